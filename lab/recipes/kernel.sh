@@ -10,7 +10,8 @@
 #   build/     the headers
 #   tools/     optionally, a compiler to put first on PATH
 
-early_modules='virtio_pci virtio_console 9pnet_virtio 9p overlay'
+early_modules=(virtio_pci virtio_console 9pnet_virtio 9p overlay)
+other_modules=(msr cpuid kvm kvm_intel kvm_amd loop)
 
 # little_endian FILE OFFSET BYTES
 little_endian()
@@ -26,33 +27,48 @@ extract_vmlinux()
 	start=$((($(little_endian vmlinuz 0x1f1 1) + 1) * 512 + $(little_endian vmlinuz 0x248 4)))
 	size=$(($(little_endian vmlinuz 0x24c 4) - 4))
 	dd if=vmlinuz of=payload bs=1M iflag=skip_bytes,count_bytes skip="$start" count="$size"
-	xz -dc <payload >vmlinux || zstd -dc <payload >vmlinux
+	xz -dc <payload >vmlinux 2>/dev/null || zstd -dc <payload >vmlinux
 	rm payload
 }
 
-# The host unpacks these far faster than the guest could.
-collect_early_modules()
+# with_dependencies DIRECTORY NAME...: print the modules' files, in loading order.
+with_dependencies()
 {
-	local release=$1 order=10 file name
+	local directory=$1 name file dependencies
+	shift
 
-	mkdir early
-	# shellcheck disable=SC2086 # a list of words
-	modprobe -C /dev/null -d "$PWD/root" -S "$release" --show-depends -a $early_modules |
-		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r file; do
+	for name; do
+		file=$(find "$directory" -name "${name//[-_]/[-_]}.ko*" -print -quit)
+		[ -n "$file" ] || continue	# built in
+		dependencies=$(modinfo -F depends "$file")
+		# shellcheck disable=SC2086 # a list of words
+		with_dependencies "$directory" ${dependencies//,/ }
+		echo "$file"
+	done | awk '!seen[$0]++'
+}
+
+# Keep few modules: each perf record looks at all of them, which for Debian's
+# four thousand takes 15 seconds.  The host also unpacks them far faster.
+install_modules()
+{
+	local release=$1 shipped order=10 file name
+
+	shipped=$(find root -path "*/lib/modules/$release" -type d)
+	mkdir -p early "lib/modules/$release/kernel"
+	ln -s "lib/modules/$release" modules
+	with_dependencies "$shipped" "${early_modules[@]}" | while read -r file; do
 		name=${file##*/}
 		xz -dcf "$file" >"early/$order-${name%.xz}"
 		order=$((order + 1))
 	done
-}
-
-index_modules()
-{
-	local release=$1
-
-	[ -e root/lib ] || ln -s usr/lib root/lib
-	depmod -b root "$release"
-	collect_early_modules "$release"
-	ln -s "root/lib/modules/$release" modules
+	with_dependencies "$shipped" "${other_modules[@]}" | while read -r file; do
+		name=${file##*/}
+		xz -dcf "$file" >"modules/kernel/${name%.xz}"
+	done
+	cp "$shipped"/modules.{order,builtin*} modules
+	ln -s "$PWD/build" modules
+	depmod -b . "$release"
+	rm -r "$shipped"
 }
 
 install_stock_kernel()
@@ -62,11 +78,10 @@ install_stock_kernel()
 	# Debian's headers find one another by absolute path.
 	sed -i "s| /usr/src/| $PWD/root/usr/src/|" "$headers/Makefile"
 	ln -s "$headers" build
-	ln -sfn "$headers" "$(find root -path "*/lib/modules/$release" -type d)/build"
 
 	cp "$(find root -name 'vmlinuz*' -type f -print -quit)" vmlinuz
 	extract_vmlinux
-	index_modules "$release"
+	install_modules "$release"
 }
 
 build_stock_kernel()
