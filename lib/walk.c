@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The walk over a buffer of records, and the verdict on each. */
+#include "walk.h"
+
+/* Before format 4, PEBS_ENABLE bits 32 and up switch load latency on. */
+#define CAPABLE_FIXED_FORMATS	0xfULL
+#define CAPABLE_ADAPTIVE	(BIT_ULL(48) - 1)
+
+/* Up to here the status is a copy of GLOBAL_STATUS, not a list of owners. */
+#define LAST_GLOBAL_STATUS_FORMAT 2
+
+/**
+ * pebs_walk_init() - prepare to walk buffers of one kind
+ * @walk:	the walk; pebs_walk_start() gives it each buffer
+ * @format:	a format for which pebs_format_known() holds
+ * @pebs_enable: IA32_PEBS_ENABLE when the records were written; for
+ *		architectural PEBS, the counters that had it on
+ * @compact:	the records lack their registers; never for PEBS_FORMAT_ARCH
+ */
+void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
+		    u64 pebs_enable, bool compact)
+{
+	walk->at = NULL;
+	walk->end = NULL;
+	walk->format = format;
+	walk->compact = compact;
+	walk->shape = 0;
+	if (format < PEBS_FORMAT_ADAPTIVE) {
+		walk->capable = CAPABLE_FIXED_FORMATS;
+		pebs_layout_fixed(&walk->layout, format, compact);
+	} else {
+		walk->capable = CAPABLE_ADAPTIVE;
+		pebs_layout_clear(&walk->layout);
+	}
+	walk->enabled = pebs_enable & walk->capable;
+}
+
+static enum pebs_reason lay_out_fixed(struct pebs_walk *walk, size_t left)
+{
+	/* The previous buffer may have ended in a truncated record. */
+	if (!walk->layout.size)
+		pebs_layout_fixed(&walk->layout, walk->format, walk->compact);
+	if (left >= walk->layout.size)
+		return PEBS_REASON_NONE;
+	pebs_layout_clear(&walk->layout);
+	return PEBS_REASON_TRUNCATED;
+}
+
+static enum pebs_reason lay_out_adaptive(struct pebs_walk *walk, size_t left)
+{
+	enum pebs_reason reason;
+
+	if (walk->shape && left >= walk->layout.size &&
+	    pebs_adaptive_shape(walk->at) == walk->shape)
+		return PEBS_REASON_NONE;
+
+	reason = pebs_layout_adaptive(&walk->layout, walk->at, left,
+				      walk->format, walk->compact);
+	/* A snapshot has a header of its own, which must be checked each time. */
+	walk->shape = reason || walk->layout.counters >= 0 ? 0 :
+		      pebs_adaptive_shape(walk->at);
+	return reason;
+}
+
+static void reject(struct pebs_record *record, enum pebs_reason reason)
+{
+	record->verdict = PEBS_REJECTED;
+	record->reason = reason;
+}
+
+static void judge(const struct pebs_walk *walk, struct pebs_record *record)
+{
+	bool global_status = walk->format <= LAST_GLOBAL_STATUS_FORMAT;
+	u8 *field = record->data + walk->layout.status;
+	u64 status = pebs_load(field);
+
+	record->owners = status & walk->enabled;
+	record->verdict = PEBS_OK;
+	record->reason = PEBS_REASON_NONE;
+
+	if (record->owners) {
+		if (global_status && pebs_several_bits(record->owners))
+			reject(record, PEBS_REASON_COLLISION);
+	} else if (status & walk->capable) {
+		reject(record, PEBS_REASON_STALE);
+	} else if (global_status && walk->enabled &&
+		   !pebs_several_bits(walk->enabled)) {
+		/*
+		 * Haswell can write a good record with no status. With one
+		 * counter the owner is certain. The bit goes into the record
+		 * itself: a later reader that saw the zero would disagree with
+		 * this one, which is how CVE-2021-28971 came about.
+		 */
+		pebs_store(field, status | walk->enabled);
+		record->owners = walk->enabled;
+		record->verdict = PEBS_REPAIRED;
+	} else {
+		reject(record, PEBS_REASON_NO_OWNER);
+	}
+}
+
+/**
+ * pebs_walk_next() - step to the next record and judge it
+ * @walk:	the walk; its layout then describes the record
+ * @record:	the result
+ *
+ * Return: false at the end of the buffer.
+ */
+bool pebs_walk_next(struct pebs_walk *walk, struct pebs_record *record)
+{
+	enum pebs_reason reason;
+	size_t left;
+
+	if (walk->format == PEBS_FORMAT_ARCH && walk->at != walk->end)
+		walk->at += pebs_arch_filler(walk->at, walk->end - walk->at);
+	left = walk->end - walk->at;
+	if (!left)
+		return false;
+
+	if (walk->format < PEBS_FORMAT_ADAPTIVE)
+		reason = lay_out_fixed(walk, left);
+	else if (walk->format != PEBS_FORMAT_ARCH)
+		reason = lay_out_adaptive(walk, left);
+	else
+		reason = pebs_layout_arch(&walk->layout, walk->at, left);
+
+	record->data = walk->at;
+	if (reason) {
+		record->size = left;
+		record->owners = 0;
+		reject(record, reason);
+	} else {
+		record->size = walk->layout.size;
+		judge(walk, record);
+	}
+	walk->at += record->size;
+	return true;
+}
+
+static bool in_kernel(u64 address)
+{
+	return (s64)address < 0;
+}
+
+static int next_ip_offset(const struct pebs_layout *layout)
+{
+	return layout->regs < 0 ? PEBS_ABSENT : layout->regs + 8 * PEBS_REG_IP;
+}
+
+/* No format holds the privilege level, so it is inferred from addresses. */
+enum pebs_side pebs_record_side(const void *record,
+				const struct pebs_layout *layout)
+{
+	if (in_kernel(pebs_field(record, layout->ip)))
+		return PEBS_SIDE_KERNEL;
+	if (in_kernel(pebs_field(record, next_ip_offset(layout))))
+		return PEBS_SIDE_ENTERING;
+	if (in_kernel(pebs_field(record, layout->addr)))
+		return PEBS_SIDE_KERNEL_DATA;
+	return PEBS_SIDE_USER;
+}
+
+/*
+ * The hot loop of bulk mode. The flags are constants at each call, so that
+ * each use compiles to the few tests that it needs.
+ */
+static __always_inline u8 *skip(const struct pebs_walk *walk, const u8 *last,
+				u8 *stop, bool adaptive, bool kernel)
+{
+	const struct pebs_layout *layout = &walk->layout;
+	/* In place of an absent field, look at the IP again. */
+	size_t next_ip = layout->regs < 0 ? layout->ip : next_ip_offset(layout);
+	size_t addr = layout->addr < 0 ? layout->ip : layout->addr;
+	size_t ip = layout->ip, status = layout->status, size = layout->size;
+	u64 expected = pebs_load(last + status), shape = walk->shape;
+	u8 *at;
+
+	for (at = walk->at; at != stop; at += size) {
+		if (pebs_load(at + status) != expected)
+			break;
+		if (adaptive && pebs_adaptive_shape(at) != shape)
+			break;
+		if (kernel ? !in_kernel(pebs_load(at + ip)) :
+		    in_kernel(pebs_load(at + ip) | pebs_load(at + next_ip) |
+			      pebs_load(at + addr)))
+			break;
+	}
+	return at;
+}
+
+/**
+ * pebs_walk_skip_alike() - step over records that need no verdict of their own
+ * @walk:	the walk
+ * @last:	what pebs_walk_next() has just returned
+ * @max:	the most records to step over
+ *
+ * Passes the following records for as long as they have the layout, status and
+ * side of @last. The verdict depends on nothing else, so each has been checked
+ * as fully as @last, at a fraction of the cost.
+ *
+ * Return: their number; 0 unless @last is PEBS_OK.
+ */
+u32 pebs_walk_skip_alike(struct pebs_walk *walk, const struct pebs_record *last,
+			 u32 max)
+{
+	const struct pebs_layout *layout = &walk->layout;
+	u8 *from = walk->at, *stop;
+	enum pebs_side side;
+	size_t fit;
+
+	if (last->verdict != PEBS_OK || layout->ip < 0 ||
+	    (!layout->fixed && !walk->shape))
+		return 0;
+
+	fit = (size_t)(walk->end - from) / layout->size;
+	stop = from + (fit < max ? fit : max) * layout->size;
+	side = pebs_record_side(last->data, layout);
+	if (side == PEBS_SIDE_USER)
+		walk->at = layout->fixed ?
+			   skip(walk, last->data, stop, false, false) :
+			   skip(walk, last->data, stop, true, false);
+	else if (side == PEBS_SIDE_KERNEL)
+		walk->at = skip(walk, last->data, stop, !layout->fixed, true);
+	return (size_t)(walk->at - from) / layout->size;
+}
+
+const char *pebs_verdict_name(enum pebs_verdict verdict)
+{
+	static const char * const names[] = {
+		[PEBS_OK]	= "ok",
+		[PEBS_REPAIRED]	= "repaired",
+		[PEBS_REJECTED]	= "rejected",
+	};
+
+	return names[verdict];
+}
+
+/* Takes any number, as it may come from a capture of a later release. */
+const char *pebs_reason_name(enum pebs_reason reason)
+{
+	static const char * const names[PEBS_NR_REASONS] = {
+		[PEBS_REASON_NONE]	= "none",
+		[PEBS_REASON_COLLISION]	= "collision",
+		[PEBS_REASON_STALE]	= "stale",
+		[PEBS_REASON_NO_OWNER]	= "no owner",
+		[PEBS_REASON_TRUNCATED]	= "truncated",
+		[PEBS_REASON_BAD_SIZE]	= "bad size",
+	};
+
+	return (unsigned int)reason < PEBS_NR_REASONS ? names[reason] : "unknown";
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The record walker. It trusts nothing in the buffer: on any bytes it ends,
+ * stays in bounds, and gives every record exactly one verdict.
+ */
+#ifndef PEBS_WALK_H
+#define PEBS_WALK_H
+
+#include "record.h"
+
+enum pebs_verdict {
+	PEBS_OK,
+	PEBS_REPAIRED,
+	PEBS_REJECTED,
+};
+
+/**
+ * struct pebs_walk - a position in a buffer of records
+ * @at:		the next record
+ * @end:	first byte past the records
+ * @format:	the record format
+ * @compact:	the records lack their registers (PEBS_RAW_COMPACT)
+ * @capable:	status bits that stand for PEBS-capable counters
+ * @enabled:	those of them that are in use
+ * @shape:	the adaptive header that @layout was computed for, or 0
+ * @layout:	layout of the record last returned; all absent if that one was
+ *		rejected as truncated or for its size
+ */
+struct pebs_walk {
+	u8			*at;
+	u8			*end;
+	unsigned int		format;
+	bool			compact;
+	u64			capable;
+	u64			enabled;
+	u64			shape;
+	struct pebs_layout	layout;
+};
+
+/**
+ * struct pebs_record - one record and its verdict
+ * @data:	its bytes, in the buffer
+ * @size:	their number. A record that is truncated or has a bad size takes
+ *		up the rest of the buffer, as nothing says where the next starts.
+ * @owners:	the counters that it belongs to; for a collision, those it names
+ * @verdict:	what to make of it
+ * @reason:	why, if it is rejected
+ */
+struct pebs_record {
+	u8			*data;
+	size_t			size;
+	u64			owners;
+	enum pebs_verdict	verdict;
+	enum pebs_reason	reason;
+};
+
+/* How much of the kernel a record shows. */
+enum pebs_side {
+	PEBS_SIDE_USER,		/* nothing */
+	PEBS_SIDE_KERNEL_DATA,	/* a user instruction with a kernel data address */
+	PEBS_SIDE_ENTERING,	/* a user instruction, and kernel state after it */
+	PEBS_SIDE_KERNEL,	/* a kernel instruction */
+};
+
+void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
+		    u64 pebs_enable, bool compact);
+bool pebs_walk_next(struct pebs_walk *walk, struct pebs_record *record);
+enum pebs_side pebs_record_side(const void *record,
+				const struct pebs_layout *layout);
+u32 pebs_walk_skip_alike(struct pebs_walk *walk, const struct pebs_record *last,
+			 u32 max);
+const char *pebs_verdict_name(enum pebs_verdict verdict);
+const char *pebs_reason_name(enum pebs_reason reason);
+
+/* Point an initialised walk at a buffer, which a repair will write to. */
+static inline void pebs_walk_start(struct pebs_walk *walk, void *buffer,
+				   size_t size)
+{
+	walk->at = buffer;
+	walk->end = walk->at + size;
+}
+
+/* Whether the record hides an unknown number of others behind it. */
+static inline bool pebs_reason_is_gap(enum pebs_reason reason)
+{
+	return reason == PEBS_REASON_TRUNCATED || reason == PEBS_REASON_BAD_SIZE;
+}
+
+#endif /* PEBS_WALK_H */
