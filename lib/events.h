@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From what a user asks for to what a core's counters need. */
+#ifndef PEBS_EVENTS_H
+#define PEBS_EVENTS_H
+
+#include "source.h"
+
+/* The bits of an event select that are the user's to choose. */
+#define PEBS_CONFIG_EDGE	BIT(18)
+#define PEBS_CONFIG_INV		BIT(23)
+#define PEBS_CONFIG_CMASK_SHIFT	24
+#define PEBS_CONFIG_MASK	0xff84ffffU
+
+#define PEBS_MSR_LDLAT		0x3f6
+#define PEBS_MSR_FRONTEND	0x3f7
+
+/* What must count beside load latency on Golden Cove, and where it can. */
+#define PEBS_AUX_CONFIG		0x8203
+#define PEBS_AUX_COUNTERS	0xfULL
+
+#define PEBS_DEFAULT_LDLAT	3
+
+/* Values of the "generic" term. They are ABI. */
+enum pebs_generic {
+	PEBS_GENERIC_NONE,
+	PEBS_GENERIC_INSTRUCTIONS,
+	PEBS_GENERIC_CYCLES,
+	PEBS_GENERIC_BRANCHES,
+	PEBS_GENERIC_BRANCH_MISSES,
+	PEBS_GENERIC_LOADS,
+	PEBS_GENERIC_STORES,
+	PEBS_GENERIC_LOAD_LATENCY,
+	PEBS_GENERIC_STORE_LATENCY,
+	PEBS_GENERIC_L1_MISSES,
+	PEBS_GENERIC_L2_MISSES,
+	PEBS_GENERIC_L3_MISSES,
+	PEBS_GENERIC_TLB_LOAD_MISSES,
+	PEBS_GENERIC_TLB_STORE_MISSES,
+	PEBS_NR_GENERIC
+};
+
+/**
+ * struct pebs_request - an event as the user gave it
+ * @config:	bits of PEBS_CONFIG_MASK
+ * @generic:	an enum pebs_generic, in place of an event and a umask
+ * @extra:	the ldlat or frontend term
+ * @sampling:	it is to write records
+ * @distributed: precise level 3
+ */
+struct pebs_request {
+	u32	config;
+	u32	generic;
+	u64	extra;
+	bool	sampling;
+	bool	distributed;
+};
+
+/**
+ * struct pebs_encoding - that event on one core
+ * @config:	its bits in an event select
+ * @counters:	where it may go, if the CPU has such a counter
+ * @prompt:	counters that write the record at the overflow. The others write
+ *		it at the next event, which makes their period one longer.
+ * @extra_msr:	a register that it shares with its like, or 0
+ * @extra:	the value for that register
+ * @min_period:	the shortest period that no erratum forbids
+ * @period_step: periods must be a multiple of this power of two
+ * @ldlat_bit:	it needs PEBS_ENABLE bit 32 + n as well
+ * @needs_aux:	it needs PEBS_AUX_CONFIG on another counter
+ * @access:	what its records say about memory
+ */
+struct pebs_encoding {
+	u32			config;
+	u64			counters;
+	u64			prompt;
+	u32			extra_msr;
+	u32			extra;
+	u16			min_period;
+	u16			period_step;
+	bool			ldlat_bit;
+	bool			needs_aux;
+	enum pebs_access	access;
+};
+
+/* Return: the event's config on this core, or 0 if the core lacks it. */
+u32 pebs_generic_config(enum pebs_core core, unsigned int generic);
+bool pebs_can_sample(enum pebs_core core, u32 config);
+u64 pebs_gp_constraint(enum pebs_core core, u32 config);
+
+int pebs_encode(const struct pebs_caps *caps, enum pebs_core core,
+		const struct pebs_request *request, struct pebs_encoding *enc,
+		const char **why);
+
+/* The nearest period, or first period, that the hardware may be given. */
+static inline u64 pebs_legal_period(const struct pebs_encoding *enc, u64 period)
+{
+	period &= ~(u64)(enc->period_step - 1);
+	return period < enc->min_period ? enc->min_period : period;
+}
+
+#endif /* PEBS_EVENTS_H */
