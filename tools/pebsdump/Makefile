@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# O=DIR builds elsewhere, V=1 shows the commands, WERROR=1 makes warnings
+# errors, and C=1 runs sparse on each file that is compiled.
+
+PREFIX		?= /usr/local
+prefix		?= $(PREFIX)
+bindir		?= $(prefix)/bin
+datadir		?= $(prefix)/share
+mandir		?= $(datadir)/man
+completiondir	?= $(datadir)/bash-completion/completions
+
+CFLAGS		?= -O2 -g
+PKG_CONFIG	?= pkg-config
+INSTALL		?= install
+RST2MAN		?= $(firstword $(shell command -v rst2man; command -v rst2man.py))
+CHECK		?= sparse
+
+top		:= ../..
+objdir		:= $(or $(O),build)
+program		:= $(if $(O),$(O)/)pebsdump
+version		:= $(shell cat $(top)/VERSION)
+libraries	:= libelf libdw libtraceevent libzstd zlib
+
+sources		:= $(sort $(wildcard cmd/*.c out/*.c read/*.c report/*.c sym/*.c util/*.c))
+lib_sources	:= $(sort $(wildcard $(top)/lib/*.c))
+objects		:= $(sources:%.c=$(objdir)/%.o) \
+		   $(lib_sources:$(top)/%.c=$(objdir)/%.o)
+
+warnings	:= -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
+		   -Wno-missing-field-initializers $(if $(filter 1,$(WERROR)),-Werror)
+includes	:= -I. -I$(top)/include/uapi -I$(top)/lib \
+		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
+cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
+		   -DPEBSDUMP_VERSION='"$(version)"' $(CPPFLAGS)
+cflags		:= -std=gnu11 -fno-strict-aliasing $(warnings) $(CFLAGS)
+libs		:= $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm $(LDLIBS)
+
+ifneq ($(V),1)
+quiet = @printf '  %-7s %s\n' $(1) $@;
+endif
+
+.PHONY: all man install uninstall clean print-cppflags print-libs FORCE
+.DELETE_ON_ERROR:
+
+all: $(program)
+
+$(program): $(objdir)/main.o $(objects)
+	$(call quiet,LD) $(CC) $(cflags) $(LDFLAGS) -o $@ $^ $(libs)
+
+# All but main(), for the fuzzers and unit tests.
+$(objdir)/libpebsdump.a: $(objects)
+	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
+
+print-cppflags:
+	@echo $(patsubst -I%,-I$(CURDIR)/%,$(filter -I%,$(includes))) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+
+print-libs:
+	@echo $(libs)
+
+define compile
+	@mkdir -p $(@D)
+	$(if $(filter 1,$(C)),@$(CHECK) -Wsparse-error $(cppflags) $<)
+	$(call quiet,CC) $(CC) $(cppflags) $(cflags) -MMD -MP -c -o $@ $<
+endef
+
+$(objdir)/lib/%.o: $(top)/lib/%.c $(objdir)/flags
+	$(compile)
+
+$(objdir)/%.o: %.c $(objdir)/flags
+	$(compile)
+
+# Rewritten when the flags change, so that everything is rebuilt; that is also
+# the moment to look for the libraries.
+$(objdir)/flags: export flags = $(CC) $(cppflags) $(cflags) $(LDFLAGS) $(libs)
+$(objdir)/flags: FORCE
+	@mkdir -p $(@D)
+	@if [ "$$flags" != "$$(cat $@ 2>/dev/null)" ]; then \
+		missing=; \
+		command -v $(PKG_CONFIG) >/dev/null || missing=" $(PKG_CONFIG)"; \
+		for library in $(libraries); do \
+			$(PKG_CONFIG) --exists $$library 2>/dev/null || missing="$$missing $$library"; \
+		done; \
+		$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c /dev/null >/dev/null 2>&1 || \
+			missing="$$missing libiberty"; \
+		if [ -n "$$missing" ]; then \
+			echo "pebsdump cannot be built without:$$missing" >&2; \
+			echo "On Debian: apt-get install" $$(cat packages) >&2; \
+			exit 1; \
+		fi; \
+		printf '%s\n' "$$flags" >$@; \
+	fi
+
+man: $(objdir)/pebsdump.1
+
+$(objdir)/pebsdump.1: $(top)/Documentation/pebsdump.rst $(top)/VERSION
+	$(if $(RST2MAN),,$(error The man page needs rst2man. On Debian: apt-get install python3-docutils))
+	@mkdir -p $(@D)
+	$(call quiet,MAN) sed 's/^:Manual section:/:Version: $(version)\n&/' $< | \
+		$(RST2MAN) --strict >$@
+
+install: $(program) $(objdir)/pebsdump.1
+	$(INSTALL) -D -m 755 $(program) "$(DESTDIR)$(bindir)/pebsdump"
+	$(INSTALL) -D -m 644 $(objdir)/pebsdump.1 "$(DESTDIR)$(mandir)/man1/pebsdump.1"
+	$(INSTALL) -D -m 644 pebsdump.bash "$(DESTDIR)$(completiondir)/pebsdump"
+
+uninstall:
+	rm -f "$(DESTDIR)$(bindir)/pebsdump" "$(DESTDIR)$(mandir)/man1/pebsdump.1" \
+		"$(DESTDIR)$(completiondir)/pebsdump"
+
+clean:
+	rm -f $(program) $(objdir)/main.[od] $(objects) $(objects:.o=.d) \
+		$(objdir)/flags $(objdir)/pebsdump.1 $(objdir)/libpebsdump.a
+	rm -rf build
+
+-include $(objects:.o=.d) $(objdir)/main.d

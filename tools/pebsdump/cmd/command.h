@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands, and what the command line tells them. */
+#ifndef PEBSDUMP_COMMAND_H
+#define PEBSDUMP_COMMAND_H
+
+#include "out/out.h"
+#include "read/source.h"
+
+enum command_id { CMD_DUMP, CMD_CHECK, CMD_REPORT, CMD_CONVERT, CMD_DOCTOR, CMD_NR };
+
+enum style { STYLE_TEXT, STYLE_JSON, STYLE_CSV, STYLE_HTML, STYLE_FOLDED };
+
+enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
+
+struct options {
+	struct source_options source;
+	const char *output;
+	const char *fields;
+	enum style style;
+	enum color color;
+	bool hex;
+	size_t top;
+};
+
+struct command {
+	const char *name;
+	const char *synopsis;
+	const char *summary;
+	bool reads_input;
+	/* Returns an exit status.  On STATUS_FAILED no output file is left. */
+	int (*run)(const struct options *options, struct out *out);
+};
+
+extern const struct command commands[CMD_NR];
+
+int cmd_dump(const struct options *options, struct out *out);
+int cmd_check(const struct options *options, struct out *out);
+int cmd_report(const struct options *options, struct out *out);
+int cmd_convert(const struct options *options, struct out *out);
+int cmd_doctor(const struct options *options, struct out *out);
+
+/* options.c */
+bool options_parse(struct options *options, enum command_id command, int argc, char **argv);
+void options_help(enum command_id command, struct out *out);
+
+#endif /* PEBSDUMP_COMMAND_H */

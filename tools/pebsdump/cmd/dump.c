@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "cmd/command.h"
+#include "out/printer.h"
+#include "util/diag.h"
+
+struct dump {
+	struct consumer consumer;
+	struct printer printer;
+};
+
+static void print_record(struct consumer *consumer, const struct record *record)
+{
+	struct printer *printer = &container_of(consumer, struct dump, consumer)->printer;
+
+	printer->ops->print(printer, record);
+}
+
+static void flush_output(struct consumer *consumer)
+{
+	out_flush(container_of(consumer, struct dump, consumer)->printer.out);
+}
+
+static void choose_fields(struct printer *printer, const struct options *options)
+{
+	u64 defaults = options->source.format ? printer->ops->buffer_fields :
+						printer->ops->capture_fields;
+	struct field_list *list = &printer->fields;
+
+	if (options->fields)
+		field_list_parse(list, options->fields, defaults);
+	else
+		field_list_add(list, defaults);
+	if (options->hex)
+		field_list_add(list, F(BYTES));
+	for (unsigned int i = 0; i < list->nr; i++) {
+		printer->columns[i].field = list->fields[i];
+		printer->columns[i].kind = field_info[list->fields[i]].kind;
+	}
+}
+
+int cmd_dump(const struct options *options, struct out *out)
+{
+	static const struct printer_ops *const printers[] = {
+		[STYLE_TEXT] = &text_printer,
+		[STYLE_JSON] = &json_printer,
+		[STYLE_CSV] = &csv_printer,
+	};
+	struct dump dump = {
+		.consumer = { .record = print_record, .idle = flush_output },
+		.printer = { .ops = printers[options->style], .out = out },
+	};
+	struct source source;
+
+	choose_fields(&dump.printer, options);
+	dump.consumer.fields = dump.printer.fields.mask;
+	/* Records that scroll by are progress enough. */
+	dump.consumer.quiet = isatty(out->fd);
+
+	if (!source_open(&source, &options->source, &dump.consumer)) {
+		dump.printer.ops->begin(&dump.printer);
+		source_read(&source);
+		out_flush(out);
+		source_summarize(&source);
+	}
+	return source_close(&source);
+}

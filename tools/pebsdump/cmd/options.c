@@ -1,0 +1,373 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One table gives both the parser and --help. */
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/command.h"
+#include "util/diag.h"
+
+#define DUMP		(1 << CMD_DUMP)
+#define CHECK		(1 << CMD_CHECK)
+#define REPORT		(1 << CMD_REPORT)
+#define CONVERT		(1 << CMD_CONVERT)
+#define DOCTOR		(1 << CMD_DOCTOR)
+#define READERS		(DUMP | CHECK | REPORT)
+#define EVERY		(READERS | CONVERT | DOCTOR)
+
+#define DEFAULT_TOP	10
+#define HELP_COLUMN	26
+#define LONG_BASE	256	/* getopt's value for the first option */
+
+struct parser {
+	struct options *options;
+	const struct option_info *option;
+	const char *style_option;
+	const char *buffer_option;	/* one that needs --raw */
+	bool has_enabled;
+};
+
+struct option_info {
+	const char *name;
+	char letter;
+	const char *argument;	/* in brackets if it is optional */
+	unsigned int commands;
+	void (*set)(struct parser *parser, const char *text);
+	int which;		/* for setters that serve several options */
+	const char *help;
+};
+
+static __noreturn void reject(const struct parser *parser, const char *text, const char *wanted)
+{
+	die("--%s: \"%s\" is not %s", parser->option->name, text, wanted);
+}
+
+static u64 parse_number(const struct parser *parser, const char *text, int base, u64 max,
+			const char *wanted)
+{
+	char *end;
+	u64 n;
+
+	errno = 0;
+	n = strtoull(text, &end, base);
+	if (!isxdigit((u8)*text) || *end || errno || n > max)
+		reject(parser, text, wanted);
+	return n;
+}
+
+/* @words ends with NULL. */
+static int parse_choice(const struct parser *parser, const char *text, const char *const *words,
+			const char *wanted)
+{
+	for (int i = 0; words[i]; i++)
+		if (!strcmp(text, words[i]))
+			return i;
+	reject(parser, text, wanted);
+}
+
+static void set_output(struct parser *parser, const char *text)
+{
+	if (!*text)
+		reject(parser, text, "a file name");
+	parser->options->output = text;
+}
+
+static void set_style(struct parser *parser, const char *text)
+{
+	if (parser->style_option && parser->style_option != parser->option->name)
+		die("--%s and --%s cannot be used together", parser->style_option,
+		    parser->option->name);
+	parser->style_option = parser->option->name;
+	parser->options->style = parser->option->which;
+	if (text)
+		set_output(parser, text);
+}
+
+static void set_fields(struct parser *parser, const char *text)
+{
+	parser->options->fields = text;
+}
+
+static void set_hex(struct parser *parser, const char *text __maybe_unused)
+{
+	parser->options->hex = true;
+}
+
+static void set_top(struct parser *parser, const char *text)
+{
+	parser->options->top = parse_number(parser, text, 10, U32_MAX, "a number") ?: U32_MAX;
+}
+
+static void set_color(struct parser *parser, const char *text)
+{
+	static const char *const words[] = { "auto", "always", "never", NULL };
+
+	parser->options->color = parse_choice(parser, text ?: "always", words,
+					      "auto, always or never");
+}
+
+static void set_filter(struct parser *parser, const char *text)
+{
+	filter_add(&parser->options->source.filter, parser->option->which, parser->option->name,
+		   text);
+}
+
+static const char *existing(const struct parser *parser, const char *path, bool directory)
+{
+	struct stat st;
+
+	if (stat(path, &st) || access(path, R_OK))
+		die("--%s: %s: %m", parser->option->name, path);
+	if (!!S_ISDIR(st.st_mode) != directory)
+		reject(parser, path, directory ? "a directory" : "a file");
+	return path;
+}
+
+static void set_sysroot(struct parser *parser, const char *text)
+{
+	parser->options->source.paths.sysroot = existing(parser, text, true);
+}
+
+static void set_kallsyms(struct parser *parser, const char *text)
+{
+	parser->options->source.paths.kallsyms = existing(parser, text, false);
+}
+
+static void set_vmlinux(struct parser *parser, const char *text)
+{
+	parser->options->source.paths.vmlinux = existing(parser, text, false);
+}
+
+static void set_raw(struct parser *parser, const char *text)
+{
+	parser->options->source.format = hardware_format_by_name(text);
+	if (!parser->options->source.format)
+		reject(parser, text, "a PEBS record format: 1 to 6, or arch");
+}
+
+/* rdmsr prints 100000001 and means hexadecimal; others would mean decimal. */
+static u64 parse_register(struct parser *parser, const char *text, u64 max)
+{
+	bool decimal = *text != '0' && !text[strspn(text, "0123456789")];
+	u64 n = parse_number(parser, text, decimal ? 10 : 16, max, "a number in range");
+
+	if (decimal && n > 255)
+		die("--%s: %s could be decimal or hexadecimal; write it in hexadecimal, with 0x",
+		    parser->option->name, text);
+	parser->buffer_option = parser->option->name;
+	return n;
+}
+
+static void set_enabled(struct parser *parser, const char *text)
+{
+	parser->options->source.enabled = parse_register(parser, text, U64_MAX);
+	parser->has_enabled = true;
+}
+
+static void set_model(struct parser *parser, const char *text)
+{
+	parser->options->source.model = parse_register(parser, text, 0xffff);
+}
+
+static void set_core_type(struct parser *parser, const char *text)
+{
+	parser->options->source.core_type = parse_register(parser, text, 0xff);
+}
+
+static void set_config(struct parser *parser, const char *text)
+{
+	parser->options->source.config = parse_register(parser, text, U32_MAX);
+}
+
+static void set_input(struct parser *parser, const char *text)
+{
+	static const char *const words[] = { "auto", "binary", "bytes", "words", NULL };
+
+	parser->options->source.form = parse_choice(parser, text, words,
+						    "auto, binary, bytes or words");
+	parser->buffer_option = parser->option->name;
+}
+
+static const struct option_info table[] = {
+	{ "output", 'o', "FILE", EVERY, set_output, 0,
+	  "write to FILE, which appears only when complete" },
+	{ "json", 0, NULL, READERS | DOCTOR, set_style, STYLE_JSON,
+	  "print JSON (dump: one object on each line)" },
+	{ "csv", 0, NULL, DUMP, set_style, STYLE_CSV,
+	  "print CSV, with a header" },
+	{ "html", 0, "[FILE]", REPORT, set_style, STYLE_HTML,
+	  "write one HTML page, with pictures" },
+	{ "folded", 0, NULL, REPORT, set_style, STYLE_FOLDED,
+	  "print folded stacks, for flame graphs" },
+	{ "fields", 'F', "LIST", DUMP, set_fields, 0,
+	  "print these fields; +a,-b changes the defaults" },
+	{ "hex", 'x', NULL, DUMP, set_hex, 0,
+	  "print the bytes of each record too" },
+	{ "top", 'n', "N", REPORT, set_top, 0,
+	  "rows in each table (default 10; 0 for all)" },
+	{ "color", 0, "[WHEN]", READERS | DOCTOR, set_color, 0,
+	  "auto (the default), always or never" },
+	{ "event", 'e', "TEXT", DUMP | REPORT, set_filter, FIELD_EVENT,
+	  "only events with TEXT in their names" },
+	{ "cpu", 'C', "LIST", DUMP | REPORT, set_filter, FIELD_CPU,
+	  "only these CPUs, such as 0,4-7" },
+	{ "pid", 'p', "LIST", DUMP | REPORT, set_filter, FIELD_PID,
+	  "only these processes" },
+	{ "tid", 't', "LIST", DUMP | REPORT, set_filter, FIELD_TID,
+	  "only these threads" },
+	{ "time", 0, "START,END", DUMP | REPORT, set_filter, FIELD_TIME,
+	  "only this time, in seconds; either may be empty" },
+	{ "addr", 0, "RANGES", DUMP | REPORT, set_filter, FIELD_ADDR,
+	  "only data at FIRST-LAST or START+LENGTH, in hex" },
+	{ "ip", 0, "RANGES", DUMP | REPORT, set_filter, FIELD_IP,
+	  "only instructions at these addresses" },
+	{ "verdict", 0, "LIST", DUMP | REPORT, set_filter, FIELD_VERDICT,
+	  "only records that are ok, repaired or rejected" },
+	{ "sysroot", 0, "DIR", DUMP | REPORT, set_sysroot, 0,
+	  "look for the recorded machine's files under DIR" },
+	{ "kallsyms", 0, "FILE", DUMP | REPORT, set_kallsyms, 0,
+	  "a copy of the recorded kernel's /proc/kallsyms" },
+	{ "vmlinux", 0, "FILE", DUMP | REPORT, set_vmlinux, 0,
+	  "the recorded kernel's ELF image" },
+	{ "raw", 0, "FORMAT", READERS, set_raw, 0,
+	  "FILE is a bare DS buffer: format 1 to 6, or arch" },
+	{ "enabled", 0, "MASK", READERS, set_enabled, 0,
+	  "for a bare buffer: the value of PEBS_ENABLE" },
+	{ "model", 0, "N", READERS, set_model, 0,
+	  "for a bare buffer: the CPU model, such as 0x8f" },
+	{ "core-type", 0, "N", READERS, set_core_type, 0,
+	  "for a bare buffer: 0x20 for a hybrid CPU's Atom core" },
+	{ "config", 0, "CODE", READERS, set_config, 0,
+	  "for a bare buffer: umask and event, such as 0x82d0" },
+	{ "input", 0, "FORM", READERS, set_input, 0,
+	  "for a bare buffer: auto, binary, bytes or words" },
+	{ "help", 'h', NULL, EVERY, NULL, 0,
+	  "print this help" },
+};
+
+static int argument_kind(const struct option_info *option)
+{
+	if (!option->argument)
+		return no_argument;
+	return *option->argument == '[' ? optional_argument : required_argument;
+}
+
+static void make_getopt_tables(struct option *longs, char *shorts)
+{
+	*shorts++ = ':';
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		longs[i] = (struct option){ table[i].name, argument_kind(&table[i]), NULL, LONG_BASE + i };
+		if (table[i].letter)
+			*shorts++ = table[i].letter;
+		if (table[i].letter && table[i].argument)
+			*shorts++ = ':';
+	}
+}
+
+static const struct option_info *lookup(int value, enum command_id command, const char *word)
+{
+	const char *name = commands[command].name;
+
+	if (value == ':')
+		die("%s needs a value; try \"pebsdump %s --help\"", word, name);
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		if (value != table[i].letter && (size_t)value != LONG_BASE + i)
+			continue;
+		if (!(table[i].commands & 1 << command))
+			die("%s has no option --%s; try \"pebsdump %s --help\"", name, table[i].name, name);
+		return &table[i];
+	}
+	if (optopt >= LONG_BASE)
+		die("--%s takes no value", table[optopt - LONG_BASE].name);
+	if (optopt)
+		die("unknown option -%c; try \"pebsdump %s --help\"", optopt, name);
+	die("unknown option %s; try \"pebsdump %s --help\"", word, name);
+}
+
+static void check_buffer_options(const struct parser *parser)
+{
+	const struct source_options *source = &parser->options->source;
+
+	if (!source->format && parser->buffer_option)
+		die("--%s describes a bare buffer, so it needs --raw=FORMAT", parser->buffer_option);
+	if (source->model && pebs_model_find(source->model >> 8 ?: 6, source->model & 0xff)->core[0] == PEBS_CORE_UNKNOWN)
+		die("--model: 0x%x is not a known CPU; without it, the usual one for the format is assumed", source->model);
+	if (source->format && !parser->has_enabled)
+		die("--raw needs --enabled=MASK, the value of PEBS_ENABLE: bit N is set if counter N was sampling");
+}
+
+/* Returns false if --help was given.  Exits on misuse. */
+bool options_parse(struct options *options, enum command_id command, int argc, char **argv)
+{
+	struct option longs[ARRAY_SIZE(table) + 1] = {};
+	char shorts[2 * ARRAY_SIZE(table) + 2] = "";
+	struct parser parser = { .options = options };
+	int value;
+
+	*options = (struct options){ .source.path = "perf.data", .top = DEFAULT_TOP };
+	make_getopt_tables(longs, shorts);
+	while ((value = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
+		parser.option = lookup(value, command, argv[optind - 1]);
+		if (!parser.option->set)
+			return false;
+		parser.option->set(&parser, optarg);
+	}
+	if (optind < argc && commands[command].reads_input)
+		options->source.path = argv[optind++];
+	if (optind < argc)
+		die("unexpected argument \"%s\"; %s", argv[optind],
+		    commands[command].reads_input ? "there is one input, and -o names the output" :
+						    "this command reads no file");
+	check_buffer_options(&parser);
+	return true;
+}
+
+static void print_option(const struct option_info *option, struct out *out)
+{
+	u64 start = out_tell(out);
+
+	if (option->letter)
+		out_printf(out, "  -%c, --%s", option->letter, option->name);
+	else
+		out_printf(out, "      --%s", option->name);
+	if (argument_kind(option) == optional_argument)
+		out_printf(out, "[=%s", option->argument + 1);
+	else if (option->argument)
+		out_printf(out, "=%s", option->argument);
+	out_printf(out, "%*s%s\n", (int)(HELP_COLUMN - (out_tell(out) - start)), "", option->help);
+}
+
+static void print_fields(struct out *out)
+{
+	size_t column = 0;
+
+	out_puts(out, "\nFields (or \"all\"):\n");
+	for (unsigned int field = 0; field < FIELD_NR; field++) {
+		const char *key = field_info[field].key;
+
+		if (column + strlen(key) > 74) {
+			out_puts(out, "\n");
+			column = 0;
+		}
+		out_printf(out, "%s %s", column ? "" : " ", key);
+		column += strlen(key) + 1;
+	}
+	out_puts(out, "\n");
+}
+
+void options_help(enum command_id command, struct out *out)
+{
+	out_printf(out, "Usage: pebsdump %s %s\n%s.\n", commands[command].name,
+		   commands[command].synopsis, commands[command].summary);
+	if (commands[command].reads_input)
+		out_puts(out, "FILE defaults to perf.data; - is standard input.\n");
+	out_puts(out, "\nOptions:\n");
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		if (table[i].commands & 1 << command)
+			print_option(&table[i], out);
+	if (command == CMD_DUMP)
+		print_fields(out);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The formats in which records are printed. */
+#ifndef PEBSDUMP_PRINTER_H
+#define PEBSDUMP_PRINTER_H
+
+#include "read/record.h"
+
+#define LEAD_ROOM	32
+
+/* Text that goes before a value.  It is copied whole, which is quickest. */
+struct lead {
+	char text[LEAD_ROOM];
+	u32 len;
+};
+
+/* One field, with all that does not depend on the record worked out. */
+struct printer_column {
+	u8 field;
+	u8 kind;
+	signed char width;	/* negative to align left */
+	u64 joins;		/* has no blank before it, after this field */
+	struct lead lead;
+};
+
+struct printer {
+	const struct printer_ops *ops;
+	struct out *out;
+	struct field_list fields;
+	struct printer_column columns[FIELD_NR];
+};
+
+struct printer_ops {
+	u64 capture_fields;	/* the defaults for perf.data */
+	u64 buffer_fields;	/* and for a bare buffer */
+	void (*begin)(struct printer *printer);
+	void (*print)(struct printer *printer, const struct record *record);
+};
+
+extern const struct printer_ops text_printer, json_printer, csv_printer;
+
+#define FIELDS_FOR_PROGRAMS	(FIELDS_ALL & ~FIELDS_LARGE & ~FIELDS_SOURCE_LINE)
+
+/* A bare buffer says nothing of tasks, events or mappings. */
+#define FIELDS_IN_BUFFER \
+	(FIELDS_ALL & ~(FIELDS(TIME, EVENT) | FIELDS_CODE | F(PERIOD) | \
+			FIELDS(DATA_SYMBOL, CODE_PAGE_SIZE) | F(WEIGHT) | F(TRACE) | F(COUNTS) | \
+			F(USER_REGS) | F(CALLCHAIN) | F(BYTES)))
+
+static inline char *put_lead(char *p, const struct lead *lead)
+{
+	memcpy(p, lead->text, LEAD_ROOM);
+	return p + lead->len;
+}
+
+/* Write a field of KIND_TREE at @p, and return the new position. */
+static inline char *put_tree(struct printer *printer, char *p, const struct record *record,
+			     enum field field, enum tree_style style)
+{
+	struct tree tree = { .out = printer->out, .style = style };
+
+	out_end(printer->out, p);
+	record_describe(record, field, &tree);
+	return out_begin(printer->out);
+}
+
+#endif /* PEBSDUMP_PRINTER_H */

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Single values, and how text and JSON spell them. */
+#ifndef PEBSDUMP_VALUE_H
+#define PEBSDUMP_VALUE_H
+
+#include "util/name.h"
+#include "util/number.h"
+
+enum kind {
+	KIND_DEC,
+	KIND_SIGNED,
+	KIND_HEX,	/* a string in JSON, whose numbers have only 53 bits */
+	KIND_TIME,	/* nanoseconds, which text shows as seconds */
+	KIND_BOOL,
+	KIND_PERCENT,	/* in hundredths */
+	KIND_NAME,
+	KIND_TREE,	/* not a single value: see tree.h */
+};
+
+union value {
+	u64 n;
+	const struct name *name;
+};
+
+char *put_json_string(char *p, const struct name *name);
+char *double_quotes(char *start, char *end);
+char *put_percent(char *p, u64 hundredths);
+
+/* A call to memcpy() costs more than copying a typical name does. */
+static inline char *put_plain(char *p, const char *s, size_t len)
+{
+	if (len >= 8) {
+		for (size_t i = 0; i + 8 < len; i += 8)
+			memcpy(p + i, s + i, 8);
+		memcpy(p + len - 8, s + len - 8, 8);
+	} else if (len >= 4) {
+		memcpy(p, s, 4);
+		memcpy(p + len - 4, s + len - 4, 4);
+	} else if (len) {
+		p[0] = s[0];
+		p[len / 2] = s[len / 2];
+		p[len - 1] = s[len - 1];
+	}
+	return p + len;
+}
+
+static __always_inline char *put_text_value(char *p, enum kind kind, union value v)
+{
+	switch (kind) {
+	case KIND_NAME:
+		return likely(v.name->plain) ? put_plain(p, v.name->str, v.name->len) :
+					       put_visible(p, v.name);
+	case KIND_HEX:
+		return put_hex(p, v.n);
+	case KIND_TIME:
+		return put_seconds(p, v.n);
+	case KIND_BOOL:
+		return stpcpy(p, v.n ? "true" : "false");
+	case KIND_PERCENT:
+		return put_percent(p, v.n);
+	case KIND_SIGNED:
+		return put_signed(p, v.n);
+	default:
+		return put_dec(p, v.n);
+	}
+}
+
+static __always_inline char *put_json_value(char *p, enum kind kind, union value v)
+{
+	switch (kind) {
+	case KIND_NAME:
+		return put_json_string(p, v.name);
+	case KIND_HEX:
+		*p = '"';
+		p = put_hex(p + 1, v.n);
+		*p = '"';
+		return p + 1;
+	case KIND_TIME:
+		return put_dec(p, v.n);
+	default:
+		return put_text_value(p, kind, v);
+	}
+}
+
+#endif /* PEBSDUMP_VALUE_H */

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* perf's data source word, in words. */
+#ifndef PEBSDUMP_ACCESS_H
+#define PEBSDUMP_ACCESS_H
+
+#include "read/record.h"
+
+void access_describe(struct record *record, u64 data_src);
+unsigned int access_level_rank(const struct name *level);
+
+#endif /* PEBSDUMP_ACCESS_H */

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "read/order.h"
+#include "util/diag.h"
+#include "util/file.h"
+
+/* Holds the largest frame.  A merge has about one in memory for each CPU. */
+#define BLOCK_SIZE	(68 * KiB)
+
+/* New blocks are spilled past the first limit; none is kept past the second. */
+#define SPILL_LIMIT	(16 * MiB / BLOCK_SIZE)
+#define RESIDENT_LIMIT	(36 * MiB / BLOCK_SIZE)
+
+/* With this many runs waiting, the oldest are let go early. */
+#define RUN_LIMIT	262144
+
+#define NOT_SPILLED	U64_MAX
+
+/* Followed by the frame's bytes, padded to 8. */
+struct entry {
+	u64 time;
+	struct frame frame;
+};
+
+struct block {
+	u8 *data;		/* NULL while it is only in the scratch file */
+	u32 used;
+	u32 nr_runs;
+	u64 spilled_at;
+	struct block *next_spare;
+};
+
+/* Consecutive entries of one block, in ascending order of time. */
+struct run {
+	u64 time;		/* of the entry at @pos */
+	u64 serial;		/* equal times keep the order of the file */
+	struct block *block;
+	u32 pos, end;
+};
+
+static bool before(const struct run *a, const struct run *b)
+{
+	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
+}
+
+static void heap_push(struct order *order, struct run run)
+{
+	size_t i = order->nr_runs;
+
+	order->runs = egrow(order->runs, order->nr_runs++, &order->room, sizeof(run));
+	for (; i && before(&run, &order->runs[(i - 1) / 2]); i = (i - 1) / 2)
+		order->runs[i] = order->runs[(i - 1) / 2];
+	order->runs[i] = run;
+}
+
+static void heap_replace_top(struct order *order, struct run run)
+{
+	struct run *runs = order->runs;
+	size_t i = 0;
+
+	for (size_t child = 1; child < order->nr_runs; i = child, child = 2 * i + 1) {
+		if (child + 1 < order->nr_runs && before(&runs[child + 1], &runs[child]))
+			child++;
+		if (!before(&runs[child], &run))
+			break;
+		runs[i] = runs[child];
+	}
+	runs[i] = run;
+}
+
+static struct entry *entry_at(const struct block *block, u32 pos)
+{
+	return (void *)(block->data + pos);
+}
+
+static void evict(struct order *order, struct block *block)
+{
+	order->nr_resident -= !!block->data;
+	free(block->data);
+	block->data = NULL;
+}
+
+static void spill(struct order *order, struct block *block)
+{
+	if (order->scratch < 0)
+		order->scratch = open_scratch();
+	if (!order->nr_spilled++)
+		order->scratch_size = 0;
+	block->spilled_at = order->scratch_size;
+	order->scratch_size += BLOCK_SIZE;
+	if (lseek(order->scratch, block->spilled_at, SEEK_SET) < 0 ||
+	    write_all(order->scratch, block->data, block->used))
+		die("cannot write a scratch file in %s: %m; set TMPDIR", scratch_dir());
+	evict(order, block);
+}
+
+static void reload(struct order *order, struct block *block)
+{
+	block->data = emalloc(BLOCK_SIZE);
+	order->nr_resident++;
+	if (pread_all(order->scratch, block->data, block->used, block->spilled_at) != block->used)
+		die("cannot read a scratch file in %s: %m", scratch_dir());
+}
+
+/* Blocks are reused: giving them back to malloc() would cost page faults. */
+static void release(struct order *order, struct block *block)
+{
+	if (block->spilled_at == NOT_SPILLED) {
+		block->next_spare = order->spare;
+		order->spare = block;
+		return;
+	}
+	/* Only to save disk space, so a failure does not matter. */
+	fallocate(order->scratch, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block->spilled_at,
+		  BLOCK_SIZE);
+	order->nr_spilled--;
+	evict(order, block);
+	free(block);
+}
+
+static struct block *new_block(struct order *order)
+{
+	struct block *block = order->spare;
+
+	if (block) {
+		order->spare = block->next_spare;
+	} else {
+		block = emalloc(sizeof(*block));
+		block->data = emalloc(BLOCK_SIZE);
+		order->nr_resident++;
+	}
+	*block = (struct block){ .data = block->data, .spilled_at = NOT_SPILLED };
+	return block;
+}
+
+static void end_run(struct order *order)
+{
+	struct block *block = order->block;
+
+	if (order->run_start == block->used)
+		return;
+	heap_push(order, (struct run){
+		.time = entry_at(block, order->run_start)->time,
+		.serial = order->serial++,
+		.block = block,
+		.pos = order->run_start,
+		.end = block->used,
+	});
+	block->nr_runs++;
+	order->run_start = block->used;
+}
+
+static void deliver_oldest(struct order *order)
+{
+	struct run run = order->runs[0];
+	struct block *block = run.block;
+	struct entry *entry;
+
+	if (unlikely(!block->data))
+		reload(order, block);
+	entry = entry_at(block, run.pos);
+	entry->frame.data = (const u8 *)(entry + 1);
+	order->deliver(order, &entry->frame, entry->time);
+
+	run.pos += sizeof(*entry) + align8(entry->frame.size);
+	if (likely(run.pos < run.end)) {
+		run.time = entry_at(block, run.pos)->time;
+		heap_replace_top(order, run);
+	} else {
+		order->nr_runs--;
+		heap_replace_top(order, order->runs[order->nr_runs]);
+		if (!--block->nr_runs && block != order->block) {
+			release(order, block);
+			return;
+		}
+	}
+	if (unlikely(order->nr_resident > RESIDENT_LIMIT) && block->spilled_at != NOT_SPILLED &&
+	    order->runs[0].block != block)
+		evict(order, block);
+}
+
+static void end_block(struct order *order)
+{
+	struct block *block = order->block;
+
+	end_run(order);
+	if (!block->nr_runs)
+		release(order, block);
+	else if (!order->spare && order->nr_resident > SPILL_LIMIT)
+		spill(order, block);
+	order->block = new_block(order);
+	order->run_start = 0;
+	while (order->nr_runs > RUN_LIMIT)
+		deliver_oldest(order);
+}
+
+void order_add(struct order *order, const struct frame *frame, u64 time)
+{
+	u32 size = sizeof(struct entry) + align8(frame->size);
+	struct entry *entry;
+
+	if (unlikely(order->block->used + size > BLOCK_SIZE))
+		end_block(order);
+	else if (unlikely(time < order->last_time))
+		end_run(order);
+	entry = entry_at(order->block, order->block->used);
+	entry->time = time;
+	entry->frame = *frame;
+	memcpy(entry + 1, frame->data, frame->size);
+	order->block->used += size;
+	order->last_time = time;
+	order->newest = max_u64(order->newest, time);
+}
+
+static void deliver_until(struct order *order, u64 time)
+{
+	end_run(order);
+	while (order->nr_runs && order->runs[0].time <= time)
+		deliver_oldest(order);
+}
+
+void order_end_round(struct order *order)
+{
+	deliver_until(order, order->newest_last_round);
+	order->newest_last_round = order->newest;
+	/* One frame with a wild time must not switch the ordering off for good. */
+	order->newest = 0;
+}
+
+void order_flush(struct order *order)
+{
+	deliver_until(order, U64_MAX);
+}
+
+void order_init(struct order *order,
+		void (*deliver)(struct order *order, const struct frame *frame, u64 time))
+{
+	*order = (struct order){ .deliver = deliver, .scratch = -1 };
+	order->block = new_block(order);
+}
+
+/* The queue must have been flushed. */
+void order_free(struct order *order)
+{
+	release(order, order->block);
+	while (order->spare) {
+		struct block *block = order->spare;
+
+		order->spare = block->next_spare;
+		evict(order, block);
+		free(block);
+	}
+	if (order->scratch >= 0)
+		close(order->scratch);
+	free(order->runs);
+}

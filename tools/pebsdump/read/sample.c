@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "read/sample.h"
+
+#define BRANCH_ENTRY_SIZE	24
+
+/* The cursor over the next @nr elements. */
+static struct cursor take_part(struct cursor *c, u64 nr, u64 size)
+{
+	const u8 *data = take_array(c, nr, size);
+
+	return cursor_over(data, data ? nr * size : 0, c->swap);
+}
+
+/* The size of one member's values, in a group. */
+size_t read_format_stride(u64 read_format)
+{
+	return 8 + 8 * __builtin_popcountll(read_format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+}
+
+static struct cursor take_counts(struct cursor *c, u64 format)
+{
+	size_t stride = read_format_stride(format);
+	size_t times = 8 * __builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
+							  PERF_FORMAT_TOTAL_TIME_RUNNING));
+	u64 nr;
+
+	if (!(format & PERF_FORMAT_GROUP))
+		return take_part(c, 1, stride + times);
+	nr = take64(c);
+	take(c, times);
+	return take_part(c, nr, stride);
+}
+
+static struct cursor take_branches(struct cursor *c, u64 branch_type)
+{
+	u64 nr = take64(c);
+	struct cursor entries;
+
+	if (branch_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+		take64(c);
+	entries = take_part(c, nr, BRANCH_ENTRY_SIZE);
+	if (branch_type & BRANCH_SAMPLE_COUNTERS)
+		take_array(c, nr, 8);
+	return entries;
+}
+
+static struct cursor take_regs(struct cursor *c, u64 mask)
+{
+	bool present = take64(c) != PERF_SAMPLE_REGS_ABI_NONE;
+
+	return take_part(c, present ? __builtin_popcountll(mask) : 0, 8);
+}
+
+static void skip_stack(struct cursor *c)
+{
+	u64 size = take64(c);
+
+	take(c, size);
+	if (size)
+		take64(c);	/* how much of it is in use */
+}
+
+/* Fields that are newer than these would come after them, and do no harm. */
+void sample_parse_tail(struct sample *sample, struct cursor *c)
+{
+	const struct perf_event_attr *attr = &sample->frame->event->attr;
+	u64 type = attr->sample_type;
+
+	if (type & PERF_SAMPLE_READ)
+		sample->counts = take_counts(c, attr->read_format);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		sample->callchain = take_part(c, take64(c), 8);
+	if (type & PERF_SAMPLE_RAW)
+		sample->raw = take_part(c, take32(c), 1);
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		sample->branches = take_branches(c, attr->branch_sample_type);
+	if (type & PERF_SAMPLE_REGS_USER)
+		sample->user_regs = take_regs(c, attr->sample_regs_user);
+	if (type & PERF_SAMPLE_STACK_USER)
+		skip_stack(c);
+	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+		sample->weight = take64(c);
+	if (type & PERF_SAMPLE_DATA_SRC)
+		sample->data_src = take64(c);
+	if (type & PERF_SAMPLE_TRANSACTION)
+		sample->transaction = take64(c);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		sample->regs = take_regs(c, attr->sample_regs_intr);
+	if (type & PERF_SAMPLE_PHYS_ADDR)
+		sample->phys_addr = take64(c);
+	if (type & PERF_SAMPLE_CGROUP)
+		take64(c);
+	if (type & PERF_SAMPLE_DATA_PAGE_SIZE)
+		sample->data_page_size = take64(c);
+	if (type & PERF_SAMPLE_CODE_PAGE_SIZE)
+		sample->code_page_size = take64(c);
+	if (type & PERF_SAMPLE_AUX)
+		take(c, take64(c));
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The fields of a PERF_RECORD_SAMPLE. */
+#ifndef PEBSDUMP_SAMPLE_H
+#define PEBSDUMP_SAMPLE_H
+
+#include "read/framer.h"
+#include "util/cursor.h"
+
+/* A member means something only if the event's sample_type has its bit. */
+struct sample {
+	const struct frame *frame;
+	bool swap;
+	u64 id, ip, time, addr, period;
+	u32 pid, tid, cpu;
+	u64 weight, data_src, transaction;
+	u64 phys_addr, data_page_size, code_page_size;
+	struct cursor counts, callchain, raw, branches;
+	struct cursor user_regs, regs;
+};
+
+void sample_parse_tail(struct sample *sample, struct cursor *c);
+size_t read_format_stride(u64 read_format);
+
+/*
+ * Returns false if a length in the sample leads outside it.  The framer has
+ * checked that the head is there.  An absent field has offset 0, so reading
+ * it yields a piece of the header, and saves a branch.
+ */
+static inline bool sample_parse(struct sample *sample, const struct frame *frame, bool swap)
+{
+	const struct sample_layout *at = &frame->event->sample;
+	const u8 *p = frame->data;
+	struct cursor tail;
+
+	sample->frame = frame;
+	sample->swap = swap;
+	sample->id = load64(p + at->id, swap);
+	sample->ip = load64(p + at->ip, swap);
+	sample->pid = load32(p + at->tid, swap);
+	sample->tid = load32(p + at->tid + 4, swap);
+	sample->time = load64(p + at->time, swap);
+	sample->addr = load64(p + at->addr, swap);
+	sample->cpu = load32(p + at->cpu, swap);
+	sample->period = load64(p + at->period, swap);
+	if (at->fixed && at->min_size == at->head_size)
+		return true;
+
+	tail = cursor_over(p + at->head_size, frame->size - at->head_size, swap);
+	sample_parse_tail(sample, &tail);
+	return !tail.overrun;
+}
+
+#endif /* PEBSDUMP_SAMPLE_H */

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/mman.h>
+
+#include "read/sideband.h"
+
+#define MMAP2_IDENTITY_SIZE	24
+
+static void apply_mmap(struct machine *machine, const struct frame *frame, struct cursor *c,
+		       u64 time)
+{
+	u8 cpumode = frame->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct mapping mapping = {
+		.exec = !(frame->misc & PERF_RECORD_MISC_MMAP_DATA),
+		.kernel = cpumode == PERF_RECORD_MISC_KERNEL,
+	};
+
+	mapping.pid = take32(c);
+	mapping.tid = take32(c);
+	mapping.start = take64(c);
+	mapping.size = take64(c);
+	mapping.pgoff = take64(c);
+	if (frame->type == PERF_RECORD_MMAP2) {
+		const u8 *identity = take(c, MMAP2_IDENTITY_SIZE);
+
+		if (identity && frame->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+			build_id_set(&mapping.id, identity + 4, identity[0]);
+		take(c, 8);	/* protection and flags */
+	}
+	mapping.path = take_string(c);
+	if (machine && !c->overrun && cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
+	    cpumode != PERF_RECORD_MISC_GUEST_USER)
+		machine_mmap(machine, &mapping, time);
+}
+
+static void apply_comm(struct machine *machine, const struct frame *frame, struct cursor *c,
+		       u64 time)
+{
+	u32 pid = take32(c), tid = take32(c);
+	const char *comm = take_string(c);
+
+	if (!machine || c->overrun)
+		return;
+	if (frame->misc & PERF_RECORD_MISC_COMM_EXEC)
+		machine_exec(machine, pid, tid, time);
+	machine_rename(machine, pid, tid, comm, time);
+}
+
+static void apply_task(struct machine *machine, const struct frame *frame, struct cursor *c)
+{
+	u32 pid = take32(c), ppid = take32(c), tid = take32(c), ptid = take32(c);
+
+	if (!machine || c->overrun)
+		return;
+	if (frame->type == PERF_RECORD_EXIT)
+		machine_exit(machine, tid);
+	else
+		machine_fork(machine, pid, tid, ppid, ptid,
+			     !(frame->misc & PERF_RECORD_MISC_FORK_EXEC));
+}
+
+/* Returns false if the frame is malformed.  Without @machine, only checks. */
+bool sideband_apply(struct machine *machine, const struct frame *frame, bool swap, u64 time)
+{
+	struct cursor c = frame_body(frame, swap);
+
+	switch (frame->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		apply_mmap(machine, frame, &c, time);
+		break;
+	case PERF_RECORD_COMM:
+		apply_comm(machine, frame, &c, time);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		apply_task(machine, frame, &c);
+		break;
+	}
+	return !c.overrun;
+}

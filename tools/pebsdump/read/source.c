@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "read/access.h"
+#include "read/source.h"
+#include "util/diag.h"
+
+static inline void name_code(struct record *record, u64 wanted)
+{
+	u64 ip = record->value[FIELD_IP].n;
+	const struct place *place = resolve_code(record->machine, &record->context, ip);
+	const struct name *file;
+	u32 line;
+
+	if (!place->dso)
+		return;
+	record->code = *place;
+	record_set_name(record, FIELD_DSO, &place->dso->path);
+	if (place->symbol) {
+		record_set_name(record, FIELD_SYMBOL, &place->symbol->name);
+		record_set(record, FIELD_SYMBOL_OFFSET, place->vaddr - place->symbol->start);
+	}
+	file = wanted & FIELDS_SOURCE_LINE ? dso_srcline(place->dso, place->vaddr, &line) : NULL;
+	if (file) {
+		record_set_name(record, FIELD_FILE, file);
+		record_set(record, FIELD_LINE, line);
+	}
+}
+
+static inline void name_data(struct record *record)
+{
+	struct place *place = &record->data;
+
+	resolve_data(record->machine, &record->context, record->value[FIELD_ADDR].n, place);
+	if (place->dso)
+		record_set_name(record, FIELD_MAPPING, &place->dso->path);
+	if (place->symbol) {
+		record_set_name(record, FIELD_DATA_SYMBOL, &place->symbol->name);
+		record_set(record, FIELD_DATA_OFFSET, place->vaddr - place->symbol->start);
+	}
+}
+
+static inline void name_things(struct record *record, u64 wanted)
+{
+	struct context *context = &record->context;
+	const struct name *comm;
+
+	context->time = record_get(record, FIELD_TIME) ?: U64_MAX;
+	context->thread = NULL;
+	if (record_has(record, FIELD_TID))
+		context->thread = machine_thread(record->machine, record->value[FIELD_PID].n,
+						 record->value[FIELD_TID].n);
+	comm = context->thread ? thread_comm(context->thread, context->time) : NULL;
+	if (comm)
+		record_set_name(record, FIELD_COMM, comm);
+	if (record->is_guest)
+		return;
+	if (wanted & FIELDS_CODE && record_has(record, FIELD_IP))
+		name_code(record, wanted);
+	if (wanted & FIELDS_DATA && record_has(record, FIELD_ADDR))
+		name_data(record);
+}
+
+/* The costly fields are left until a record has passed the filter. */
+void source_yield(struct source *source, struct record *record)
+{
+	struct consumer *consumer = source->consumer;
+
+	if (!filter_passes(&source->options->filter, record))
+		return;
+	source->nr_passed++;
+	if (record->machine)
+		name_things(record, consumer->fields);
+	if (consumer->fields & FIELDS_ACCESS && record_has(record, FIELD_DATA_SRC))
+		access_describe(record, record->value[FIELD_DATA_SRC].n);
+	if (record_has(record, FIELD_TRANSACTION))
+		record->has |= F(TSX);
+	consumer->record(consumer, record);
+}
+
+static void forward_damage(struct problems *problems, const struct damage *damage)
+{
+	struct consumer *consumer = container_of(problems, struct source, problems)->consumer;
+
+	consumer->damage(consumer, damage);
+}
+
+int source_open(struct source *source, const struct source_options *options,
+		struct consumer *consumer)
+{
+	*source = (struct source){
+		.options = options,
+		.consumer = consumer,
+		.problems.report = consumer->damage ? forward_damage : NULL,
+	};
+	books_init(&source->books, &source->problems);
+	source->failed = options->format ? bare_open(source) : capture_open(source);
+	return -source->failed;
+}
+
+int source_read(struct source *source)
+{
+	if (source->options->format)
+		bare_read(source);
+	else
+		source->failed = capture_read(source);
+	books_close(&source->books);
+	return -source->failed;
+}
+
+static void explain_emptiness(const struct source *source, const struct summary *summary)
+{
+	const struct events *events = &source->file.events;
+	const struct perf_event_attr *attr = events->nr ? &events->list[0]->attr : NULL;
+
+	if (!attr)
+		notice("no records: the buffer is empty");
+	else if (summary->lost)
+		notice("no samples: all %llu were lost or rejected; add -e pebs:pebs_reject to see why, or give perf record a larger -m",
+		       summary->lost);
+	else if (source->problems.nr_damaged)
+		notice("no samples: none could be found in what is left of the file");
+	else if (source->file.has_aux_data)
+		notice("no samples: the capture has only AUX trace data, which perf script decodes");
+	else if (!attr->sample_period)
+		notice("no samples: %s was only counted; use perf record", events->list[0]->name.str);
+	else if (attr->freq)
+		notice("no samples: the run was too short, or %s never happened; run for longer, or raise -F from %llu",
+		       events->list[0]->name.str, attr->sample_freq);
+	else
+		notice("no samples: %s happened fewer than %llu times; run for longer, or lower -c",
+		       events->list[0]->name.str, attr->sample_period);
+}
+
+/* Say on standard error what the output does not show. */
+void source_summarize(const struct source *source)
+{
+	struct summary summary = books_summary(&source->books);
+	bool has_books = source->consumer->problems_only;
+
+	if (source->failed)
+		return;
+	if (!summary.samples && !summary.records)
+		explain_emptiness(source, &summary);
+	else if (source->options->filter.fields && !source->nr_passed)
+		notice("nothing passed the filters");
+	if (source->nr_unknown_frames)
+		notice("skipped %llu perf records of types that this version does not know",
+		       source->nr_unknown_frames);
+	if (!has_books && (summary.rejected || summary.lost || summary.gaps))
+		notice("records rejected: %llu; samples lost: %llu; losses of unknown size: %llu; \"pebsdump check\" has the books",
+		       summary.rejected, summary.lost, summary.gaps);
+}
+
+int source_status(const struct source *source)
+{
+	if (source->failed)
+		return STATUS_FAILED;
+	if (source->problems.nr_damaged || books_summary(&source->books).rejected)
+		return STATUS_PROBLEMS;
+	return STATUS_SOUND;
+}
+
+int source_close(struct source *source)
+{
+	int status = source_status(source);
+
+	if (source->options->format)
+		bare_close(source);
+	else
+		capture_close(source);
+	books_free(&source->books);
+	return status;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Symbols, sorted for lookup by address. */
+#ifndef PEBSDUMP_SYMTAB_H
+#define PEBSDUMP_SYMTAB_H
+
+#include "util/name.h"
+
+struct symbol {
+	u64 start;
+	u64 end;
+	struct name name;	/* valid once symtab_find() has returned it */
+	u32 rank;		/* among aliases, the highest is kept */
+	bool ready;
+};
+
+struct symtab {
+	struct symbol *symbols;
+	size_t nr, room;
+	struct symbol *last;
+	struct string_block *strings;
+};
+
+void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name, u32 rank);
+void symtab_sort(struct symtab *tab);
+const struct symbol *symtab_find(struct symtab *tab, u64 addr);
+void symtab_free(struct symtab *tab);
+
+enum symbol_binding {
+	BINDING_WEAK,
+	BINDING_LOCAL,
+	BINDING_GLOBAL,
+};
+
+u32 symbol_rank(const char *name, u64 size, enum symbol_binding binding);
+
+#endif /* PEBSDUMP_SYMTAB_H */

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages to the user, and the exit statuses. */
+#ifndef PEBSDUMP_DIAG_H
+#define PEBSDUMP_DIAG_H
+
+#include "util/base.h"
+
+enum status {
+	STATUS_SOUND = 0,
+	STATUS_PROBLEMS = 1,	/* rejected records, or a damaged file */
+	STATUS_FAILED = 2,	/* misuse, unreadable input, a failed write */
+};
+
+const char *diag_set_input(const char *name);
+void diag_mute(void);
+void notice(const char *fmt, ...) __printf(1, 2);
+int fail(const char *fmt, ...) __printf(1, 2);
+void die(const char *fmt, ...) __printf(1, 2) __noreturn;
+void progress_show(u64 done, u64 total);
+void progress_clear(void);
+
+#endif /* PEBSDUMP_DIAG_H */
