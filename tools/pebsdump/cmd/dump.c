@@ -12,9 +12,7 @@ struct dump {
 
 static void print_record(struct consumer *consumer, const struct record *record)
 {
-	struct printer *printer = &container_of(consumer, struct dump, consumer)->printer;
-
-	printer->ops->print(printer, record);
+	printer_print(&container_of(consumer, struct dump, consumer)->printer, record);
 }
 
 static void flush_output(struct consumer *consumer)
@@ -34,10 +32,6 @@ static void choose_fields(struct printer *printer, const struct options *options
 		field_list_add(list, defaults);
 	if (options->hex)
 		field_list_add(list, F(BYTES));
-	for (unsigned int i = 0; i < list->nr; i++) {
-		printer->columns[i].field = list->fields[i];
-		printer->columns[i].kind = field_info[list->fields[i]].kind;
-	}
 }
 
 int cmd_dump(const struct options *options, struct out *out)
@@ -59,8 +53,9 @@ int cmd_dump(const struct options *options, struct out *out)
 	dump.consumer.quiet = isatty(out->fd);
 
 	if (!source_open(&source, &options->source, &dump.consumer)) {
-		dump.printer.ops->begin(&dump.printer);
+		printer_begin(&dump.printer);
 		source_read(&source);
+		printer_end(&dump.printer);
 		out_flush(out);
 		source_summarize(&source);
 	}

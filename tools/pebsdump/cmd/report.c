@@ -25,7 +25,7 @@ static void add_to_stacks(struct consumer *consumer, const struct record *record
 static int report_stacks(const struct options *options, struct out *out)
 {
 	struct report report = {
-		.consumer = { .fields = F(COMM) | F(SYMBOL), .record = add_to_stacks },
+		.consumer = { .fields = F(COMM) | F(SYMBOL), .any_order = true, .record = add_to_stacks },
 	};
 	struct source source;
 
@@ -56,7 +56,7 @@ int cmd_report(const struct options *options, struct out *out)
 		[STYLE_HTML] = &html_page,
 	};
 	struct report report = {
-		.consumer = { .fields = F(SYMBOL) | FIELDS_DATA | F(LEVEL) | F(LATENCY), .record = add_to_profile },
+		.consumer = { .fields = F(SYMBOL) | FIELDS_DATA | F(LATENCY), .any_order = true, .record = add_to_profile },
 	};
 	struct page page = { .out = out };
 	struct source source;

@@ -56,28 +56,28 @@ static char *put_column(struct printer *printer, char *p, const struct printer_c
 	}
 }
 
-static void csv_print(struct printer *printer, const struct record *record)
+static char *csv_put_span(struct printer *printer, char *p, const struct printer_span *span, const struct record *record)
 {
-	char *p = out_begin(printer->out);
-
-	for (unsigned int i = 0; i < printer->fields.nr; i++) {
-		const struct printer_column *column = &printer->columns[i];
-
-		if (i)
-			*p++ = ',';
-		if (record_has(record, column->field))
+	for (const struct printer_column *column = span->first; column < span->end; column++) {
+		if (record->has & column->bit)
 			p = put_column(printer, p, column, record);
+		*p++ = ',';
 	}
+	return p;
+}
+
+static char *csv_end_line(struct printer *printer, char *p, const struct record *record)
+{
 	/* Readers skip a blank line, which would lose the row. */
-	if (printer->fields.nr == 1 && !(record->has & printer->fields.mask))
-		p = stpcpy(p, "\"\"");
-	*p++ = '\n';
-	out_end(printer->out, p);
+	bool blank = printer->fields.nr == 1 && !(record->has & printer->fields.mask);
+
+	return stpcpy(p - 1, blank ? "\"\"\n" : "\n");
 }
 
 const struct printer_ops csv_printer = {
 	.capture_fields = FIELDS_FOR_PROGRAMS,
 	.buffer_fields = FIELDS_IN_BUFFER,
 	.begin = csv_begin,
-	.print = csv_print,
+	.put_span = csv_put_span,
+	.end_line = csv_end_line,
 };

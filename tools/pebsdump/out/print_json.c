@@ -14,30 +14,34 @@ static void json_begin(struct printer *printer)
 	}
 }
 
-static void json_print(struct printer *printer, const struct record *record)
+static char *json_put_span(struct printer *printer, char *p, const struct printer_span *span, const struct record *record)
 {
-	const struct printer_column *column = printer->columns;
-	const struct printer_column *end = column + printer->fields.nr;
-	char *p = out_begin(printer->out), separator = '{';
-	u64 has = record->has;
+	const struct printer_column *column = span->first;
 
-	for (; column < end; column++) {
-		if (!(has & BIT_ULL(column->field)))
+	for (u64 left = record->has & span->fields; left; column++) {
+		if (!(left & column->bit))
 			continue;
-		*p++ = separator;
-		separator = ',';
+		left ^= column->bit;
 		p = put_lead(p, &column->lead);
 		if (column->kind == KIND_TREE)
 			p = put_tree(printer, p, record, column->field, TREE_JSON);
 		else
 			p = put_json_value(p, column->kind, record->value[column->field]);
+		*p++ = ',';
 	}
-	out_end(printer->out, stpcpy(p, separator == '{' ? "{}\n" : "}\n"));
+	return p;
+}
+
+static char *json_end_line(struct printer *printer, char *p, const struct record *record)
+{
+	return stpcpy(p - !!(record->has & printer->fields.mask), "}\n");
 }
 
 const struct printer_ops json_printer = {
 	.capture_fields = FIELDS_FOR_PROGRAMS,
 	.buffer_fields = FIELDS_IN_BUFFER,
+	.opening = '{',
 	.begin = json_begin,
-	.print = json_print,
+	.put_span = json_put_span,
+	.end_line = json_end_line,
 };

@@ -47,7 +47,7 @@ static void text_begin(struct printer *printer)
 
 		column->width = style->width;
 		if (i && style->joins == BIT_ULL(column[-1].field)) {
-			column->joins = style->joins;
+			column->joins = true;
 			*text = style->joint;
 		} else if (style->lead) {
 			snprintf(text, LEAD_ROOM, "%s", style->lead);
@@ -88,66 +88,60 @@ static const char *color_of(const struct record *record, enum field field)
 	return record_has(record, FIELD_REASON) ? COLOR_REJECTED : COLOR_REPAIRED;
 }
 
-static inline char *put_column(char *p, const struct printer_column *column,
-			       const struct record *record)
+static __always_inline char *put_column(char *p, const struct printer_column *column, const struct record *record)
 {
 	union value value = record->value[column->field];
 	char *end;
 
 	/* A terminal has no room for the directories. */
-	if (column->field == FIELD_DSO)
-		value.name = &record->code.dso->basename;
-	else if (column->field == FIELD_MAPPING)
-		value.name = &record->data.dso->basename;
-	else if (column->kind == KIND_BOOL && column->joins)
-		return p;	/* the joint says it all */
-
+	if (column->bit & (F(DSO) | F(MAPPING)))
+		value.name = &(column->bit & F(DSO) ? record->code->dso : record->data.dso)->basename;
 	end = put_text_value(p, column->kind, value);
 	return column->width ? pad(p, end, column->width) : end;
 }
 
-static char *put_large(struct printer *printer, char *p, const struct record *record)
+static char *put_special(struct printer *printer, char *p, const struct printer_column *column, const struct record *record)
 {
-	for (unsigned int i = 0; i < printer->fields.nr; i++) {
-		const struct printer_column *column = &printer->columns[i];
+	const char *color = printer->out->color ? color_of(record, column->field) : NULL;
 
-		if (BIT_ULL(column->field) & record->has & FIELDS_LARGE)
-			p = put_tree(printer, put_lead(p, &column->lead), record, column->field,
-				     TREE_LINES);
+	if (column->kind == KIND_TREE)
+		return put_tree(printer, p, record, column->field, TREE_INLINE);
+	if (column->field == FIELD_TIME_APPROXIMATE && column->joins)
+		return p;	/* the joint says it all */
+	p = put_column(stpcpy(p, color ?: ""), column, record);
+	return stpcpy(p, color ? COLOR_OFF : "");
+}
+
+static char *text_put_span(struct printer *printer, char *p, const struct printer_span *span, const struct record *record)
+{
+	u64 special = printer->out->color ? FIELDS_ALL : FIELDS(WARNINGS, COUNTS) | F(TIME_APPROXIMATE);
+	const struct printer_column *column = span->first;
+
+	for (u64 left = record->has & span->fields & ~FIELDS_LARGE; left; column++) {
+		if (!(left & column->bit))
+			continue;
+		left ^= column->bit;
+		p = put_lead(p - column->joins, &column->lead);
+		if (unlikely(column->bit & special))
+			p = put_special(printer, p, column, record);
+		else
+			p = put_column(p, column, record);
+		*p++ = ' ';
 	}
 	return p;
 }
 
-static void text_print(struct printer *printer, const struct record *record)
+static char *text_end_line(struct printer *printer, char *p, const struct record *record)
 {
 	const struct printer_column *column = printer->columns;
-	const struct printer_column *end = column + printer->fields.nr;
-	u64 has = record->has & ~FIELDS_LARGE;
-	char *p = out_begin(printer->out);
-	bool colored = printer->out->color, first = true;
+	u64 has = record->has & printer->fields.mask;
 
-	for (; column < end; column++) {
-		const char *color;
-
-		if (!(has & BIT_ULL(column->field)))
-			continue;
-		*p = ' ';
-		p = put_lead(p + (!first && !column->joins), &column->lead);
-		first = false;
-		color = unlikely(colored) ? color_of(record, column->field) : NULL;
-		if (color)
-			p = stpcpy(p, color);
-		if (unlikely(column->kind == KIND_TREE))
-			p = put_tree(printer, p, record, column->field, TREE_INLINE);
-		else
-			p = put_column(p, column, record);
-		if (color)
-			p = stpcpy(p, COLOR_OFF);
-	}
-	if (record->has & printer->fields.mask & FIELDS_LARGE)
-		p = put_large(printer, p, record);
-	*p++ = '\n';
-	out_end(printer->out, p);
+	p -= !!(has & ~FIELDS_LARGE);
+	for (u64 left = has & FIELDS_LARGE; unlikely(left); left &= ~column++->bit)
+		if (left & column->bit)
+			p = put_tree(printer, put_lead(p, &column->lead), record, column->field, TREE_LINES);
+	*p = '\n';
+	return p + 1;
 }
 
 const struct printer_ops text_printer = {
@@ -155,5 +149,6 @@ const struct printer_ops text_printer = {
 			  F(LEVEL) | F(LATENCY) | F(WARNINGS) | F(TSX) | F(TRACE),
 	.buffer_fields = FIELDS_IN_BUFFER & ~(F(EXACT) | F(DATA_SRC) | F(FORMAT) | F(TRANSACTION)),
 	.begin = text_begin,
-	.print = text_print,
+	.put_span = text_put_span,
+	.end_line = text_end_line,
 };

@@ -15,11 +15,20 @@ struct lead {
 
 /* One field, with all that does not depend on the record worked out. */
 struct printer_column {
+	u64 bit;
 	u8 field;
 	u8 kind;
 	signed char width;	/* negative to align left */
-	u64 joins;		/* has no blank before it, after this field */
+	bool joins;		/* its lead replaces the separator before it */
 	struct lead lead;
+};
+
+/* Neighbouring columns that are written in one go. */
+struct printer_span {
+	const struct printer_column *first, *end;
+	u64 fields;
+	u64 group;
+	struct memo *memos;
 };
 
 struct printer {
@@ -27,14 +36,31 @@ struct printer {
 	struct out *out;
 	struct field_list fields;
 	struct printer_column columns[FIELD_NR];
+	struct printer_span spans[FIELD_NR];
+	unsigned int nr_spans;
 };
 
+/**
+ * struct printer_ops - a format
+ * @capture_fields: the default fields for perf.data
+ * @buffer_fields: those for a bare buffer
+ * @opening:	the first character of each line, if there is one
+ * @begin:	completes the columns, and writes any header
+ * @put_span:	writes columns at @p, each with a separator after it
+ * @end_line:	takes back the last separator, and ends the line
+ */
 struct printer_ops {
-	u64 capture_fields;	/* the defaults for perf.data */
-	u64 buffer_fields;	/* and for a bare buffer */
+	u64 capture_fields;
+	u64 buffer_fields;
+	char opening;
 	void (*begin)(struct printer *printer);
-	void (*print)(struct printer *printer, const struct record *record);
+	char *(*put_span)(struct printer *printer, char *p, const struct printer_span *span, const struct record *record);
+	char *(*end_line)(struct printer *printer, char *p, const struct record *record);
 };
+
+void printer_begin(struct printer *printer);
+void printer_print(struct printer *printer, const struct record *record);
+void printer_end(struct printer *printer);
 
 extern const struct printer_ops text_printer, json_printer, csv_printer;
 

@@ -49,7 +49,7 @@ static const u8 level_by_bit[] = {
 	 PERF_MEM_LVL_REM_CCE2)
 
 /* The older bits come first: Haswell's remote RAM has the number of L3. */
-static const struct name *level_of(u64 word)
+const struct name *access_level(u64 word)
 {
 	u32 bits = PART(word, LVL, 14), named = bits / PERF_MEM_LVL_L1;
 	enum level level = named ? level_by_bit[__builtin_ctz(named)] :
@@ -86,7 +86,7 @@ static void set_if_known(struct record *record, enum field field, const struct n
 		record_set_name(record, field, name);
 }
 
-void access_describe(struct record *record, u64 word)
+static void describe_all_but_level(struct record *record, u64 word)
 {
 	static const struct name ops[] = { NAME("load"), NAME("store"), NAME("prefetch"), NAME("exec") };
 	static const struct name tlb[] = { NAME("hit"), NAME("miss") };
@@ -94,10 +94,16 @@ void access_describe(struct record *record, u64 word)
 	u32 blocked = PART(word, BLK, 3) >> 1;
 
 	set_if_known(record, FIELD_OP, highest(PART(word, OP, 5), ops));
-	set_if_known(record, FIELD_LEVEL, level_of(word));
 	set_if_known(record, FIELD_SNOOP, snoop_of(word));
 	set_if_known(record, FIELD_TLB, highest(PART(word, TLB, 3), tlb));
 	set_if_known(record, FIELD_BLOCKED, blocked ? &blocks[blocked - 1] : NULL);
 	if (PART(word, LOCK, 2) & PERF_MEM_LOCK_LOCKED)
 		record_set(record, FIELD_LOCKED, true);
+}
+
+void access_describe(struct record *record, u64 word, u64 wanted)
+{
+	set_if_known(record, FIELD_LEVEL, access_level(word));
+	if (wanted & FIELDS_ACCESS & ~F(LEVEL))
+		describe_all_but_level(record, word);
 }

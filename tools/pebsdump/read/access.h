@@ -5,7 +5,8 @@
 
 #include "read/record.h"
 
-void access_describe(struct record *record, u64 data_src);
+void access_describe(struct record *record, u64 data_src, u64 wanted);
+const struct name *access_level(u64 data_src);
 unsigned int access_level_rank(const struct name *level);
 
 #endif /* PEBSDUMP_ACCESS_H */

@@ -25,10 +25,6 @@ static void decode_weight(struct record *record, u64 weight, bool is_struct)
 
 static void decode_tail(struct record *record, const struct sample *sample, u64 type)
 {
-	if (type & PERF_SAMPLE_DATA_SRC)
-		record_set_nonzero(record, FIELD_DATA_SRC, sample->data_src);
-	if (type & PERF_SAMPLE_WEIGHT_TYPE)
-		decode_weight(record, sample->weight, type & PERF_SAMPLE_WEIGHT_STRUCT);
 	if (type & PERF_SAMPLE_TRANSACTION)
 		record_set_nonzero(record, FIELD_TRANSACTION, sample->transaction);
 	if (type & PERF_SAMPLE_PHYS_ADDR)
@@ -58,11 +54,7 @@ static inline void decode_sample(struct record *record, const struct sample *sam
 	u8 cpumode = frame->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	u64 type = event->attr.sample_type;
 
-	record->has = F(EVENT) | F(OFFSET) | F(BYTES) |
-		      (type & PERF_SAMPLE_IP ? F(IP) | F(EXACT) : 0) |
-		      (type & PERF_SAMPLE_TID ? F(PID) | F(TID) : 0) |
-		      (type & PERF_SAMPLE_TIME ? F(TIME) : 0) |
-		      (type & PERF_SAMPLE_CPU ? F(CPU) : 0);
+	record->has = event->fields;
 	record->value[FIELD_EVENT].name = &event->name;
 	record->value[FIELD_OFFSET].n = frame->offset;
 	record->value[FIELD_IP].n = sample->ip;
@@ -77,7 +69,11 @@ static inline void decode_sample(struct record *record, const struct sample *sam
 		record_set(record, FIELD_PERIOD, sample->period);
 	else if (!event->attr.freq)
 		record_set_nonzero(record, FIELD_PERIOD, event->attr.sample_period);
-	if (frame->size > event->sample.head_size)
+	if (type & PERF_SAMPLE_DATA_SRC)
+		record_set_nonzero(record, FIELD_DATA_SRC, sample->data_src);
+	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+		decode_weight(record, sample->weight, type & PERF_SAMPLE_WEIGHT_STRUCT);
+	if (!event->sample.simple)
 		decode_tail(record, sample, type);
 
 	record->context.kernel = cpumode ? cpumode == PERF_RECORD_MISC_KERNEL : sample->ip >> 63;
@@ -234,7 +230,7 @@ int capture_open(struct source *source)
 		machine_init(source->machine, &source->options->paths);
 	}
 	source->ordered = !consumer->problems_only && !consumer->frame;
-	order_init(&source->order, deliver);
+	order_init(&source->order, deliver, consumer->any_order);
 	source->file = (struct perf_file){
 		.problems = &source->problems,
 		.machine = source->machine,

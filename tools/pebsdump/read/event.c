@@ -3,18 +3,20 @@
 #include <stdlib.h>
 
 #include "read/event.h"
+#include "read/field.h"
 
 #define ATTR_FLAGS_OFFSET	(offsetof(struct perf_event_attr, read_format) + 8)
 
-#define SAMPLE_ONE_WORD_TAIL							\
-	(PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR |	\
-	 PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE |	\
-	 PERF_SAMPLE_WEIGHT_TYPE)
+#define SAMPLE_SIMPLE							\
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |	\
+	 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |		\
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |	\
+	 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC)
 
-#define SAMPLE_HEAD								\
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
-	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |	\
-	 PERF_SAMPLE_PERIOD)
+#define SAMPLE_RARE_WORDS						\
+	(PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR |		\
+	 PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |		\
+	 PERF_SAMPLE_CODE_PAGE_SIZE)
 
 void events_init(struct events *events)
 {
@@ -73,7 +75,6 @@ static void lay_out_sample(struct sample_layout *layout, u64 type)
 {
 	u16 pos = sizeof(struct perf_event_header);
 	u16 identifier = place(type, PERF_SAMPLE_IDENTIFIER, &pos), id;
-	u64 tail = type & SAMPLE_ONE_WORD_TAIL;
 
 	layout->ip = place(type, PERF_SAMPLE_IP, &pos);
 	layout->tid = place(type, PERF_SAMPLE_TID, &pos);
@@ -86,9 +87,11 @@ static void lay_out_sample(struct sample_layout *layout, u64 type)
 	layout->period = place(type, PERF_SAMPLE_PERIOD, &pos);
 	layout->head_size = pos;
 
-	place(tail, PERF_SAMPLE_WEIGHT_TYPE, &pos);
-	layout->min_size = pos + 8 * __builtin_popcountll(tail & ~PERF_SAMPLE_WEIGHT_TYPE);
-	layout->fixed = !(type & ~(SAMPLE_HEAD | SAMPLE_ONE_WORD_TAIL));
+	layout->weight = place(type, PERF_SAMPLE_WEIGHT_TYPE, &pos);
+	layout->data_src = place(type, PERF_SAMPLE_DATA_SRC, &pos);
+	layout->min_size = pos + 8 * __builtin_popcountll(type & SAMPLE_RARE_WORDS);
+	layout->simple = !(type & ~SAMPLE_SIMPLE);
+	layout->fixed = !(type & ~(SAMPLE_SIMPLE | SAMPLE_RARE_WORDS));
 }
 
 static void lay_out_trailer(struct trailer_layout *layout, u64 type)
@@ -103,6 +106,15 @@ static void lay_out_trailer(struct trailer_layout *layout, u64 type)
 	layout->time = place(type, PERF_SAMPLE_TIME, &pos);
 	place(type, PERF_SAMPLE_TID, &pos);
 	layout->size = pos - 8;
+}
+
+static u64 certain_fields(u64 type)
+{
+	return F(EVENT) | F(OFFSET) | F(BYTES) |
+	       (type & PERF_SAMPLE_IP ? F(IP) | F(EXACT) : 0) |
+	       (type & PERF_SAMPLE_TID ? F(PID) | F(TID) : 0) |
+	       (type & PERF_SAMPLE_TIME ? F(TIME) : 0) |
+	       (type & PERF_SAMPLE_CPU ? F(CPU) : 0);
 }
 
 void event_rename(struct event *event, const char *name, size_t max, enum name_source source)
@@ -146,6 +158,7 @@ struct event *events_add(struct events *events, const void *attr, u32 size)
 	lay_out_sample(&event->sample, event->attr.sample_type);
 	if (event->attr.sample_id_all)
 		lay_out_trailer(&event->trailer, event->attr.sample_type);
+	event->fields = certain_fields(event->attr.sample_type);
 	guess_name(event);
 
 	event->index = events->nr;

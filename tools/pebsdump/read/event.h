@@ -17,6 +17,8 @@ struct sample_layout {
 	u16 head_size;	/* up to and including the period */
 	bool fixed;	/* every sample has the same size, @min_size */
 	u16 min_size;
+	bool simple;	/* it has nothing after the head but these two */
+	u16 weight, data_src;
 };
 
 /* The IDs that follow other records.  Offsets count back from the end. */
@@ -39,6 +41,7 @@ struct event {
 	struct perf_event_attr attr;	/* in this machine's byte order */
 	struct sample_layout sample;
 	struct trailer_layout trailer;
+	u64 fields;			/* that all of its samples have */
 	void *stored_attr;		/* as it is in the file */
 	u32 stored_attr_size;
 	u64 *ids;

@@ -56,14 +56,14 @@ static void heap_push(struct order *order, struct run run)
 	order->runs[i] = run;
 }
 
-static void heap_replace_top(struct order *order, struct run run)
+static void heap_sink_top(struct order *order)
 {
-	struct run *runs = order->runs;
+	struct run *runs = order->runs, run = runs[0];
 	size_t i = 0;
 
 	for (size_t child = 1; child < order->nr_runs; i = child, child = 2 * i + 1) {
-		if (child + 1 < order->nr_runs && before(&runs[child + 1], &runs[child]))
-			child++;
+		if (child + 1 < order->nr_runs)
+			child += before(&runs[child + 1], &runs[child]);
 		if (!before(&runs[child], &run))
 			break;
 		runs[i] = runs[child];
@@ -153,25 +153,41 @@ static void end_run(struct order *order)
 	order->run_start = block->used;
 }
 
-static void deliver_oldest(struct order *order)
+/* Frames older than this can leave the top run with no look at the others. */
+static u64 safe_until(const struct order *order, u64 limit)
 {
-	struct run run = order->runs[0];
-	struct block *block = run.block;
-	struct entry *entry;
+	if (order->samples_commute && !order->nr_barriers)
+		return limit;
+	for (size_t child = 1; child <= 2 && child < order->nr_runs; child++)
+		limit = min_u64(limit, order->runs[child].time);
+	return limit;
+}
+
+static void deliver_oldest(struct order *order, u64 limit)
+{
+	struct run *run = order->runs;
+	struct block *block = run->block;
+	u64 safe = safe_until(order, limit);
+	u32 pos = run->pos, end = run->end;
 
 	if (unlikely(!block->data))
 		reload(order, block);
-	entry = entry_at(block, run.pos);
-	entry->frame.data = (const u8 *)(entry + 1);
-	order->deliver(order, &entry->frame, entry->time);
+	do {
+		struct entry *entry = entry_at(block, pos);
 
-	run.pos += sizeof(*entry) + align8(entry->frame.size);
-	if (likely(run.pos < run.end)) {
-		run.time = entry_at(block, run.pos)->time;
-		heap_replace_top(order, run);
+		pos += sizeof(*entry) + align8(entry->frame.size);
+		order->nr_barriers -= entry->frame.type != PERF_RECORD_SAMPLE;
+		entry->frame.data = (const u8 *)(entry + 1);
+		order->deliver(order, &entry->frame, entry->time);
+	} while (pos < end && entry_at(block, pos)->time < safe);
+
+	if (likely(pos < end)) {
+		run->pos = pos;
+		run->time = entry_at(block, pos)->time;
+		heap_sink_top(order);
 	} else {
-		order->nr_runs--;
-		heap_replace_top(order, order->runs[order->nr_runs]);
+		*run = order->runs[--order->nr_runs];
+		heap_sink_top(order);
 		if (!--block->nr_runs && block != order->block) {
 			release(order, block);
 			return;
@@ -194,7 +210,7 @@ static void end_block(struct order *order)
 	order->block = new_block(order);
 	order->run_start = 0;
 	while (order->nr_runs > RUN_LIMIT)
-		deliver_oldest(order);
+		deliver_oldest(order, 0);
 }
 
 void order_add(struct order *order, const struct frame *frame, u64 time)
@@ -211,6 +227,7 @@ void order_add(struct order *order, const struct frame *frame, u64 time)
 	entry->frame = *frame;
 	memcpy(entry + 1, frame->data, frame->size);
 	order->block->used += size;
+	order->nr_barriers += frame->type != PERF_RECORD_SAMPLE;
 	order->last_time = time;
 	order->newest = max_u64(order->newest, time);
 }
@@ -219,7 +236,7 @@ static void deliver_until(struct order *order, u64 time)
 {
 	end_run(order);
 	while (order->nr_runs && order->runs[0].time <= time)
-		deliver_oldest(order);
+		deliver_oldest(order, time);
 }
 
 void order_end_round(struct order *order)
@@ -236,9 +253,9 @@ void order_flush(struct order *order)
 }
 
 void order_init(struct order *order,
-		void (*deliver)(struct order *order, const struct frame *frame, u64 time))
+		void (*deliver)(struct order *order, const struct frame *frame, u64 time), bool samples_commute)
 {
-	*order = (struct order){ .deliver = deliver, .scratch = -1 };
+	*order = (struct order){ .deliver = deliver, .samples_commute = samples_commute, .scratch = -1 };
 	order->block = new_block(order);
 }
 

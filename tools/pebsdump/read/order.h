@@ -17,6 +17,9 @@
 struct order {
 	void (*deliver)(struct order *order, const struct frame *frame, u64 time);
 
+	bool samples_commute;	/* their order among themselves is of no account */
+	size_t nr_barriers;	/* frames waiting that are not samples */
+
 	struct run *runs;	/* a heap, with the oldest frame on top */
 	size_t nr_runs, room;
 	u64 serial;
@@ -35,7 +38,7 @@ struct order {
 };
 
 void order_init(struct order *order,
-		void (*deliver)(struct order *order, const struct frame *frame, u64 time));
+		void (*deliver)(struct order *order, const struct frame *frame, u64 time), bool samples_commute);
 void order_add(struct order *order, const struct frame *frame, u64 time);
 void order_end_round(struct order *order);
 void order_flush(struct order *order);

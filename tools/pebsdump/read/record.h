@@ -20,7 +20,8 @@ struct record {
 	struct machine *machine;
 	struct context context;
 	bool is_guest;
-	struct place code, data;	/* if FIELD_DSO, FIELD_MAPPING */
+	const struct place *code;	/* if FIELD_DSO; until the next lookup */
+	struct place data;		/* if FIELD_MAPPING */
 };
 
 /* Leaves the values alone: clearing them would take as long as all the rest. */

@@ -60,10 +60,8 @@ static void skip_stack(struct cursor *c)
 		take64(c);	/* how much of it is in use */
 }
 
-/* Fields that are newer than these would come after them, and do no harm. */
-void sample_parse_tail(struct sample *sample, struct cursor *c)
+static void parse_lists(struct sample *sample, struct cursor *c, const struct perf_event_attr *attr)
 {
-	const struct perf_event_attr *attr = &sample->frame->event->attr;
 	u64 type = attr->sample_type;
 
 	if (type & PERF_SAMPLE_READ)
@@ -78,6 +76,15 @@ void sample_parse_tail(struct sample *sample, struct cursor *c)
 		sample->user_regs = take_regs(c, attr->sample_regs_user);
 	if (type & PERF_SAMPLE_STACK_USER)
 		skip_stack(c);
+}
+
+/* Fields that are newer than these would come after them, and do no harm. */
+void sample_parse_tail(struct sample *sample, struct cursor *c)
+{
+	const struct perf_event_attr *attr = &sample->frame->event->attr;
+	u64 type = attr->sample_type;
+
+	parse_lists(sample, c, attr);
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
 		sample->weight = take64(c);
 	if (type & PERF_SAMPLE_DATA_SRC)

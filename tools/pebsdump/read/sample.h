@@ -26,7 +26,7 @@ size_t read_format_stride(u64 read_format);
  * checked that the head is there.  An absent field has offset 0, so reading
  * it yields a piece of the header, and saves a branch.
  */
-static inline bool sample_parse(struct sample *sample, const struct frame *frame, bool swap)
+static __always_inline bool sample_parse(struct sample *sample, const struct frame *frame, bool swap)
 {
 	const struct sample_layout *at = &frame->event->sample;
 	const u8 *p = frame->data;
@@ -42,8 +42,11 @@ static inline bool sample_parse(struct sample *sample, const struct frame *frame
 	sample->addr = load64(p + at->addr, swap);
 	sample->cpu = load32(p + at->cpu, swap);
 	sample->period = load64(p + at->period, swap);
-	if (at->fixed && at->min_size == at->head_size)
+	if (likely(at->simple)) {
+		sample->weight = load64(p + at->weight, swap);
+		sample->data_src = load64(p + at->data_src, swap);
 		return true;
+	}
 
 	tail = cursor_over(p + at->head_size, frame->size - at->head_size, swap);
 	sample_parse_tail(sample, &tail);

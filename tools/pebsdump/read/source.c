@@ -12,7 +12,7 @@ static inline void name_code(struct record *record, u64 wanted)
 
 	if (!place->dso)
 		return;
-	record->code = *place;
+	record->code = place;
 	record_set_name(record, FIELD_DSO, &place->dso->path);
 	if (place->symbol) {
 		record_set_name(record, FIELD_SYMBOL, &place->symbol->name);
@@ -70,7 +70,7 @@ void source_yield(struct source *source, struct record *record)
 	if (record->machine)
 		name_things(record, consumer->fields);
 	if (consumer->fields & FIELDS_ACCESS && record_has(record, FIELD_DATA_SRC))
-		access_describe(record, record->value[FIELD_DATA_SRC].n);
+		access_describe(record, record->value[FIELD_DATA_SRC].n, consumer->fields);
 	if (record_has(record, FIELD_TRANSACTION))
 		record->has |= F(TSX);
 	consumer->record(consumer, record);

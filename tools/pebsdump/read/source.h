@@ -27,6 +27,7 @@ struct source_options {
  * struct consumer - what a command wants from the stream
  * @fields:	those that it reads.  It may be given others too.
  * @problems_only: it wants only records that are rejected or have warnings
+ * @any_order:	records need be in order only with the forks and mappings
  * @quiet:	show no progress
  * @record:	gets each record, in time order unless @problems_only or @frame
  * @frame:	if not NULL, gets every frame that is not a sample, and the
@@ -37,6 +38,7 @@ struct source_options {
 struct consumer {
 	u64 fields;
 	bool problems_only;
+	bool any_order;
 	bool quiet;
 	void (*record)(struct consumer *consumer, const struct record *record);
 	void (*frame)(struct consumer *consumer, const struct frame *frame);

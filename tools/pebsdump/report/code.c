@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where in the code the samples are. */
-#include <stdlib.h>
-
 #include "report/profile.h"
 
 /* Keyed by an address in a file, or by a function or source line of it. */
@@ -24,13 +22,12 @@ static u64 dso_number(const struct place *place)
 
 void code_add(struct event_profile *event, const struct record *record, const struct tally *tally)
 {
-	struct place place = { .vaddr = record->value[FIELD_IP].n };
-	struct code_entry *entry;
+	struct place unmapped = { .vaddr = record->value[FIELD_IP].n };
+	const struct place *place = record_has(record, FIELD_DSO) ? record->code : &unmapped;
+	struct code_entry *entry = hash_get(&event->code, place->vaddr, dso_number(place));
 
-	if (record_has(record, FIELD_DSO))
-		place = record->code;
-	entry = hash_get(&event->code, place.vaddr, dso_number(&place));
-	entry->place = place;
+	if (!entry->counted.tally.samples)
+		entry->place = *place;
 	tally_add(&entry->counted.tally, tally);
 }
 
@@ -94,21 +91,19 @@ static void print_table(struct profile *profile, struct page *page, const char *
 		{}
 	};
 	struct table table = { .key = key, .title = title, .columns = columns, .grouped = true };
+	struct ranking ranking = { .entry_size = sizeof(struct code_entry), .wanted = profile->top };
 	const struct event_profile *event;
 
 	for_each_event(profile, event) {
 		const struct code_entry *entry;
-		size_t nr = profile->top;
-		const void **best;
 		struct hash sums;
 
 		hash_init(&sums, sizeof(*entry));
 		hash_for_each(&event->code, entry)
 			sum(&sums, entry);
-		best = profile_rank(&sums, &nr);
-		for (size_t i = 0; i < nr; i++)
-			add_row(&table, event, best[i]);
-		free(best);
+		ranking_offer_all(&ranking, &sums);
+		ranking_drain(&ranking, entry)
+			add_row(&table, event, entry);
 		hash_free(&sums);
 	}
 	page_table(page, &table);

@@ -4,183 +4,115 @@
 
 #include "report/profile.h"
 
-/* Past this many cache lines, the coldest are counted only in their pages. */
-#define LINE_LIMIT	1300000
+#define KERNEL_PID	U32_MAX		/* its addresses are the same in all processes */
 
-#define WORD_SHIFT	2
-
-struct object_number {
+struct placement_number {
 	struct hash_key key;
 	u32 number;
 };
 
-/* Two threads are enough to show that a line is shared. */
-struct line_user {
-	u32 tid;
-	u16 words;	/* which of the line's it touched; 0 for no user */
-	bool wrote;
-};
-
-/* A page or a cache line, keyed by its number and process. */
-struct block {
+/* Keyed by the object, wherever each process has it. */
+struct object_row {
 	struct counted counted;
-	u32 object, offset;	/* of its first sample */
-	struct line_user users[2];
-	u32 stores, hitm;
+	u32 placement;
 };
 
-void data_init(struct event_profile *event)
+/* A page or a cache line, keyed by its address and PID. */
+struct block_row {
+	struct counted counted;
+	struct line line;
+};
+
+static u32 new_placement(struct data_profile *data, struct placement placement)
 {
-	hash_init(&event->objects, sizeof(struct counted));
-	hash_init(&event->lines, sizeof(struct block));
-	hash_init(&event->pages, sizeof(struct block));
+	data->placements = egrow(data->placements, data->nr_placements, &data->room, sizeof(placement));
+	data->placements[data->nr_placements] = placement;
+	return data->nr_placements++;
 }
 
-static u32 new_object(struct profile *profile, struct object object)
+void data_init(struct data_profile *data)
 {
-	profile->objects = egrow(profile->objects, profile->nr_objects, &profile->objects_room,
-				 sizeof(object));
-	profile->objects[profile->nr_objects] = object;
-	return profile->nr_objects++;
+	*data = (struct data_profile){};
+	hash_init(&data->placement_numbers, sizeof(struct placement_number));
+	new_placement(data, (struct placement){});
+	lines_init(&data->lines);
 }
 
-void data_start(struct profile *profile)
+void data_free(struct data_profile *data)
 {
-	hash_init(&profile->object_numbers, sizeof(struct object_number));
-	new_object(profile, (struct object){});
+	hash_free(&data->placement_numbers);
+	free(data->placements);
+	lines_free(&data->lines);
 }
 
-static u32 object_number(struct profile *profile, const struct place *place)
+static u64 object_kind(const struct dso *dso, const struct symbol *symbol)
 {
-	const struct symbol *symbol = place->symbol;
-	struct object_number *entry = hash_get(&profile->object_numbers,
-					       symbol ? symbol->start : place->vaddr,
-					       2ULL * place->dso->number + !symbol);
+	return dso ? 2ULL * dso->number + !symbol : 0;
+}
 
+static u32 find_placement(struct data_profile *data, const struct record *record)
+{
+	const struct place *place = &record->data;
+	const struct placement *last = &data->placements[data->last];
+	struct placement_number *entry;
+	u64 start;
+
+	if (!record_has(record, FIELD_MAPPING))
+		return 0;
+	start = place->symbol ? record->value[FIELD_ADDR].n - record->value[FIELD_DATA_OFFSET].n : place->vaddr;
+	if (start == last->start && place->dso == last->dso && place->symbol == last->symbol)
+		return data->last;
+	entry = hash_get(&data->placement_numbers, start, object_kind(place->dso, place->symbol));
 	if (!entry->number)
-		entry->number = new_object(profile, (struct object){ place->dso, symbol, place->vaddr });
+		entry->number = new_placement(data, (struct placement){ place->dso, place->symbol, start });
+	data->last = entry->number;
 	return entry->number;
-}
-
-static void add_user(struct block *line, struct line_user user)
-{
-	struct line_user *slot = line->users;
-
-	if (slot->words && slot->tid != user.tid)
-		slot++;
-	if (slot->words && slot->tid != user.tid) {
-		/* A third thread matters only if it is the first to write. */
-		if (user.wrote && !line->users[0].wrote && !slot->wrote)
-			*slot = user;
-		return;
-	}
-	slot->tid = user.tid;
-	slot->words |= user.words;
-	slot->wrote |= user.wrote;
-}
-
-static void merge_block(struct block *sum, const struct block *part)
-{
-	if (!sum->counted.tally.samples ||
-	    (part->object == sum->object && part->offset < sum->offset)) {
-		sum->object = part->object;
-		sum->offset = part->offset;
-	}
-	tally_add(&sum->counted.tally, &part->counted.tally);
-	sum->stores += part->stores;
-	sum->hitm += part->hitm;
-}
-
-static void fold_into_page(struct event_profile *event, const struct block *line)
-{
-	const struct hash_key *key = &line->counted.key;
-
-	merge_block(hash_get(&event->pages, key->a >> (PAGE_SHIFT - LINE_SHIFT), hash_key_b(key)),
-		    line);
-}
-
-static void prune_event(struct profile *profile, struct event_profile *event, u64 samples)
-{
-	struct block *line;
-
-	hash_for_each(&event->lines, line) {
-		/* A removal moves the next entry into this slot. */
-		while (line->counted.key.b && line->counted.tally.samples <= samples) {
-			fold_into_page(event, line);
-			hash_remove(&event->lines, line);
-			profile->nr_lines--;
-		}
-	}
-}
-
-static void prune(struct profile *profile)
-{
-	struct event_profile *event;
-
-	profile->lines_pruned = true;
-	for (u64 samples = 1; profile->nr_lines > LINE_LIMIT / 2; samples *= 2)
-		for_each_event(profile, event)
-			prune_event(profile, event, samples);
-}
-
-static void count_access(struct profile *profile, const struct access *access)
-{
-	struct block *line = hash_get(&access->event->lines, access->addr >> LINE_SHIFT, access->pid);
-	u32 within = access->addr % BIT_ULL(LINE_SHIFT);
-
-	if (!line->counted.tally.samples) {
-		line->object = access->object;
-		line->offset = access->offset - min_u64(within, access->offset);
-		profile->nr_lines++;
-	}
-	tally_add(&line->counted.tally, &access->tally);
-	line->stores += access->is_store;
-	line->hitm += access->is_hitm;
-	add_user(line, (struct line_user){ access->tid, 1 << (within >> WORD_SHIFT), access->is_store });
-	if (unlikely(profile->nr_lines > LINE_LIMIT))
-		prune(profile);
 }
 
 void data_add(struct profile *profile, struct event_profile *event, const struct record *record,
 	      const struct tally *tally)
 {
-	struct access *access = &profile->queue[profile->nr_accesses % ACCESS_QUEUE];
+	struct line_access *access = lines_add(&profile->data.lines);
 	u64 addr = record->value[FIELD_ADDR].n, source = record_get(record, FIELD_DATA_SRC);
-	struct counted *object;
+	u32 pid = addr >> 63 ? KERNEL_PID : record_get(record, FIELD_PID);
+	u32 placement = find_placement(&profile->data, record);
+	struct counted *object = event->last_object;
 
-	if (profile->nr_accesses++ >= ACCESS_QUEUE)
-		count_access(profile, access);
-	*access = (struct access){
-		.event = event,
-		.tally = *tally,
-		.addr = addr,
-		.time = record_get(record, FIELD_TIME),
-		.pid = addr >> 63 ? KERNEL_PID : record_get(record, FIELD_PID),
-		.tid = record_get(record, FIELD_TID),
-		.object = record_has(record, FIELD_MAPPING) ? object_number(profile, &record->data) : 0,
-		.offset = record_get(record, FIELD_DATA_OFFSET),
-		.is_store = source & PERF_MEM_S(OP, STORE),
-		.is_hitm = source & PERF_MEM_S(SNOOP, HITM),
-	};
-	hash_prefetch(&event->lines, addr >> LINE_SHIFT, access->pid);
+	access->addr = addr;
+	access->owner = (u64)event->index << 32 | pid;
+	access->period = tally->period;
+	access->latency = tally->latency;
+	access->placement = placement;
+	access->user = USER_PRESENT | (record_get(record, FIELD_TID) & USER_TID) |
+		       addr % BIT_ULL(LINE_SHIFT) << USER_BYTE_SHIFT |
+		       (source & PERF_MEM_S(OP, STORE) ? USER_WROTE : 0) |
+		       (source & PERF_MEM_S(SNOOP, HITM) ? USER_HITM : 0);
+	profile->data.has_stores |= access->user & USER_WROTE;
 
-	object = hash_get(&event->objects, access->object, 0);
+	if (!object || object->key.a != placement)
+		object = hash_get(&event->objects, placement, 0);
 	tally_add(&object->tally, tally);
+	event->last_object = object;
 	if (profile->heat)
-		heat_add(profile->heat, access);
+		heat_add(profile->heat, addr, record_get(record, FIELD_TIME), placement);
 }
 
-void data_finish(struct profile *profile)
+static void rank_objects(struct ranking *ranking, const struct data_profile *data, const struct event_profile *event)
 {
-	u64 waiting = min_u64(profile->nr_accesses, ACCESS_QUEUE);
-	struct event_profile *event;
-	const struct block *line;
+	const struct counted *entry;
+	struct hash sums;
 
-	for (u64 i = profile->nr_accesses - waiting; i < profile->nr_accesses; i++)
-		count_access(profile, &profile->queue[i % ACCESS_QUEUE]);
-	for_each_event(profile, event)
-		hash_for_each(&event->lines, line)
-			fold_into_page(event, line);
+	hash_init(&sums, sizeof(struct object_row));
+	hash_for_each(&event->objects, entry) {
+		const struct placement *at = &data->placements[entry->key.a];
+		struct object_row *row = hash_get(&sums, at->symbol ? at->symbol->start : at->start,
+						  object_kind(at->dso, at->symbol));
+
+		row->placement = entry->key.a;
+		tally_add(&row->counted.tally, &entry->tally);
+	}
+	ranking_offer_all(ranking, &sums);
+	hash_free(&sums);
 }
 
 static void print_objects(struct profile *profile, struct page *page)
@@ -194,24 +126,22 @@ static void print_objects(struct profile *profile, struct page *page)
 		{}
 	};
 	struct table table = { .key = "objects", .title = "Data objects", .columns = columns, .grouped = true };
+	struct ranking ranking = { .entry_size = sizeof(struct object_row), .wanted = profile->top };
 	const struct event_profile *event;
+	const struct object_row *row;
 
 	for_each_event(profile, event) {
-		size_t nr = profile->top;
-		const void **best = profile_rank(&event->objects, &nr);
+		rank_objects(&ranking, &profile->data, event);
+		ranking_drain(&ranking, row) {
+			const struct placement *at = &profile->data.placements[row->placement];
+			const struct symbol *symbol = at->symbol;
 
-		for (size_t i = 0; i < nr; i++) {
-			const struct counted *entry = best[i];
-			const struct object *object = &profile->objects[entry->key.a];
-			const struct symbol *symbol = object->symbol;
-
-			profile_add_tally(&table, event, &entry->tally);
+			profile_add_tally(&table, event, &row->counted.tally);
 			table_add_name(&table, symbol ? &symbol->name : NULL);
 			table_add_if(&table, symbol, symbol ? symbol->end - symbol->start : 0);
-			table_add_if(&table, !symbol && object->start, object->start);
-			table_add_name(&table, object->dso ? &object->dso->path : NULL);
+			table_add_if(&table, !symbol && at->start, at->start);
+			table_add_name(&table, at->dso ? &at->dso->path : NULL);
 		}
-		free(best);
 	}
 	page_table(page, &table);
 }
@@ -223,121 +153,172 @@ static void print_objects(struct profile *profile, struct page *page)
 	{ "data_offset", "Offset", KIND_HEX },		\
 	{ "mapping", "In", KIND_NAME }
 
-static void add_block(struct table *table, const struct profile *profile,
-		      const struct block *block, unsigned int shift)
+/* A block is named after the first thing that was sampled in it. */
+static void add_block(struct table *table, const struct data_profile *data, const struct block_row *row)
 {
-	const struct object *object = &profile->objects[block->object];
-	u32 pid = hash_key_b(&block->counted.key);
+	const struct placement *at = &data->placements[row->line.placement];
+	u64 addr = row->counted.key.a;
+	u32 pid = row->counted.key.b;
 
 	table_add_if(table, pid && pid != KERNEL_PID, pid);
-	table_add(table, block->counted.key.a << shift);
-	table_add_name(table, object->symbol ? &object->symbol->name : NULL);
-	table_add_if(table, object->symbol, block->offset);
-	table_add_name(table, object->dso ? &object->dso->path : NULL);
+	table_add(table, addr);
+	table_add_name(table, at->symbol ? &at->symbol->name : NULL);
+	table_add_if(table, at->symbol, addr - min_u64(addr, at->start));
+	table_add_name(table, at->dso ? &at->dso->path : NULL);
 }
 
-static void print_blocks(struct profile *profile, struct page *page, const char *key,
-			 const char *title, unsigned int shift)
+static struct block_row line_row(const struct line_page *page, unsigned int index, const struct line *line)
+{
+	return (struct block_row){
+		.counted.key = { page->counted.key.a << PAGE_SHIFT | index << LINE_SHIFT, (u32)page->counted.key.b },
+		.counted.tally = { line->samples, line->period, line->latency },
+		.line = *line,
+	};
+}
+
+static void rank_page(const struct lines *lines, const struct line_page *page, struct ranking *pages, struct ranking *cache_lines)
+{
+	struct block_row sum = line_row(page, 0, &(struct line){ .placement = page->placement });
+
+	sum.counted.tally = page->counted.tally;
+	for (unsigned int i = 0; i < PAGE_LINES; i++) {
+		const struct line *line = lines_get(lines, page, i);
+		struct block_row row;
+
+		if (!line)
+			continue;
+		row = line_row(page, i, line);
+		tally_add(&sum.counted.tally, &row.counted.tally);
+		ranking_offer(cache_lines, &row);
+	}
+	ranking_offer(pages, &sum);
+}
+
+static void add_blocks(struct table *table, const struct profile *profile, const struct event_profile *event, struct ranking *ranking)
+{
+	const struct block_row *row;
+
+	ranking_drain(ranking, row) {
+		profile_add_tally(table, event, &row->counted.tally);
+		add_block(table, &profile->data, row);
+	}
+}
+
+static void print_blocks(struct profile *profile, struct page *page)
 {
 	static const struct column columns[] = { TALLY_COLUMNS, BLOCK_COLUMNS, {} };
-	struct table table = { .key = key, .title = title, .columns = columns, .grouped = true };
+	struct table pages = { .key = "pages", .title = "Pages", .columns = columns, .grouped = true };
+	struct table lines = { .key = "cache_lines", .title = "Cache lines", .columns = columns, .grouped = true };
+	struct ranking best_pages = { .entry_size = sizeof(struct block_row), .wanted = profile->top };
+	struct ranking best_lines = best_pages;
 	const struct event_profile *event;
+	const struct line_page *entry;
 
 	for_each_event(profile, event) {
-		size_t nr = profile->top;
-		const void **best = profile_rank(shift == PAGE_SHIFT ? &event->pages : &event->lines, &nr);
-
-		for (size_t i = 0; i < nr; i++) {
-			const struct block *block = best[i];
-
-			profile_add_tally(&table, event, &block->counted.tally);
-			add_block(&table, profile, block, shift);
-		}
-		free(best);
+		hash_for_each(&profile->data.lines.pages, entry)
+			if (hash_key_b(&entry->counted.key) >> 32 == event->index)
+				rank_page(&profile->data.lines, entry, &best_pages, &best_lines);
+		add_blocks(&pages, profile, event, &best_pages);
+		add_blocks(&lines, profile, event, &best_lines);
 	}
-	page_table(page, &table);
+	page_table(page, &pages);
+	page_table(page, &lines);
 }
 
-static void merge_users(struct hash *written, const struct block *line)
+static void merge_page(const struct lines *lines, const struct line_page *page, struct block_row *rows)
 {
-	const struct hash_key *key = &line->counted.key;
-	struct block *sum = hash_find(written, key->a, hash_key_b(key));
+	for (unsigned int i = 0; i < PAGE_LINES; i++) {
+		const struct line *line = lines_get(lines, page, i);
+		struct block_row part;
 
-	if (!sum)
-		return;
-	merge_block(sum, line);
-	for (size_t i = 0; i < ARRAY_SIZE(line->users) && line->users[i].words; i++)
-		add_user(sum, line->users[i]);
+		if (!line)
+			continue;
+		part = line_row(page, i, line);
+		if (!rows[i].counted.tally.samples) {
+			rows[i] = part;
+			continue;
+		}
+		tally_add(&rows[i].counted.tally, &part.counted.tally);
+		for (size_t user = 0; user < ARRAY_SIZE(line->users) && line->users[user]; user++)
+			line_add_user(&rows[i].line, line->users[user]);
+	}
 }
 
-/* Loads and stores are usually separate events, so this looks across all. */
-static void find_shared(const struct profile *profile, struct hash *written)
+/*
+ * Loads and stores are usually separate events, so this looks across all.  The
+ * first event that has the page does the work for the others.
+ */
+static void rank_shared(const struct profile *profile, const struct line_page *page, struct ranking *ranking)
 {
+	const struct lines *lines = &profile->data.lines;
+	struct block_row rows[PAGE_LINES];
 	const struct event_profile *event;
-	struct block *line;
+	bool is_first = true;
 
-	for_each_event(profile, event)
-		hash_for_each(&event->lines, line)
-			if (line->stores)
-				hash_get(written, line->counted.key.a, hash_key_b(&line->counted.key));
-	if (!written->nr)
-		return;
-	for_each_event(profile, event)
-		hash_for_each(&event->lines, line)
-			merge_users(written, line);
-	hash_for_each(written, line)
-		while (line->counted.key.b && !line->users[1].words)
-			hash_remove(written, line);
+	for_each_event(profile, event) {
+		const struct line_page *same = hash_find(&lines->pages, page->counted.key.a,
+							 (u64)event->index << 32 | (u32)page->counted.key.b);
+
+		if (!same)
+			continue;
+		if (is_first && same != page)
+			return;
+		if (is_first)
+			memset(rows, 0, sizeof(rows));
+		is_first = false;
+		merge_page(lines, same, rows);
+	}
+	for (const struct block_row *row = rows; !is_first && row < rows + PAGE_LINES; row++)
+		if (row->line.users[1] && (row->line.users[0] | row->line.users[1]) & USER_WROTE)
+			ranking_offer(ranking, row);
+}
+
+static void add_user(struct table *table, u32 user)
+{
+	table_add(table, user & USER_TID);
+	table_add(table, (user >> USER_BYTE_SHIFT) % BIT_ULL(LINE_SHIFT));
 }
 
 static void print_shared(struct profile *profile, struct page *page)
 {
 	static const struct column columns[] = {
 		{ "samples", "Samples", KIND_DEC },
-		{ "stores", "Stores", KIND_DEC },
-		{ "hitm", "HITM", KIND_DEC },
 		{ "writer", "Writer", KIND_DEC },
+		{ "writer_byte", "at byte", KIND_DEC },
 		{ "other", "Other", KIND_DEC },
-		{ "same_words", "Same words", KIND_BOOL },
+		{ "other_byte", "at byte", KIND_DEC },
+		{ "hitm", "HITM", KIND_BOOL },
 		BLOCK_COLUMNS,
 		{}
 	};
-	struct table table = {
-		.key = "shared_lines",
-		.title = "Cache lines written by one thread and used by another",
-		.columns = columns,
-	};
-	size_t nr = profile->top;
-	struct hash shared;
-	const void **best;
+	struct table table = { .key = "shared_lines", .title = "Cache lines written by one thread and used by another", .columns = columns };
+	struct ranking ranking = { .entry_size = sizeof(struct block_row), .wanted = profile->top };
+	const struct line_page *entry;
+	const struct block_row *row;
 
-	hash_init(&shared, sizeof(struct block));
-	find_shared(profile, &shared);
-	best = profile_rank(&shared, &nr);
-	for (size_t i = 0; i < nr; i++) {
-		const struct block *line = best[i];
-		bool writer = !line->users[0].wrote;
+	if (profile->data.has_stores)
+		hash_for_each(&profile->data.lines.pages, entry)
+			rank_shared(profile, entry, &ranking);
+	ranking_drain(&ranking, row) {
+		const u32 *users = row->line.users;
+		bool writer = !(users[0] & USER_WROTE);
 
-		table_add(&table, line->counted.tally.samples);
-		table_add(&table, line->stores);
-		table_add(&table, line->hitm);
-		table_add(&table, line->users[writer].tid);
-		table_add(&table, line->users[!writer].tid);
-		table_add(&table, !!(line->users[0].words & line->users[1].words));
-		add_block(&table, profile, line, LINE_SHIFT);
+		table_add(&table, row->counted.tally.samples);
+		add_user(&table, users[writer]);
+		add_user(&table, users[!writer]);
+		table_add_if(&table, (users[0] | users[1]) & USER_HITM, true);
+		add_block(&table, &profile->data, row);
 	}
-	free(best);
-	hash_free(&shared);
 	page_table(page, &table);
 }
 
 void data_print(struct profile *profile, struct page *page)
 {
+	lines_flush(&profile->data.lines);
 	print_objects(profile, page);
-	print_blocks(profile, page, "pages", "Pages", PAGE_SHIFT);
-	print_blocks(profile, page, "cache_lines", "Cache lines", LINE_SHIFT);
+	print_blocks(profile, page);
 	print_shared(profile, page);
-	if (profile->lines_pruned)
+	if (profile->data.lines.overflowed)
 		page->ops->conclude(page, "cache_lines_note",
-				    "Too many cache lines were touched to keep them all, so their counts are lower bounds.");
+				    "Too much memory was touched to count all its cache lines: those first seen late are only in their pages.");
 }

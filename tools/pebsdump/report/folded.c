@@ -43,7 +43,7 @@ static void collect_frames(struct folded *folded, const struct record *record)
 	while ((place = chain_next(&chain, record->machine, &ip)))
 		push(folded, frame_name(place));
 	if (!folded->nr_frames)
-		push(folded, record_has(record, FIELD_DSO) ? frame_name(&record->code) : &unknown);
+		push(folded, record_has(record, FIELD_DSO) ? frame_name(record->code) : &unknown);
 }
 
 /* The format has no way to escape its separator. */

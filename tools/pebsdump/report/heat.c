@@ -11,7 +11,7 @@
 
 struct point {
 	u64 addr, time;
-	u32 object;
+	u32 placement;
 };
 
 struct heat {
@@ -26,15 +26,15 @@ struct heat *heat_new(void)
 }
 
 /* Reservoir sampling, with a hash for a generator so that runs repeat. */
-void heat_add(struct heat *heat, const struct access *access)
+void heat_add(struct heat *heat, u64 addr, u64 time, u32 placement)
 {
 	u64 n = heat->nr_seen++;
 	u64 slot = n < NR_POINTS ? n : (hash_mix(n, 0) >> 8) % (n + 1);
 
 	if (!n)
-		heat->timed = access->time;
-	if (slot < NR_POINTS && (access->time || !heat->timed))
-		heat->points[slot] = (struct point){ access->addr, heat->timed ? access->time : n, access->object };
+		heat->timed = time;
+	if (slot < NR_POINTS && (time || !heat->timed))
+		heat->points[slot] = (struct point){ addr, heat->timed ? time : n, placement };
 }
 
 static int by_address(const void *a, const void *b)
@@ -46,7 +46,7 @@ static int by_address(const void *a, const void *b)
 static bool starts_row(const struct point *point, unsigned int shift, bool by_object)
 {
 	return (point->addr ^ point[-1].addr) >> shift ||
-	       (by_object && point->object != point[-1].object);
+	       (by_object && point->placement != point[-1].placement);
 }
 
 static size_t count_rows(const struct point *points, size_t nr, unsigned int shift, bool by_object)
@@ -58,7 +58,7 @@ static size_t count_rows(const struct point *points, size_t nr, unsigned int shi
 	return rows;
 }
 
-static const struct name *object_name(const struct object *object)
+static const struct name *object_name(const struct placement *object)
 {
 	if (object->symbol)
 		return &object->symbol->name;
@@ -79,7 +79,7 @@ static void fill(struct heat_map *map, const struct profile *profile, const stru
 		if (!row || starts_row(point, map->shift, by_object)) {
 			row = &map->rows[map->nr_rows++];
 			row->address = point->addr >> LINE_SHIFT << LINE_SHIFT;
-			row->object = object_name(&profile->objects[point->object]);
+			row->object = object_name(&profile->data.placements[point->placement]);
 		}
 		row->counts[min_u64((point->time - map->start) / span * HEAT_COLUMNS, HEAT_COLUMNS - 1)]++;
 	}

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "read/access.h"
 #include "report/profile.h"
 
 void profile_init(struct profile *profile, size_t top, bool pictures)
 {
 	*profile = (struct profile){ .top = top, .heat = pictures ? heat_new() : NULL };
-	data_start(profile);
+	data_init(&profile->data);
 }
 
 static struct event_profile *new_event(struct profile *profile, size_t index,
@@ -20,8 +21,9 @@ static struct event_profile *new_event(struct profile *profile, size_t index,
 		profile->events[profile->nr_events++] = NULL;
 	profile->events[index] = event;
 	event->name = source ? &source->name : NULL;
+	event->index = index;
 	code_init(event);
-	data_init(event);
+	hash_init(&event->objects, sizeof(struct counted));
 	latency_init(event);
 	return event;
 }
@@ -45,7 +47,7 @@ void profile_add(struct profile *profile, const struct record *record)
 	if (record_has(record, FIELD_ADDR))
 		data_add(profile, event, record, &tally);
 	if (tally.latency)
-		latency_add(event, record_name(record, FIELD_LEVEL), tally.latency);
+		latency_add(event, access_level(record_get(record, FIELD_DATA_SRC)), tally.latency);
 }
 
 void profile_add_tally(struct table *table, const struct event_profile *event,
@@ -57,40 +59,6 @@ void profile_add_tally(struct table *table, const struct event_profile *event,
 	table_add(table, tally->samples);
 	table_add(table, tally->period);
 	table_add_if(table, tally->latency, (tally->latency + tally->samples / 2) / tally->samples);
-}
-
-/* Keys break ties, so they must not be pointers, which differ between runs. */
-static int hottest_first(const void *pa, const void *pb)
-{
-	const struct counted *a = *(void *const *)pa, *b = *(void *const *)pb;
-
-	return cmp_u64(b->tally.period, a->tally.period) ?: cmp_u64(a->key.b, b->key.b) ?:
-	       cmp_u64(a->key.a, b->key.a);
-}
-
-/*
- * The hottest *@nr of a table of struct counted, in an array to be freed.
- * There may be millions, so those that cannot make it are not sorted.
- */
-const void **profile_rank(const struct hash *entries, size_t *nr)
-{
-	size_t wanted = min_u64(*nr, entries->nr), held = 0;
-	const void **best = ereallocarray(NULL, 2 * wanted + 1, sizeof(*best));
-	const void *entry, *bar = NULL;
-
-	hash_for_each(entries, entry) {
-		if (bar && hottest_first(&entry, &bar) > 0)
-			continue;
-		best[held++] = entry;
-		if (held > 2 * wanted) {
-			sort(best, held, sizeof(*best), hottest_first);
-			held = wanted;
-			bar = best[held];
-		}
-	}
-	sort(best, held, sizeof(*best), hottest_first);
-	*nr = wanted;
-	return best;
 }
 
 static void print_events(const struct profile *profile, struct page *page)
@@ -114,7 +82,6 @@ static void print_events(const struct profile *profile, struct page *page)
 
 void profile_print(struct profile *profile, struct page *page)
 {
-	data_finish(profile);
 	print_events(profile, page);
 	if (profile->heat) {
 		heat_draw(profile, page);
@@ -132,13 +99,10 @@ void profile_free(struct profile *profile)
 	for_each_event(profile, event) {
 		hash_free(&event->code);
 		hash_free(&event->objects);
-		hash_free(&event->lines);
-		hash_free(&event->pages);
 		hash_free(&event->latencies);
 		free(event);
 	}
 	free(profile->events);
-	hash_free(&profile->object_numbers);
-	free(profile->objects);
+	data_free(&profile->data);
 	free(profile->heat);
 }

@@ -80,7 +80,10 @@ static inline void *hash_get(struct hash *hash, u64 a, u64 b)
 
 static inline void hash_prefetch(const struct hash *hash, u64 a, u64 b)
 {
-	__builtin_prefetch(hash_slot(hash, hash_home(hash, a, b)), 1);
+	const u8 *slot = (u8 *)hash_slot(hash, hash_home(hash, a, b));
+
+	__builtin_prefetch(slot);
+	__builtin_prefetch(slot + hash->entry_size - 1);
 }
 
 #endif /* PEBSDUMP_HASH_H */

@@ -85,7 +85,7 @@ static inline char *put_dec_short(char *p, u32 v)
 			 __builtin_ctzll(digits | BIT_ULL(56)) / 8);
 }
 
-static inline char *put_dec(char *p, u64 v)
+static __always_inline char *put_dec(char *p, u64 v)
 {
 	const u64 e8 = 100000000;
 
