@@ -24,6 +24,7 @@ void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
 	walk->end = NULL;
 	walk->format = format;
 	walk->compact = compact;
+	walk->stride = 0;
 	walk->shape = 0;
 	if (format < PEBS_FORMAT_ADAPTIVE) {
 		walk->capable = CAPABLE_FIXED_FORMATS;
@@ -60,6 +61,40 @@ static enum pebs_reason lay_out_adaptive(struct pebs_walk *walk, size_t left)
 	walk->shape = reason || walk->layout.counters >= 0 ? 0 :
 		      pebs_adaptive_shape(walk->at);
 	return reason;
+}
+
+static bool record_starts_at(const struct pebs_walk *walk, size_t offset,
+			     size_t left)
+{
+	struct pebs_layout layout;
+
+	if (offset < PEBS_MIN_RECORD_SIZE || offset % 8 || offset >= left)
+		return false;
+	return !pebs_layout_adaptive(&layout, walk->at + offset, left - offset,
+				     walk->format, false) && !layout.unknown;
+}
+
+/*
+ * The length of an adaptive record whose size and groups disagree. Either is
+ * believed only if a faultless record starts where it says that this one ends.
+ */
+static size_t bad_record_size(const struct pebs_walk *walk, size_t left)
+{
+	size_t by_groups, by_size;
+
+	if (walk->format == PEBS_FORMAT_ARCH || walk->compact)
+		return left;
+	if (walk->stride)
+		return walk->stride < left ? walk->stride : left;
+
+	by_groups = pebs_adaptive_size((u32)pebs_load(walk->at));
+	by_size = pebs_load(walk->at) >> 48;
+	/* The nearer first, or a size that is too large could hide records. */
+	if (by_size < by_groups && record_starts_at(walk, by_size, left))
+		return by_size;
+	if (record_starts_at(walk, by_groups, left))
+		return by_groups;
+	return record_starts_at(walk, by_size, left) ? by_size : left;
 }
 
 static void reject(struct pebs_record *record, enum pebs_reason reason)
@@ -126,7 +161,8 @@ bool pebs_walk_next(struct pebs_walk *walk, struct pebs_record *record)
 
 	record->data = walk->at;
 	if (reason) {
-		record->size = left;
+		record->size = reason == PEBS_REASON_BAD_SIZE ?
+			       bad_record_size(walk, left) : left;
 		record->owners = 0;
 		reject(record, reason);
 	} else {

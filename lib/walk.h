@@ -22,6 +22,8 @@ enum pebs_verdict {
  * @compact:	the records lack their registers (PEBS_RAW_COMPACT)
  * @capable:	status bits that stand for PEBS-capable counters
  * @enabled:	those of them that are in use
+ * @stride:	the size of adaptive record that the CPU was asked for, if the
+ *		caller knows; it gets the walk past a record with a bad size
  * @shape:	the adaptive header that @layout was computed for, or 0
  * @layout:	layout of the record last returned; all absent if that one was
  *		rejected as truncated or for its size
@@ -33,6 +35,7 @@ struct pebs_walk {
 	bool			compact;
 	u64			capable;
 	u64			enabled;
+	u32			stride;
 	u64			shape;
 	struct pebs_layout	layout;
 };
@@ -41,7 +44,7 @@ struct pebs_walk {
  * struct pebs_record - one record and its verdict
  * @data:	its bytes, in the buffer
  * @size:	their number. A record that is truncated or has a bad size takes
- *		up the rest of the buffer, as nothing says where the next starts.
+ *		up the rest of the buffer, unless the next one can be found.
  * @owners:	the counters that it belongs to; for a collision, those it names
  * @verdict:	what to make of it
  * @reason:	why, if it is rejected
@@ -80,7 +83,7 @@ static inline void pebs_walk_start(struct pebs_walk *walk, void *buffer,
 	walk->end = walk->at + size;
 }
 
-/* Whether the record hides an unknown number of others behind it. */
+/* Whether the record may hide an unknown number of others. */
 static inline bool pebs_reason_is_gap(enum pebs_reason reason)
 {
 	return reason == PEBS_REASON_TRUNCATED || reason == PEBS_REASON_BAD_SIZE;

@@ -47,14 +47,15 @@
  * @gaps:	losses of unknown size: a full buffer, a broken index or size
  * @skipped:	periods that passed with no record while the CPU was throttled
  * @collision:	rejected because the status named several counters
- * @stale:	rejected as left over from an earlier event
+ * @stale:	rejected because the status named only an idle counter
  * @no_owner:	rejected because the status named no counter
  * @malformed:	rejected as cut short, or for an impossible size
  *
  * A record that names no event is in the books of just one of the events that
- * were sampling on the CPU. Rejected records other than stale ones, dropped
- * records and skipped periods also reach PERF_FORMAT_LOST, where a bulk sample
- * that the ring dropped counts as one.
+ * were sampling on the CPU; one that is cleared out between two events is in
+ * the CPU's books only. Rejected records, dropped records and skipped periods
+ * also reach PERF_FORMAT_LOST, where a bulk sample that the ring dropped counts
+ * as one.
  */
 struct pebs_raw_totals {
 	__u64	found;
@@ -96,7 +97,8 @@ struct pebs_raw_totals {
  * @period:	the sampling period of each record
  * @tsc:	the TSC at the drain
  * @time:	the event's clock at the drain, in nanoseconds
- * @totals:	running totals
+ * @id:		the ID of the root event, whether or not the sample has one
+ * @totals:	running totals of that event on @cpu
  */
 struct pebs_raw_header {
 	__u32	size;
@@ -121,6 +123,7 @@ struct pebs_raw_header {
 	__u64	period;
 	__u64	tsc;
 	__u64	time;
+	__u64	id;
 	struct pebs_raw_totals totals;
 };
 

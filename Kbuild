@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := pebs.o
+
+pebs-y := $(addprefix kmod/, main.o pebs.o event.o claim.o cpu.o counter.o \
+	    seat.o ds.o map.o deliver.o sample.o raw.o callchain.o nmi.o \
+	    budget.o timer.o hooks.o power.o books.o sysfs.o) \
+	  $(addprefix lib/, walk.o record.o arch.o source.o cpu.o models.o \
+	    events.o event_tables.o assign.o)
+
+ccflags-y := -I$(src)/include/uapi -I$(src)/kmod -I$(obj)/kmod \
+	     -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+CFLAGS_kmod/main.o := -DPEBS_VERSION='"$(shell cat $(src)/VERSION)"'
+
+# Distributions backport, so kmod/compat.h asks the headers, not the version.
+quiet_cmd_features = PROBE   $@
+      cmd_features = $(CONFIG_SHELL) $< $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
+		     -include $(srctree)/include/linux/compiler_types.h \
+		     $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DMODULE \
+		     -DKBUILD_MODNAME='"pebs"' -DKERNEL=$(KERNELRELEASE) > $@
+
+$(obj)/kmod/features.h: $(src)/kmod/features.sh FORCE
+	$(call if_changed,features)
+
+$(addprefix $(obj)/, $(filter kmod/%, $(pebs-y))): $(obj)/kmod/features.h
+
+targets += kmod/features.h
+clean-files += kmod/features.h

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The limit on what interrupts and drains may take of a CPU. The core's own
+ * limits, perf_cpu_time_max_percent among them, do not reach a module.
+ *
+ * A throttled CPU writes no records, but its counters go on counting. Counts
+ * therefore stay right, and the periods that pass can be reported as lost.
+ */
+#include <linux/math64.h>
+#include <linux/moduleparam.h>
+#include <asm/tsc.h>
+
+#include "pebs.h"
+
+/* A CPU that has been quiet may spend the share of this much time at once. */
+#define BURST_MS	100
+
+static unsigned int pebs_budget = 50;
+
+static int pebs_set_budget(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 0, 100);
+}
+
+static const struct kernel_param_ops pebs_budget_ops = {
+	.set = pebs_set_budget,
+	.get = param_get_uint,
+};
+
+module_param_cb(budget, &pebs_budget_ops, &pebs_budget, 0644);
+MODULE_PARM_DESC(budget, "Percent of a CPU's time that interrupts and drains may take before events are throttled; 0 for no limit (default 50)");
+
+/* Return: whether the CPU is still over its budget after what it has earned. */
+static bool pebs_budget_earn(struct pebs_budget *budget)
+{
+	unsigned int percent = READ_ONCE(pebs_budget);
+	u64 now = rdtsc();
+	u64 earned = div_u64(now - budget->stamp, 100) * percent;
+
+	budget->stamp = now;
+	budget->debt = percent && budget->debt > earned ? budget->debt - earned : 0;
+	/* With no limit, look now and then whether one has been set. */
+	budget->burst = div_u64((u64)tsc_khz * BURST_MS * (percent ?: 1), 100);
+	return budget->debt > budget->burst;
+}
+
+static void pebs_set_throttled(struct pebs_cpu *cpu, bool throttled)
+{
+	pebs_change(cpu);
+	cpu->budget.throttled = throttled;
+	pebs_book_throttle(cpu);
+}
+
+/* The debt has passed the burst. Safe in an NMI. */
+void pebs_budget_overdrawn(struct pebs_cpu *cpu)
+{
+	if (cpu->budget.throttled || !pebs_budget_earn(&cpu->budget) || !cpu->sampling)
+		return;
+	pebs_set_throttled(cpu, true);
+	pebs_set_enable(cpu, 0);
+	irq_work_queue(&cpu->kick);
+}
+
+/* End the throttling if enough has been earned. */
+void pebs_budget_review(struct pebs_cpu *cpu)
+{
+	if (!pebs_budget_earn(&cpu->budget) && cpu->budget.throttled)
+		pebs_set_throttled(cpu, false);
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Call chains of kernel-mode records. Left to itself the core would unwind from
+ * the record's IP with a stack that has moved on since, which misleads ORC; and
+ * perf_callchain(), which could be given the NMI's frame, is not exported.
+ */
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/unwind.h>
+
+#include "pebs.h"
+
+/* Room for the two words that mark where the kernel's and the user's parts start. */
+#define MAX_FRAMES	(PEBS_MAX_CHAIN - 2)
+
+struct pebs_chain {
+	struct perf_callchain_entry	*entry;
+	unsigned int			room;
+};
+
+static void pebs_chain_mark(struct pebs_chain *chain, u64 context)
+{
+	chain->entry->ip[chain->entry->nr++] = context;
+}
+
+/* Return: whether there is room for another. */
+static bool pebs_chain_add(struct pebs_chain *chain, u64 ip)
+{
+	if (!chain->room)
+		return false;
+	chain->entry->ip[chain->entry->nr++] = ip;
+	return --chain->room;
+}
+
+/* The NMI follows the record closely, so its callers are the record's. */
+static void pebs_chain_kernel(struct pebs_chain *chain, u64 ip, struct pt_regs *iregs)
+{
+	struct unwind_state state;
+
+	pebs_chain_mark(chain, PERF_CONTEXT_KERNEL);
+	if (!pebs_chain_add(chain, ip) || !iregs || user_mode(iregs))
+		return;
+
+	for (unwind_start(&state, current, iregs, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		ip = unwind_get_return_address(&state);
+		if (!ip || !pebs_chain_add(chain, ip))
+			break;
+	}
+}
+
+static void pebs_chain_user(struct pebs_chain *chain, const struct pt_regs *regs)
+{
+	size_t word = regs->cs == __USER32_CS ? sizeof(u32) : sizeof(u64);
+	u64 mask = GENMASK_ULL(8 * word - 1, 0);
+	u64 ip = regs->ip, frame = regs->bp & mask;
+	u8 saved[2 * sizeof(u64)] = { 0 };
+
+	pebs_chain_mark(chain, PERF_CONTEXT_USER);
+	while (pebs_chain_add(chain, ip) &&
+	       !copy_from_user_nmi(saved, (const void __user *)frame, 2 * word)) {
+		frame = pebs_load(saved) & mask;
+		ip = pebs_load(saved + word) & mask;
+	}
+}
+
+/* Return: the chain for the sample in hand, valid until the next one. */
+struct perf_callchain_entry *pebs_kernel_callchain(struct pebs_cpu *cpu, u64 ip)
+{
+	const struct perf_event_attr *attr = &cpu->out.event->attr;
+	struct pebs_chain chain = {
+		.entry	= (struct perf_callchain_entry *)cpu->ds.scratch->chain,
+		.room	= min_t(unsigned int, attr->sample_max_stack, MAX_FRAMES),
+	};
+
+	chain.entry->nr = 0;
+	if (!attr->exclude_callchain_kernel)
+		pebs_chain_kernel(&chain, ip, cpu->out.iregs);
+	if (!attr->exclude_callchain_user && chain.room && current->mm &&
+	    !(current->flags & PF_KTHREAD) && user_mode(task_pt_regs(current)))
+		pebs_chain_user(&chain, task_pt_regs(current));
+	return chain.entry;
+}

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The DS area and the drain.
+ *
+ * The CPU owns the index and everything below it, and none of that is trusted.
+ * The buffer's bounds are kept here, and only ever written to the area. A drain
+ * has two passes, because a sample may carry counts and those depend on all the
+ * records: the first judges each record, and the second delivers the sound ones.
+ */
+#include <linux/vmalloc.h>
+#include <asm/tsc.h>
+
+#include "pebs.h"
+
+struct pebs_ds_area {
+	u64	bts[4];
+	u64	base;
+	u64	index;
+	u64	maximum;
+	u64	threshold;
+	u64	reset[48];
+};
+
+/* Room above the threshold, for records that come before the interrupt does. */
+#define HEADROOM	16
+
+static void pebs_ds_rewind(struct pebs_ds *ds)
+{
+	ds->area->base = ds->base;
+	ds->area->maximum = ds->base + ds->limit;
+	WRITE_ONCE(ds->area->index, ds->base);
+}
+
+/* The buffer is in every task's page tables, so its pages hold nothing else. */
+int pebs_ds_create(struct pebs_cpu *cpu)
+{
+	struct pebs_ds *ds = &cpu->ds;
+	int node = cpu_to_node(cpu->id);
+	int err;
+
+	ds->buffer = vzalloc_node(PEBS_BUFFER_BYTES, node);
+	ds->scratch = kvmalloc_node(sizeof(*ds->scratch), GFP_KERNEL, node);
+	if (!ds->buffer || !ds->scratch)
+		return -ENOMEM;
+	err = pebs_map(cpu);
+	if (err)
+		return err;
+
+	memset(ds->area, 0, sizeof(*ds->area));
+	pebs_ds_rewind(ds);
+	return 0;
+}
+
+/* Also undoes a pebs_ds_create() that failed. The buffer must be unmapped. */
+void pebs_ds_destroy(struct pebs_cpu *cpu)
+{
+	struct pebs_ds *ds = &cpu->ds;
+
+	if (ds->area)
+		memset(ds->area, 0, sizeof(*ds->area));
+	kvfree(ds->scratch);
+	vfree(ds->buffer);
+	memset(ds, 0, sizeof(*ds));
+}
+
+bool pebs_ds_empty(const struct pebs_cpu *cpu)
+{
+	return READ_ONCE(cpu->ds.area->index) == cpu->ds.base;
+}
+
+/* Where the fixed counters' slots start is all that tells format 5 from 4. */
+void pebs_ds_set_period(struct pebs_cpu *cpu, unsigned int slot, u64 reset)
+{
+	if (slot >= PEBS_FIXED_BASE && cpu->caps.format < 5)
+		slot -= PEBS_FIXED_BASE - 8;
+	cpu->ds.area->reset[slot] = reset;
+}
+
+/* The buffer must have been swept. */
+void pebs_ds_set_groups(struct pebs_cpu *cpu, u32 groups)
+{
+	struct pebs_ds *ds = &cpu->ds;
+	struct pebs_layout layout;
+
+	if (cpu->caps.format < PEBS_FORMAT_ADAPTIVE) {
+		pebs_layout_fixed(&layout, cpu->caps.format, false);
+		ds->stride = layout.size;
+		ds->ip_offset = layout.ip;
+	} else {
+		ds->stride = pebs_adaptive_size(groups);
+		ds->ip_offset = offsetof(struct pebs_basic_group, ip);
+	}
+	ds->limit = rounddown(PEBS_BUFFER_BYTES, ds->stride);
+	ds->area->maximum = ds->base + ds->limit;
+}
+
+/* Return: the batch in force, which the buffer and a bulk sample both hold. */
+u32 pebs_ds_set_batch(struct pebs_cpu *cpu, u32 batch)
+{
+	struct pebs_ds *ds = &cpu->ds;
+
+	batch = min3(batch, ds->limit / ds->stride - HEADROOM,
+		     (u32)PEBS_BULK_MAX / ds->stride);
+	ds->area->threshold = ds->base + batch * ds->stride;
+	return batch;
+}
+
+/* Unless the CPU has written a record here since, its IP has been zeroed. */
+static bool pebs_ds_written(const struct pebs_ds *ds, u32 offset)
+{
+	return offset + ds->stride <= ds->limit &&
+	       pebs_load(ds->buffer + offset + ds->ip_offset);
+}
+
+static void pebs_ds_consume(struct pebs_ds *ds, u32 top)
+{
+	u8 *ip = ds->buffer + ds->ip_offset, *end = ip + top;
+	size_t stride = ds->stride;
+
+	for (; ip < end; ip += stride)
+		pebs_store(ip, 0);
+}
+
+static void pebs_ds_wipe(struct pebs_ds *ds)
+{
+	memset(ds->buffer, 0, ds->soiled);
+	ds->soiled = 0;
+}
+
+/* Without an index, the records still show how far the CPU has got. */
+static u32 pebs_ds_find_top(const struct pebs_ds *ds, u32 from)
+{
+	u32 top = from;
+
+	while (pebs_ds_written(ds, top))
+		top += ds->stride;
+	return top;
+}
+
+static void pebs_note_reloads(struct pebs_cpu *cpu, u64 counters, u32 nr)
+{
+	unsigned int slot;
+
+	pebs_for_each_slot(slot, rest, counters)
+		cpu->counters[slot].reloads += nr;
+}
+
+static void pebs_reject(struct pebs_cpu *cpu, const struct pebs_record *record)
+{
+	u32 offset = record->data - cpu->ds.buffer;
+	u64 enabled = cpu->walk.enabled;
+
+	/* The index has crept past the last record, over nothing. */
+	if (record->size < cpu->ds.stride && pebs_reason_is_gap(record->reason) &&
+	    !pebs_ds_written(&cpu->ds, offset)) {
+		pebs_book_gap(cpu, PEBS_GAP_INDEX);
+		return;
+	}
+
+	pebs_book_reject(cpu, record);
+	/* Whatever it says, a lone counter wrote it, and was reloaded. */
+	pebs_note_reloads(cpu, pebs_several_bits(enabled) ? record->owners : enabled, 1);
+	if (pebs_reason_is_gap(record->reason))
+		pebs_book_gap(cpu, record->reason == PEBS_REASON_BAD_SIZE ?
+			      PEBS_GAP_SIZE : PEBS_GAP_INDEX);
+}
+
+static void pebs_accept(struct pebs_cpu *cpu, const struct pebs_record *record,
+			struct pebs_run *run)
+{
+	struct pebs_walk *walk = &cpu->walk;
+	u64 owners = record->owners;
+
+	run->owners = owners;
+	run->offset = record->data - cpu->ds.buffer;
+	run->nr = 1;
+	run->side = pebs_record_side(record->data, &walk->layout);
+	run->repaired = record->verdict == PEBS_REPAIRED;
+	if (owners & cpu->bulk && !pebs_several_bits(owners)) {
+		struct perf_event *event = cpu->counters[__ffs64(owners)].event;
+		u32 room = READ_ONCE(pebs_event_of(event)->bulk_bytes) / record->size;
+
+		run->nr += pebs_walk_skip_alike(walk, record, room - 1);
+	}
+	pebs_note_reloads(cpu, owners, run->nr);
+}
+
+static void pebs_finish(struct pebs_cpu *cpu, unsigned int nr_runs, bool overrun)
+{
+	pebs_counters_update(cpu, overrun);
+	if (nr_runs)
+		pebs_deliver(cpu, nr_runs);
+}
+
+/* Return: whether every record had the size that the CPU was asked for. */
+static bool pebs_process(struct pebs_cpu *cpu, u32 from, u32 top, bool overrun)
+{
+	struct pebs_run *runs = cpu->ds.scratch->runs;
+	struct pebs_walk *walk = &cpu->walk;
+	struct pebs_record record;
+	unsigned int nr_runs = 0;
+	bool regular = true;
+	u64 shape = 0;
+
+	pebs_walk_start(walk, cpu->ds.buffer + from, top - from);
+	while (pebs_walk_next(walk, &record)) {
+		if (unlikely(record.size != cpu->ds.stride)) {
+			regular = false;
+			/* Unknown groups have made it too large to pass on. */
+			if (record.size > PEBS_RECORD_MAX && !record.reason)
+				record.reason = PEBS_REASON_BAD_SIZE;
+		}
+		if (unlikely(record.reason)) {
+			pebs_reject(cpu, &record);
+			continue;
+		}
+
+		/* The second pass takes records of one layout at a time. */
+		if (unlikely(nr_runs && walk->shape != shape)) {
+			pebs_finish(cpu, nr_runs, false);
+			nr_runs = 0;
+		}
+		if (!nr_runs) {
+			shape = walk->shape;
+			cpu->out.layout = walk->layout;
+		}
+		pebs_accept(cpu, &record, &runs[nr_runs++]);
+	}
+	pebs_finish(cpu, nr_runs, overrun || !regular);
+	return regular;
+}
+
+static void pebs_empty_buffer(struct pebs_cpu *cpu, u64 pebs_enable)
+{
+	struct pebs_ds *ds = &cpu->ds;
+	bool regular = true, wild, full;
+	u32 done = 0, top;
+	u64 index;
+
+	if (cpu->walk.format != cpu->caps.format || cpu->walk_enable != pebs_enable) {
+		pebs_walk_init(&cpu->walk, cpu->caps.format, pebs_enable, false);
+		cpu->walk_enable = pebs_enable;
+	}
+	cpu->walk.stride = ds->stride;
+
+	/*
+	 * A stopped counter can still write one more record, so the index is
+	 * rewound only if it has not moved. Each turn starts further up.
+	 */
+	do {
+		index = READ_ONCE(ds->area->index);
+		barrier();
+		wild = index - ds->base > ds->limit || index - ds->base < done;
+		top = unlikely(wild) ? pebs_ds_find_top(ds, done) : index - ds->base;
+		full = ds->limit - top < ds->stride;
+		if (unlikely(wild || full))
+			pebs_book_gap(cpu, wild ? PEBS_GAP_INDEX : PEBS_GAP_FULL);
+		regular &= pebs_process(cpu, done, top, wild || full);
+		done = top;
+	} while (!wild && cmpxchg_local(&ds->area->index, index, ds->base) != index);
+
+	ds->soiled = max(ds->soiled, top);
+	if (likely(regular && !wild)) {
+		pebs_ds_consume(ds, top);
+	} else {
+		ds->soiled = ds->limit;
+		pebs_ds_wipe(ds);
+		pebs_ds_rewind(ds);
+	}
+}
+
+/**
+ * pebs_drain() - deliver what is buffered, and update the counts
+ * @cpu:	this CPU, entered
+ * @iregs:	the NMI's frame, if that is where this is called from
+ */
+void pebs_drain(struct pebs_cpu *cpu, struct pt_regs *iregs)
+{
+	/* After pebs_change() the counters have not run, and have new owners. */
+	if (!cpu->live || cpu->dirty)
+		return;
+
+	cpu->ds.drained = rdtsc();
+	if (pebs_ds_empty(cpu)) {
+		pebs_counters_update(cpu, false);
+		return;
+	}
+	cpu->out.iregs = iregs;
+	pebs_empty_buffer(cpu, cpu->pebs_enable);
+	pebs_budget_charge(cpu, rdtsc() - cpu->ds.drained);
+}
+
+/**
+ * pebs_sweep() - clear the buffer out for a new set of events
+ * @cpu: this CPU, entered and drained
+ *
+ * A record that has come since the drain is rejected, as no counter is enabled
+ * for the walk: the repair must not hand it to the next event. Nor may an index
+ * that jumps ahead expose the records of the previous one.
+ */
+void pebs_sweep(struct pebs_cpu *cpu)
+{
+	if (!pebs_ds_empty(cpu))
+		pebs_empty_buffer(cpu, 0);
+	if (cpu->ds.soiled)
+		pebs_ds_wipe(&cpu->ds);
+}

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opening an event: whatever is accepted here yields samples. */
+#include <linux/ratelimit.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <asm/perf_regs.h>
+
+#include "pebs.h"
+
+#define __TERM_MASK(word, low, high)	GENMASK_ULL(high, low)
+#define __TERM(attr, word, low, high)	(((attr)->word & GENMASK_ULL(high, low)) >> (low))
+#define _TERM_MASK(bits)		__TERM_MASK(bits)
+#define _TERM(attr, bits)		__TERM(attr, bits)
+#define TERM_MASK(name)			_TERM_MASK(PEBS_TERM_##name)
+#define TERM(attr, name)		_TERM(attr, PEBS_TERM_##name)
+
+/* These describe the moment of the drain, not that of the record. */
+#define FIELDS_OF_DRAIN	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | \
+			 PERF_SAMPLE_READ)
+#define FIELDS_OF_MEMORY (PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR |	\
+			  PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_DATA_SRC | \
+			  PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_TRANSACTION)
+#define FIELDS_OF_REGS	(PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER | \
+			 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | \
+			 PERF_SAMPLE_TRANSACTION)
+
+/* Keeps a drain of ordinary samples well under the NMI warning's millisecond. */
+#define DEFAULT_BATCH	512
+
+/* Short enough to be corrected at once, and long enough not to storm. */
+#define FIRST_FREQ_PERIOD 1024
+
+/**
+ * pebs_refuse() - say why an event cannot be opened
+ * @err: a negative errno
+ * @why: the cause and the remedy, as a string that lasts
+ *
+ * An errno alone misleads, since perf retries with one feature after another
+ * removed and then guesses. Those retries are logged only once.
+ *
+ * Return: @err.
+ */
+int pebs_refuse(int err, const char *why)
+{
+	static DEFINE_RATELIMIT_STATE(limit, 5 * HZ, 50);
+	static const char *last_why;
+	static pid_t last_pid;
+
+	if (READ_ONCE(last_why) == why && READ_ONCE(last_pid) == current->pid)
+		return err;
+	WRITE_ONCE(last_why, why);
+	WRITE_ONCE(last_pid, current->pid);
+	if (__ratelimit(&limit))
+		pr_info("cannot open an event for pid %d: %s\n", current->pid, why);
+	return err;
+}
+
+static int pebs_check_terms(const struct perf_event_attr *attr)
+{
+	if (attr->config & ~(PEBS_CONFIG_MASK | TERM_MASK(generic)) ||
+	    attr->config1 & ~TERM_MASK(frontend) ||
+	    attr->config2 & ~(TERM_MASK(batch) | TERM_MASK(bulk) | TERM_MASK(compact)))
+		return pebs_refuse(-EINVAL, "the config has bits that belong to no term in format/");
+	if (!attr->sample_period)
+		return 0;
+
+	if ((TERM(attr, bulk) || TERM(attr, compact)) &&
+	    !(attr->sample_type & PERF_SAMPLE_RAW))
+		return pebs_refuse(-EINVAL, "bulk=1 and compact=1 need raw samples; add -R");
+	if ((TERM(attr, bulk) || TERM(attr, batch) > 1) &&
+	    attr->sample_type & FIELDS_OF_DRAIN)
+		return pebs_refuse(-EINVAL, "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=");
+	return 0;
+}
+
+static int pebs_check_features(const struct perf_event_attr *attr)
+{
+	const struct pebs_caps *caps = &pebs_machine.caps;
+
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return pebs_refuse(-EOPNOTSUPP, "branch stacks are not supported; use the cpu PMU");
+	if (attr->sigtrap)
+		return pebs_refuse(-EOPNOTSUPP, "sigtrap is not supported; use the cpu PMU");
+	if (pebs_attr_uses_aux(attr))
+		return pebs_refuse(-EOPNOTSUPP, "AUX sampling, output and actions are not supported");
+	if (attr->exclude_host)
+		return pebs_refuse(-EOPNOTSUPP, "guests cannot be profiled: the counters stop while one runs");
+	if (attr->exclude_user && attr->exclude_kernel)
+		return pebs_refuse(-EINVAL, "the event excludes both user and kernel mode");
+	if (!attr->sample_period)
+		return 0;
+
+	if (attr->sample_regs_user & PERF_REG_EXTENDED_MASK)
+		return pebs_refuse(-EOPNOTSUPP, "XMM registers come only as interrupt registers; use -I");
+	if (caps->format >= PEBS_FORMAT_ADAPTIVE && !caps->baseline &&
+	    attr->sample_type & (FIELDS_OF_MEMORY | PERF_SAMPLE_REGS_INTR))
+		return pebs_refuse(-EOPNOTSUPP, "this guest's records hold only an IP and a time; drop -d, -W and -I");
+	return 0;
+}
+
+/* The core checks all else, but leaves a PMU's raw data to the PMU. */
+static int pebs_check_privilege(const struct perf_event_attr *attr)
+{
+	if (!attr->sample_period || !(attr->sample_type & PERF_SAMPLE_RAW))
+		return 0;
+	if (!perfmon_capable())
+		return pebs_refuse(-EACCES, "raw records need CAP_PERFMON; drop -R, or run as root");
+	if (security_locked_down(LOCKDOWN_PERF))
+		return pebs_refuse(-EPERM, "raw records are not available under kernel lockdown; drop -R");
+	return 0;
+}
+
+static int pebs_encode_kind(struct pebs_event *pe, enum pebs_kind kind,
+			    const struct pebs_request *request, const char **why)
+{
+	const struct pebs_caps *caps = &pebs_machine.caps;
+	enum pebs_core core = caps->info->core[kind];
+	struct pebs_encoding *enc = &pe->enc[kind];
+	u64 present;
+	int err;
+
+	err = pebs_encode(caps, core, request, enc, why);
+	if (err)
+		return err;
+	pe->source[kind] = (struct pebs_source){
+		.core	= core,
+		.access	= enc->access,
+		.pmem	= caps->info->pmem,
+	};
+
+	present = request->sampling ? READ_ONCE(pebs_machine.samplers[kind]) :
+				      READ_ONCE(pebs_machine.counters[kind]);
+	if (present && !(enc->counters & present)) {
+		*why = "no counter of this CPU can take the event";
+		return -EOPNOTSUPP;
+	}
+	return 0;
+}
+
+static int pebs_encode_all(struct pebs_event *pe)
+{
+	static const struct pebs_request nothing;
+	const struct perf_event_attr *attr = &pe->root->attr;
+	const struct pebs_request request = {
+		.config		= attr->config & PEBS_CONFIG_MASK,
+		.generic	= TERM(attr, generic),
+		.extra		= attr->config1,
+		.sampling	= attr->sample_period,
+		.distributed	= attr->precise_ip == PEBS_MAX_PRECISE,
+	};
+	const char *why;
+	int big, atom;
+
+	big = pebs_encode_kind(pe, PEBS_KIND_MAIN, &request, &why);
+	if (!pebs_model_is_hybrid(pebs_machine.caps.info))
+		return big ? pebs_refuse(big, why) : 0;
+
+	/*
+	 * A raw code whose terms make sense on one kind of core is meant for
+	 * that kind, and counts nothing on the other.
+	 */
+	atom = pebs_encode_kind(pe, PEBS_KIND_ATOM, &request, &why);
+	if (!big && atom == -EINVAL)
+		atom = pebs_encode_kind(pe, PEBS_KIND_ATOM, &nothing, &why);
+	else if (!atom && big == -EINVAL)
+		big = pebs_encode_kind(pe, PEBS_KIND_MAIN, &nothing, &why);
+	return big || atom ? pebs_refuse(big ? big : atom, why) : 0;
+}
+
+int pebs_event_check_period(struct perf_event *event, u64 period)
+{
+	const struct pebs_event *pe = pebs_event_of(event);
+	int kind;
+
+	/* Before 6.12 the core passes frequencies here too. */
+	if (event->attr.freq)
+		return 0;
+	if (period < PEBS_MIN_PERIOD)
+		return pebs_refuse(-EINVAL, "the period is below the minimum of " __stringify(PEBS_MIN_PERIOD));
+	if (period > pebs_machine.max_period)
+		return pebs_refuse(-EINVAL, "the period is too long for the counters");
+	for (kind = 0; kind < PEBS_NR_KINDS; kind++)
+		if (period < pe->enc[kind].min_period)
+			return pebs_refuse(-EINVAL, "this CPU mishandles so short a period for this event; use 1024 or more");
+	return 0;
+}
+
+static u32 pebs_choose_batch(const struct perf_event_attr *attr)
+{
+	const struct pebs_caps *caps = &pebs_machine.caps;
+	u64 fields = attr->sample_type;
+
+	if (TERM(attr, batch))
+		return TERM(attr, batch);
+	if (TERM(attr, bulk))
+		return PEBS_MAX_RECORDS;
+
+	if (attr->freq || (attr->wakeup_events && !attr->watermark))
+		return 1;
+	if (fields & (FIELDS_OF_DRAIN | PERF_SAMPLE_CGROUP))
+		return 1;
+	/* A record has the user's registers only if it has any, from user mode. */
+	if (fields & PERF_SAMPLE_REGS_USER &&
+	    (!attr->exclude_kernel ||
+	     (caps->format >= PEBS_FORMAT_ADAPTIVE && !caps->baseline)))
+		return 1;
+	if (fields & PERF_SAMPLE_TIME && caps->format < 3)
+		return 1;
+	return DEFAULT_BATCH;
+}
+
+static u32 pebs_choose_groups(const struct pebs_event *pe)
+{
+	const struct perf_event_attr *attr = &pe->root->attr;
+	u64 fields = attr->sample_type;
+	u32 groups = 0;
+
+	if (fields & FIELDS_OF_MEMORY)
+		groups |= PEBS_GROUP_MEMORY;
+	if (fields & FIELDS_OF_REGS)
+		groups |= PEBS_GROUP_GPR;
+	if (fields & PERF_SAMPLE_REGS_INTR &&
+	    attr->sample_regs_intr & PERF_REG_EXTENDED_MASK)
+		groups |= PEBS_GROUP_XMM;
+	if (!(fields & PERF_SAMPLE_RAW))
+		return groups;
+
+	if (!pe->compact)
+		groups |= PEBS_GROUP_GPR;
+	if (pe->enc[PEBS_KIND_MAIN].access != PEBS_ACCESS_NONE ||
+	    pe->enc[PEBS_KIND_ATOM].access > PEBS_ACCESS_NONE)
+		groups |= PEBS_GROUP_MEMORY;
+	return groups;
+}
+
+static int pebs_decode(struct pebs_event *pe)
+{
+	struct perf_event *event = pe->root;
+	struct hw_perf_event *hw = &event->hw;
+	int err;
+
+	err = pebs_encode_all(pe);
+	if (err || !is_sampling_event(event))
+		return err;
+
+	pe->bulk = TERM(&event->attr, bulk);
+	pe->compact = TERM(&event->attr, compact);
+	pe->bulk_bytes = PEBS_BULK_MAX;
+	pe->batch = pebs_choose_batch(&event->attr);
+	pe->groups = pebs_choose_groups(pe);
+	if (event->attr.freq) {
+		hw->sample_period = FIRST_FREQ_PERIOD;
+		hw->last_period = FIRST_FREQ_PERIOD;
+		local64_set(&hw->period_left, FIRST_FREQ_PERIOD);
+	}
+	return pebs_event_check_period(event, event->attr.sample_period);
+}
+
+static void pebs_event_destroy(struct perf_event *event)
+{
+	struct pebs_event *pe = pebs_event_of(event);
+
+	pebs_group_leave(pe);
+	pebs_release();
+	kvfree(pe);
+}
+
+static int pebs_root_init(struct perf_event *event)
+{
+	struct pebs_event *pe;
+	int err;
+
+	pe = kvzalloc(struct_size(pe, totals, event->cpu < 0 ? nr_cpu_ids : 1),
+		      GFP_KERNEL);
+	if (!pe)
+		return -ENOMEM;
+	pe->root = event;
+	event->pmu_private = pe;
+
+	err = pebs_decode(pe);
+	if (!err && event->hw.target)
+		err = pebs_prepare_task_context(event->hw.target);
+	if (!err)
+		err = pebs_group_join(pe);
+	if (err)
+		goto free;
+	err = pebs_claim();
+	if (err)
+		goto leave_group;
+
+	/*
+	 * The core runs a BPF program in code that a module cannot call, so it
+	 * would be ignored. With a context set, attaching one fails instead.
+	 */
+	if (!event->overflow_handler_context)
+		event->overflow_handler_context = pe;
+	event->destroy = pebs_event_destroy;
+	return 0;
+
+leave_group:
+	pebs_group_leave(pe);
+free:
+	event->pmu_private = NULL;
+	kvfree(pe);
+	return err;
+}
+
+int pebs_event_init(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->type != event->pmu->type)
+		return -ENOENT;
+
+	event->hw.idx = -1;
+	/* This runs in fork(), which an error would fail. A child pins its root. */
+	if (event->parent) {
+		event->pmu_private = event->parent->pmu_private;
+		return 0;
+	}
+
+	if (pebs_guests_unguarded())
+		return pebs_refuse(-EBUSY, "KVM's entry and exit tracepoints could not be attached, so PEBS could corrupt a guest; unload kvm");
+	return pebs_check_terms(attr) ?: pebs_check_features(attr) ?:
+	       pebs_check_privilege(attr) ?: pebs_root_init(event);
+}

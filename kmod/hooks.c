@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The moments that the perf core does not tell a module about, caught at the
+ * kernel's tracepoints. None of those is exported, so they are found by name.
+ *
+ * The probes take no argument but their own, whatever the tracepoint passes:
+ * the prototypes are private, and change from one kernel to the next.
+ */
+#include <linux/module.h>
+#include <linux/tracepoint.h>
+
+#include "pebs.h"
+
+struct pebs_hook {
+	const char		*name;
+	void			(*probe)(void *unused);
+	bool			required;
+	struct tracepoint	*attached;
+};
+
+/* A module that has KVM's tracepoints, to which we failed to attach. */
+static struct module *pebs_unguarded;
+
+/*
+ * Records do not say whose they are. Between threads with cloned contexts the
+ * core switches without calling del(), and a CPU-wide event never leaves.
+ */
+static void pebs_task_leaves(void *unused)
+{
+	unsigned long flags;
+	struct pebs_cpu *cpu;
+
+	local_irq_save(flags);
+	cpu = pebs_this_cpu();
+	if (cpu->running) {
+		/* A failed VM entry has no exit tracepoint. */
+		pebs_guest_exit(cpu);
+		pebs_flush(cpu);
+	}
+	local_irq_restore(flags);
+}
+
+/* KVM keeps interrupts off from this tracepoint until the next. */
+static void pebs_kvm_entry(void *unused)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	pebs_guest_enter(pebs_this_cpu());
+	local_irq_restore(flags);
+}
+
+static void pebs_kvm_exit(void *unused)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	pebs_guest_exit(pebs_this_cpu());
+	local_irq_restore(flags);
+}
+
+static struct pebs_hook pebs_hooks[] = {
+	{ "sched_switch", pebs_task_leaves, true },
+	/* By its last switch a thread has lost its ID. */
+	{ "sched_process_exit", pebs_task_leaves, true },
+	/* Not in 6.1; keeps records without a TSC out of the next program. */
+	{ "sched_prepare_exec", pebs_task_leaves },
+	{ "kvm_entry", pebs_kvm_entry },
+	{ "kvm_exit", pebs_kvm_exit },
+};
+
+#define for_each_hook(hook) \
+	for (struct pebs_hook *hook = pebs_hooks; hook < pebs_hooks + ARRAY_SIZE(pebs_hooks); hook++)
+
+static void pebs_attach_hook(struct tracepoint *tp, void *result)
+{
+	int err;
+
+	for_each_hook(hook) {
+		if (strcmp(tp->name, hook->name))
+			continue;
+		err = hook->attached ? -EEXIST :
+		      tracepoint_probe_register(tp, hook->probe, NULL);
+		if (err)
+			*(int *)result = err;
+		else
+			hook->attached = tp;
+	}
+}
+
+/* Detach from the tracepoints of one module, or from all. */
+static void pebs_detach_hooks(const struct module *mod)
+{
+	bool any = false;
+
+	for_each_hook(hook) {
+		if (!hook->attached ||
+		    (mod && !within_module((unsigned long)hook->attached, mod)))
+			continue;
+		tracepoint_probe_unregister(hook->attached, hook->probe, NULL);
+		hook->attached = NULL;
+		any = true;
+	}
+	if (any)
+		tracepoint_synchronize_unregister();
+}
+
+/* Following modules as they come and go keeps kvm.ko from being a dependency. */
+static int pebs_module_event(struct notifier_block *nb, unsigned long state,
+			     void *data)
+{
+	struct module *mod = ((struct tp_module *)data)->mod;
+	unsigned int i;
+	int err = 0;
+
+	if (state == MODULE_STATE_COMING) {
+		for (i = 0; i < mod->num_tracepoints; i++)
+			pebs_attach_hook(tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]), &err);
+		if (err) {
+			pr_err("cannot attach to the tracepoints of %s (%d): close all pebs events before running a guest\n",
+			       mod->name, err);
+			WRITE_ONCE(pebs_unguarded, mod);
+		}
+	} else if (state == MODULE_STATE_GOING) {
+		pebs_detach_hooks(mod);
+		if (pebs_unguarded == mod)
+			WRITE_ONCE(pebs_unguarded, NULL);
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block pebs_module_notifier = {
+	.notifier_call = pebs_module_event,
+};
+
+bool pebs_guests_unguarded(void)
+{
+	return READ_ONCE(pebs_unguarded);
+}
+
+/* At load, since attaching takes locks that event_init() must not wait for. */
+int __init pebs_hooks_init(void)
+{
+	int err = 0;
+
+	for_each_kernel_tracepoint(pebs_attach_hook, &err);
+	for_each_hook(hook) {
+		if (!err && hook->required && !hook->attached) {
+			pr_err("the kernel has no %s tracepoint\n", hook->name);
+			err = -ENODEV;
+		}
+	}
+	if (!err)
+		err = register_tracepoint_module_notifier(&pebs_module_notifier);
+	if (err)
+		pebs_detach_hooks(NULL);
+	return err;
+}
+
+void pebs_hooks_exit(void)
+{
+	unregister_tracepoint_module_notifier(&pebs_module_notifier);
+	pebs_detach_hooks(NULL);
+}

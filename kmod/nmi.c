@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The interrupt, in two handlers with the kernel driver's in between.
+ *
+ * An open Intel PT event wakes that handler although it has no counters. If it
+ * saw our threshold bit it would drain through a NULL pointer, and it ends by
+ * enabling every counter. Since each handler runs for each NMI, the first of
+ * ours stops the counters and takes the bit away, and the last has the final
+ * word on GLOBAL_CTRL.
+ */
+#include <asm/apic.h>
+#include <asm/nmi.h>
+#include <asm/tsc.h>
+
+#include "pebs.h"
+
+#define STATUS_THRESHOLD	BIT_ULL(62)
+
+/* Entering and leaving an NMI, which no handler can time. */
+#define NMI_COST_CYCLES		1000
+
+/* Any value above 1 has the kernel forgive one empty NMI right behind this. */
+#define NMI_HANDLED_MAY_REPEAT	2
+
+/* apic_read() and apic_write() do not link in a module after 6.1. */
+u32 pebs_lvt_read(void)
+{
+	return apic->read(APIC_LVTPC);
+}
+
+void pebs_lvt_write(u32 value)
+{
+	apic->write(APIC_LVTPC, value);
+}
+
+/*
+ * Overflow bits are left alone: on a PEBS counter one means that a record is
+ * still to come, and the other bits are not ours.
+ */
+bool pebs_ack_threshold(void)
+{
+	u64 status;
+
+	rdmsrq(MSR_CORE_PERF_GLOBAL_STATUS, status);
+	if (!(status & STATUS_THRESHOLD))
+		return false;
+	wrmsrq(MSR_CORE_PERF_GLOBAL_OVF_CTRL, STATUS_THRESHOLD);
+	return true;
+}
+
+/* A PMI masks its LVT entry, even one whose cause has been dealt with. */
+static bool pebs_lvt_fired(void)
+{
+	return (pebs_lvt_read() & (APIC_LVT_MASKED | APIC_MODE_MASK)) ==
+	       (APIC_LVT_MASKED | APIC_DM_NMI);
+}
+
+static int pebs_nmi_first(unsigned int type, struct pt_regs *regs)
+{
+	struct pebs_cpu *cpu = pebs_this_cpu();
+
+	if (!READ_ONCE(cpu->live) ||
+	    !(READ_ONCE(cpu->running) || READ_ONCE(cpu->lingering)))
+		return NMI_DONE;
+
+	/* Unlike pebs_enter(), an NMI cannot tell from the copy that they are off. */
+	wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, 0);
+	cpu->nmi_seen = true;
+	cpu->nmi_ours = pebs_ack_threshold() || pebs_lvt_fired();
+	if (!cpu->nmi_ours)
+		return NMI_DONE;
+
+	cpu->books[PEBS_INTERRUPTS]++;
+	if (pebs_enter_stopped(cpu)) {
+		pebs_budget_charge(cpu, NMI_COST_CYCLES);
+		pebs_drain(cpu, regs);
+		pebs_leave_stopped(cpu);
+	} else {
+		WRITE_ONCE(cpu->drain_due, true);
+	}
+	return NMI_HANDLED_MAY_REPEAT;
+}
+
+static int pebs_nmi_last(unsigned int type, struct pt_regs *regs)
+{
+	struct pebs_cpu *cpu = pebs_this_cpu();
+	bool atom;
+
+	if (!cpu->nmi_seen)
+		return NMI_DONE;
+	cpu->nmi_seen = false;
+
+	/* Big cores repeat the PMI unless they are unmasked last; Atom loses it. */
+	atom = pebs_core_is_atom(cpu->caps.core);
+	if (cpu->nmi_ours && atom)
+		pebs_lvt_write(APIC_DM_NMI);
+	wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, cpu->global_ctrl);
+	if (cpu->nmi_ours && !atom)
+		pebs_lvt_write(APIC_DM_NMI);
+	return NMI_DONE;
+}
+
+int __init pebs_nmi_init(void)
+{
+	int err;
+
+	err = register_nmi_handler(NMI_LOCAL, pebs_nmi_last, 0, "pebs_last");
+	if (err)
+		return err;
+	err = register_nmi_handler(NMI_LOCAL, pebs_nmi_first, NMI_FLAG_FIRST, "pebs");
+	if (err)
+		unregister_nmi_handler(NMI_LOCAL, "pebs_last");
+	return err;
+}
+
+void pebs_nmi_exit(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, "pebs");
+	unregister_nmi_handler(NMI_LOCAL, "pebs_last");
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * CPU hotplug, suspend, reboot and kexec. The hardware is handed back before
+ * each and taken over afresh afterwards; events just find their CPU held.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/reboot.h>
+#include <linux/smp.h>
+
+#include "pebs.h"
+
+static enum cpuhp_state pebs_cpuhp_state;
+
+static void pebs_set_hold(enum pebs_hold hold, bool held)
+{
+	unsigned long flags;
+	struct pebs_cpu *cpu;
+
+	local_irq_save(flags);
+	cpu = pebs_this_cpu();
+	if (!WARN_ON_ONCE(!pebs_enter(cpu))) {
+		if (held) {
+			pebs_detach(cpu);
+			cpu->holds |= hold;
+		} else {
+			if (hold == PEBS_HOLD_OFFLINE)
+				pebs_probe_this_cpu(cpu);
+			cpu->holds &= ~hold;
+			pebs_timer_arm(cpu);
+		}
+		pebs_leave(cpu);
+	}
+	local_irq_restore(flags);
+}
+
+static int pebs_cpu_online(unsigned int id)
+{
+	pebs_set_hold(PEBS_HOLD_OFFLINE, false);
+	pebs_books_add_cpu(id);
+	return 0;
+}
+
+/* Runs before the core removes the CPU's events and moves its timers away. */
+static int pebs_cpu_offline(unsigned int id)
+{
+	pebs_set_hold(PEBS_HOLD_OFFLINE, true);
+	pebs_timer_cancel(per_cpu_ptr(pebs_cpus, id));
+	return 0;
+}
+
+/* The other CPUs are offline by now. Resume leaves DS_AREA zero. */
+static int pebs_suspend(PEBS_SYSCORE_ARGS)
+{
+	pebs_set_hold(PEBS_HOLD_SUSPEND, true);
+	return 0;
+}
+
+static void pebs_resume(PEBS_SYSCORE_ARGS)
+{
+	pebs_set_hold(PEBS_HOLD_SUSPEND, false);
+}
+
+PEBS_DEFINE_SYSCORE(pebs_syscore, .suspend = pebs_suspend, .resume = pebs_resume);
+
+static void pebs_shut_down_this_cpu(void *unused)
+{
+	pebs_set_hold(PEBS_HOLD_SHUTDOWN, true);
+}
+
+/* kexec does not reset the CPUs, which would write into the next kernel. */
+static int pebs_reboot(struct notifier_block *nb, unsigned long action, void *data)
+{
+	on_each_cpu(pebs_shut_down_this_cpu, NULL, 1);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block pebs_reboot_notifier = {
+	.notifier_call = pebs_reboot,
+};
+
+int __init pebs_power_init(void)
+{
+	int state;
+
+	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/x86/pebs:online",
+				  pebs_cpu_online, pebs_cpu_offline);
+	if (state < 0) {
+		pebs_books_remove_cpus();
+		return state;
+	}
+	pebs_cpuhp_state = state;
+	register_syscore(&pebs_syscore);
+	register_reboot_notifier(&pebs_reboot_notifier);
+	return 0;
+}
+
+void pebs_power_exit(void)
+{
+	unregister_reboot_notifier(&pebs_reboot_notifier);
+	unregister_syscore(&pebs_syscore);
+	cpuhp_remove_state(pebs_cpuhp_state);
+	pebs_books_remove_cpus();
+}
