@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The front door; "make help" lists the targets. Kbuild describes the module.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+MAKEFLAGS += --no-print-directory
+
+all: pebsdump module
+
+pebsdump:
+	$(MAKE) -C tools/pebsdump
+
+module:
+	@test -f '$(KDIR)/Makefile' || { \
+		echo 'There are no kernel headers in $(KDIR).'; \
+		echo 'Run "make deps", or install linux-headers-$(shell uname -r), or set KDIR.'; \
+		echo '"make pebsdump" and "make demo" do not need them.'; \
+		exit 1; } >&2
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
+
+examples:
+	$(MAKE) -C examples
+
+deps:
+	@scripts/deps '$(KDIR)'
+
+# Through the environment and unexpanded, so that any quoting in CMD survives.
+unexport CMD
+demo: export DEMO_COMMAND := $(value CMD)
+demo:
+	@scripts/demo
+
+check:
+	@tests/run quick
+
+check-all:
+	@tests/run all
+
+lint:
+	@tests/lint
+
+bench:
+	@tests/bench/run
+
+clean:
+	$(MAKE) -C tools/pebsdump clean
+	$(MAKE) -C tests/selftests clean
+	$(MAKE) -C examples clean
+	$(RM) -r build Module.symvers modules.order pebs.ko pebs.mod pebs.mod.c kmod/features.h
+	$(RM) $(foreach dir,. kmod lib,$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd)
+
+help:
+	@echo 'make             build pebsdump, and pebs.ko for KDIR ($(KDIR))'
+	@echo 'make pebsdump    build tools/pebsdump/pebsdump only'
+	@echo 'make deps        install the Debian packages that those need'
+	@echo 'make install     install both; also uninstall. See DESTDIR and PREFIX'
+	@echo "make demo        profile a program on an emulated Haswell; CMD='...' for your own"
+	@echo 'make check       run the linters and tests; check-all adds the slow ones'
+	@echo 'make bench       measure the driver and pebsdump against perf'
+	@echo 'make qualify     try everything on this machine, and write a report'
+
+-include scripts/install.mk
+
+.PHONY: all pebsdump module examples deps demo check check-all lint bench clean help
