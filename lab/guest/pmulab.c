@@ -20,7 +20,7 @@ static const char usage[] =
 	"       pmulab seed N               restart the faults' random numbers\n"
 	"       pmulab msr CPU ADDRESS      read a register of the PMU, unnoticed\n";
 
-static unsigned int number(const char *what, const char *text, unsigned int max)
+static unsigned int parse_uint(const char *what, const char *text, unsigned int max)
 {
 	unsigned long value;
 	char *end;
@@ -55,7 +55,7 @@ static unsigned int fault_named(const char *name)
 
 static int cpu_numbered(const char *text)
 {
-	int cpu = number("CPU", text, INT_MAX);
+	int cpu = parse_uint("CPU", text, INT_MAX);
 
 	if (!pmulab_call(PMULAB_OP_TOTAL, PMULAB_RECORDS, cpu).done)
 		errx(EXIT_FAILURE, "there is no CPU %d", cpu);
@@ -73,7 +73,7 @@ static void print_msr(const char *cpu, const char *address)
 {
 	struct pmulab_reply reply;
 
-	reply = pmulab_call(PMULAB_OP_PEEK_MSR, number("address", address, UINT_MAX),
+	reply = pmulab_call(PMULAB_OP_PEEK_MSR, parse_uint("address", address, UINT_MAX),
 			    cpu_numbered(cpu));
 	if (!reply.done)
 		errx(EXIT_FAILURE, "the PMU of CPU %s has no MSR %s", cpu, address);
@@ -93,9 +93,9 @@ int main(int argc, char **argv)
 	} else if (!strcmp(command, "injected") && argc == 3) {
 		printf("%lu\n", pmulab_injected(fault_named(argv[2])));
 	} else if (!strcmp(command, "fault") && argc == 4) {
-		pmulab_set_fault(fault_named(argv[2]), number("percentage", argv[3], 100));
+		pmulab_set_fault(fault_named(argv[2]), parse_uint("percentage", argv[3], 100));
 	} else if (!strcmp(command, "seed") && argc == 3) {
-		pmulab_seed(number("seed", argv[2], UINT_MAX));
+		pmulab_seed(parse_uint("seed", argv[2], UINT_MAX));
 	} else if (!strcmp(command, "msr") && argc == 4) {
 		print_msr(argv[2], argv[3]);
 	} else {

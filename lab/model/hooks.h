@@ -6,9 +6,9 @@
 #ifndef PMULAB_HOOKS_H
 #define PMULAB_HOOKS_H
 
-typedef uint8_t u8;
-typedef uint32_t u32;
-typedef uint64_t u64;
+typedef unsigned char u8;
+typedef unsigned int u32;
+typedef unsigned long u64;
 
 /* A spare bit of hflags, which selects the instrumented translations. */
 #define HF_PMULAB_MASK	BIT(29)

@@ -52,7 +52,7 @@ static TCGv pmulab_gen_access(TCGv address, unsigned int kinds)
 	return address;
 }
 
-static u8 x86_ldub_code(CPUX86State *env, DisasContext *s);
+static u8 x86_ldub_code(struct CPUArchState *env, struct DisasContext *s);
 
 static enum pmulab_branch pmulab_indirect_branch(CPUX86State *env, DisasContext *s)
 {

@@ -46,6 +46,7 @@ static const struct core {
 	{ "redwood-cove",	0x00c0, 0x003c, 0x00c4, 0x00c5, 0x01cd, .retire_latency = true },
 	{ "atom",		0x00c0, 0x003c, 0x00c4, 0x00c5, 0x05d0 },
 	{ "basic",		0x02c2, 0x003c, 0x00c4, 0x00c5 },
+	{ "guest" },	/* without baseline, Linux samples memory events only */
 	{}
 }, *core;
 
@@ -197,7 +198,7 @@ static bool has_retire_latency(const struct sample *s)
 	return s->weight.var3_w > 200;
 }
 
-static void test_sampling(void)
+static void test_loads(void)
 {
 	unsigned long records = pmulab_total(PMULAB_ALL_CPUS, PMULAB_RECORDS);
 
@@ -205,7 +206,10 @@ static void test_sampling(void)
 	check(samples_are(SAMPLES, at_the_load), "loads have their exact IP");
 	check(pmulab_total(PMULAB_ALL_CPUS, PMULAB_RECORDS) - records == (size_t)nr_samples,
 	      "each record written is a sample");
+}
 
+static void test_other_events(void)
+{
 	sample(core->branches, FEW_FIELDS, load_loop);
 	check(samples_are(SAMPLES, at_the_branch), "branches have their exact IP");
 	sample(core->instructions, FEW_FIELDS, load_loop);
@@ -260,7 +264,7 @@ static bool counts(unsigned int event, void (*loop)(unsigned long), long per_rou
 
 static void test_rdpmc(void)
 {
-	int fd = open_event((struct perf_event_attr){ .config = core->branches }, -1);
+	int fd = open_event((struct perf_event_attr){ .config = 0x00c4 }, -1);
 	struct perf_event_mmap_page *page = map_ring(fd);
 	unsigned long before, branches;
 
@@ -314,7 +318,9 @@ int main(int argc, char **argv)
 
 	enter(argv[2], atoi(argv[3]));
 	test_counting();
-	test_sampling();
+	test_loads();
+	if (core->branches)
+		test_other_events();
 	if (core->load_latency)
 		test_memory_fields();
 	return 0;

@@ -15,6 +15,7 @@ void load_loop(unsigned long rounds)
 	asm volatile("1:	mov	%0, %%rax\n"
 		     "	and	%2, %%eax\n"
 		     ".globl the_load, the_branch\n"
+		     ".hidden the_load, the_branch\n"	/* from perf */
 		     "the_load:\n"
 		     "	mov	(%1, %%rax, 8), %%rax\n"
 		     "	dec	%0\n"
