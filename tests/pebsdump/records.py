@@ -106,7 +106,8 @@ class Driver:
         rest = struct.pack(
             "<IBBBBBBHIIIIII", flags | REPAIRED * bool(repaired), self.version, self.counter, 6,
             self.model, 0, 0, len(records), self.cpu, self.config, len(records), len(body), 1, 0)
-        rest += words(self.enabled, self.event.period, time, time, *self.totals.values()) + grown
+        rest += words(self.enabled, self.event.period, time, time, self.root)
+        rest += words(*self.totals.values()) + grown
         header = struct.pack("<4sHH", b"PEBS", 1, 12 + len(rest)) + rest
         return header + body + (bitmap if repaired else b"")
 

@@ -15,7 +15,7 @@ _pebsdump_offer_item()
 	local item=${2##*[,+-]}
 
 	_pebsdump_offer "$1" "$item" "${2%"$item"}"
-	compopt -o nospace 2>/dev/null
+	compopt -o nospace 2>/dev/null || :
 }
 
 _pebsdump_files()

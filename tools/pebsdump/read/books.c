@@ -43,17 +43,17 @@ static bool balances(const struct pebs_raw_totals *t)
 }
 
 /* Samples may come in any order.  Returns NULL if there are too many ledgers. */
-struct ledger *books_enter(struct books *books, const struct event *event, u64 root,
+struct ledger *books_enter(struct books *books, const struct event *event,
 			   const struct pebs_raw_header *header, u64 offset)
 {
 	const struct pebs_raw_totals *totals = &header->totals;
 	u64 key = (u64)event->index << 32 | header->cpu;
-	struct ledger *ledger = hash_find(&books->ledgers, root, key);
+	struct ledger *ledger = hash_find(&books->ledgers, header->id, key);
 
 	if (unlikely(!ledger)) {
 		if (books->ledgers.nr >= LEDGER_LIMIT)
 			return NULL;
-		ledger = hash_insert(&books->ledgers, root, key);
+		ledger = hash_insert(&books->ledgers, header->id, key);
 		ledger->event = event->index;
 		ledger->cpu = header->cpu;
 		ledger->before = U64_MAX;

@@ -40,7 +40,7 @@ struct books {
 void books_init(struct books *books, struct problems *problems);
 void books_free(struct books *books);
 struct account *books_new_account(struct books *books, const struct event *event);
-struct ledger *books_enter(struct books *books, const struct event *event, u64 root,
+struct ledger *books_enter(struct books *books, const struct event *event,
 			   const struct pebs_raw_header *header, u64 offset);
 void books_close(struct books *books);
 void books_print(const struct books *books, struct page *page);

@@ -223,7 +223,7 @@ void hardware_describe(const struct hardware *hw, enum field field, struct tree 
 		describe_counters(hw, tree);
 		break;
 	default:
-		/* A record with a bad size takes up all the rest of its buffer. */
+		/* A record with a bad size may take up all the rest of its buffer. */
 		tree_bytes(tree, NULL, data, min_u64(hw->record.size, BYTES_LIMIT));
 	}
 }

@@ -177,8 +177,7 @@ bool payload_read(struct source *source, struct record *record)
 		return false;
 	header = &payload.header;
 	offset = offset_of(sample->frame, payload.start);
-	ledger = books_enter(&source->books, record->event, record->event->sample.id ? sample->id : 0,
-			     header, offset);
+	ledger = books_enter(&source->books, record->event, header, offset);
 	if (ledger)
 		hw.source = ledger->source;
 	else

@@ -62,8 +62,8 @@ static inline void record_set(struct record *record, enum field field, u64 n)
 /* For the fields in which 0 stands for "not measured". */
 static inline void record_set_nonzero(struct record *record, enum field field, u64 n)
 {
-	record->has |= (u64)!!n << field;
-	record->value[field].n = n;
+	if (n)
+		record_set(record, field, n);
 }
 
 static inline void record_set_name(struct record *record, enum field field,

@@ -237,7 +237,8 @@ static void load_jit_map(const char *root, struct dso *dso)
 	free(path);
 }
 
-static void warn_if_unverified(struct dsos *dsos, const struct dso *dso)
+/* perf records a build ID for each file that it sampled code in, if it can. */
+void dso_warn_if_unverified(struct dsos *dsos, const struct dso *dso)
 {
 	struct build_id id;
 
@@ -260,7 +261,6 @@ void dso_load(struct dsos *dsos, struct dso *dso)
 		load_file(dsos->paths.sysroot, dso);
 	else if (dso->kind == DSO_JIT)
 		load_jit_map(dsos->paths.sysroot, dso);
-	warn_if_unverified(dsos, dso);
 }
 
 /*

@@ -55,6 +55,7 @@ void dsos_set_build_id(struct dsos *dsos, const char *path, const struct build_i
 char *dsos_cache_path(const struct build_id *id, const char *leaf);
 Elf *dso_open_if_same(const struct dso *dso, char *path);
 void dso_load(struct dsos *dsos, struct dso *dso);
+void dso_warn_if_unverified(struct dsos *dsos, const struct dso *dso);
 bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias);
 const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line);
 

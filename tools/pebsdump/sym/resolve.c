@@ -76,6 +76,7 @@ static struct place user_code(struct machine *m, const struct space *space, u64 
 		return place;
 	place.dso = map->dso;
 	if (map_bias(m, map, &bias) || map->dso->kind == DSO_JIT) {
+		dso_warn_if_unverified(&m->dsos, map->dso);
 		place.vaddr = ip - bias;
 		place.symbol = symtab_find(&map->dso->code, place.vaddr);
 	} else {

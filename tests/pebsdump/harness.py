@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests share: running pebsdump in a scratch directory."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import perfdata
+
+HERE = Path(__file__).resolve().parent
+TOP = HERE.parents[1]
+
+
+def cases(quick):
+    """How many random cases to try."""
+    return quick * (10 if os.environ["PEBSDUMP_TESTS"] == "all" else 1)
+
+
+def column(rows, *keys):
+    return [tuple(row.get(k) for k in keys) if keys[1:] else row.get(keys[0]) for row in rows]
+
+
+class Elf:
+    """A program or library, as binutils sees it."""
+
+    def __init__(self, path):
+        self.path = str(path)
+        self.symbols = {words[2]: int(words[0], 16) for line in self.tool("nm").splitlines()
+                        if len(words := line.split()) == 3}
+        found = re.search(r"Build ID: (\w+)", self.tool("readelf", "-n"))
+        self.build_id = bytes.fromhex(found[1] if found else "")
+        code = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E", self.tool("readelf", "-lW"))
+        self.offset, self.vaddr, self.size = (int(n, 16) for n in code.groups())
+
+    def tool(self, *command):
+        return subprocess.check_output([*command, self.path], text=True)
+
+    def load(self, capture, base, path=None, **more):
+        """Record the mapping of its code, as the loader would cause it."""
+        slack = self.vaddr % 4096
+        capture.mmap(path or self.path, base + self.vaddr - slack,
+                     -(-(self.size + slack) // 4096) * 4096, self.offset - slack, **more)
+
+
+class Case(unittest.TestCase):
+    maxDiff = 2000
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.dir = Path(scratch.name)
+        self.program = os.environ["PEBSDUMP"]
+        self.env = dict(os.environ, HOME=scratch.name, TMPDIR=scratch.name, LC_ALL="C")
+        self.env.pop("PERF_BUILDID_DIR", None)
+
+    def write(self, data, name="perf.data"):
+        if isinstance(data, perfdata.Capture):
+            data = data.file()
+        path = self.dir / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return path
+
+    def execute(self, *command, status=0, **more):
+        """status is that expected, or a tuple of them. Sets self.errors."""
+        more.setdefault("stdout", subprocess.PIPE)
+        done = subprocess.run([str(word) for word in command], cwd=self.dir, env=self.env,
+                              stderr=subprocess.PIPE, timeout=120, **more)
+        self.errors = done.stderr.decode()
+        self.assertIn(done.returncode, status if isinstance(status, tuple) else (status,),
+                      f"{command}: {self.errors}")
+        return (done.stdout or b"").decode()
+
+    def pebsdump(self, *arguments, **more):
+        return self.execute(self.program, *arguments, **more)
+
+    def dump(self, *arguments, **more):
+        output = self.pebsdump("dump", "--json", *arguments, **more)
+        return [json.loads(line) for line in output.splitlines()]
+
+    def check(self, *arguments, **more):
+        return json.loads(self.pebsdump("check", "--json", *arguments, **more))
+
+    def report(self, *arguments, **more):
+        return json.loads(self.pebsdump("report", "--json", *arguments, **more))
+
+    def refused(self, pattern, *arguments, **more):
+        self.assertEqual(self.pebsdump(*arguments, status=2, **more), "")
+        self.assertRegex(self.errors, "^pebsdump: .*" + pattern)
+
+    def assertHas(self, row, **expected):
+        """None stands for a key that must be absent."""
+        self.assertEqual({key: row.get(key) for key in expected}, expected)
+
+    def compile(self, name, source, *flags, language="c"):
+        self.write(source, f"{name}.{language}")
+        self.execute("gcc", "-g", "-O1", "-o", name, f"{name}.{language}", *flags)
+        return Elf(self.dir / name)
+
+    def library(self, name, source, *flags, **more):
+        return self.compile(name, source, "-shared", "-fPIC", *flags, **more)
+
+    def peak_mb(self, *arguments):
+        if os.environ["PEBSDUMP_TESTS"] == "sanitized":
+            self.skipTest("ASan's own memory would be measured")
+        self.execute("/usr/bin/time", "-f%M", "-o", "peak", self.program, *arguments,
+                     stdout=subprocess.DEVNULL)
+        return int((self.dir / "peak").read_text()) * 1024 / 1e6
