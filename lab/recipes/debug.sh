@@ -25,7 +25,7 @@ configure_debug_kernel()
 install_debug_kernel()
 {
 	make_debug INSTALL_MOD_PATH="$PWD/root" modules_install
-	strip -o vmlinux build/vmlinux
+	# No vmlinux: this kernel does not survive entry through PVH.
 	cp build/arch/x86/boot/bzImage vmlinuz
 	install_modules "$(<build/include/config/kernel.release)"
 }

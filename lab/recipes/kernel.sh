@@ -3,7 +3,7 @@
 #
 # Debian's kernels, unpacked and never installed.  A kernel's directory holds:
 #
-#   vmlinux    uncompressed, which QEMU enters directly through PVH
+#   vmlinux    optionally: uncompressed, which QEMU enters directly through PVH
 #   vmlinuz    as shipped, for kexec
 #   modules/   what belongs in /lib/modules/RELEASE
 #   early/     the modules needed to mount the root, named in loading order
@@ -76,7 +76,7 @@ install_stock_kernel()
 	local release=$1 headers=$PWD/root/usr/src/linux-headers-$1
 
 	# Debian's headers find one another by absolute path.
-	sed -i "s| /usr/src/| $PWD/root/usr/src/|" "$headers/Makefile"
+	sed -i "s|\([ =]\)/usr/src/|\1$PWD/root/usr/src/|" "$headers/Makefile"
 	ln -s "$headers" build
 
 	cp "$(find root -name 'vmlinuz*' -type f -print -quit)" vmlinuz

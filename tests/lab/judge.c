@@ -236,6 +236,10 @@ static void test_memory_fields(void)
 
 	sample(core->load_latency, ALL_FIELDS, load_loop);
 	check(samples_are(SAMPLES, hit_l1), "a small array is served by L1");
+
+	/* Unwritten pages would all be the same page of zeroes. */
+	for (size_t i = 0; i < LARGE_WORDS; i += 512)
+		large[i] = 1;
 	sample(core->load_latency, ALL_FIELDS, miss_loop);
 	check(samples_are(SAMPLES, missed_all), "a large array is served by RAM");
 	if (core->retire_latency)

@@ -40,9 +40,6 @@ void vector_loop(unsigned long rounds)
 
 void miss_loop(unsigned long rounds)
 {
-	/* Unwritten pages would all be the same page of zeroes. */
-	for (size_t i = 0; i < LARGE_WORDS; i += 512)
-		__atomic_store_n(&large[i], 1, __ATOMIC_RELAXED);
 	while (rounds--)
 		__atomic_load_n(&large[rounds * LARGE_STRIDE % LARGE_WORDS], __ATOMIC_RELAXED);
 }
