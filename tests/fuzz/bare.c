@@ -23,6 +23,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	options.source.core_type = args.core_type;
 	options.source.config = args.config;
 	options.source.enabled = args.enabled;
-	fuzz_command(&options, args.command, data + sizeof(args), size - sizeof(args));
+	fuzz_command(&options, args.command, data + sizeof(args),
+		     size - sizeof(args));
 	return 0;
 }

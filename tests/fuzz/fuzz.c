@@ -38,12 +38,14 @@ int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
 	return 0;
 }
 
-void fuzz_command(struct options *options, u8 choice, const u8 *data, size_t size)
+void fuzz_command(struct options *options, u8 choice, const u8 *data,
+		  size_t size)
 {
 	size_t mode = choice % (ARRAY_SIZE(modes) - !!options->source.format);
 	struct out out;
 
-	if (ftruncate(input_fd, 0) || lseek(input_fd, 0, SEEK_SET) || write_all(input_fd, data, size))
+	if (ftruncate(input_fd, 0) || lseek(input_fd, 0, SEEK_SET) ||
+	    write_all(input_fd, data, size))
 		abort();
 	options->source.path = input_path;
 	options->source.paths.sysroot = "/dev/null";

@@ -4,7 +4,8 @@
 
 #include "fuzz.h"
 
-static u8 *decode(const u8 *data, size_t size, enum input_form form, size_t *nr_bytes)
+static u8 *decode(const u8 *data, size_t size, enum input_form form,
+		  size_t *nr_bytes)
 {
 	struct problems problems = {};
 

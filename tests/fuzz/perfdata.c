@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf.data, with raw payloads and tracepoints.  The last byte picks a command. */
+/*
+ * perf.data, with raw payloads and tracepoints.  The last byte picks a command.
+ */
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

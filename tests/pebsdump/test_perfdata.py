@@ -3,6 +3,7 @@
 
 import random
 import select
+import signal
 import struct
 import subprocess
 
@@ -100,6 +101,15 @@ class Forms(Case):
             child.stdin.write(capture.pipe())
             self.assertTrue(select.select([child.stdout], [], [], 30)[0])
             self.assertEqual(child.stdout.readline().strip(), b"0x1")
+
+    def test_an_interrupt_lets_the_writer_finish(self):
+        data = numbered(9000).pipe()
+        with subprocess.Popen([self.program, "check", "-"], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, bufsize=0,
+                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+            child.stdin.write(data[:-48])
+            child.send_signal(signal.SIGINT)
+            self.assertIn(b"sound: 9000 samples", child.communicate(data[-48:])[0])
 
     def test_u1_an_empty_capture_says_why(self):
         for command in "dump", "check", "report":

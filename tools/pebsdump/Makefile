@@ -32,6 +32,7 @@ warnings	:= -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 includes	:= -I. -I$(top)/include/uapi -I$(top)/lib \
 		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
 cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
+		   $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),-DHAVE_CPUID) \
 		   -DPEBSDUMP_VERSION='"$(version)"' $(CPPFLAGS)
 cflags		:= -std=gnu11 -fno-strict-aliasing $(warnings) $(CFLAGS)
 libs		:= $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm $(LDLIBS)

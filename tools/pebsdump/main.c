@@ -10,15 +10,20 @@
 
 const struct command commands[CMD_NR] = {
 	[CMD_DUMP] = { "dump", "[OPTIONS] [FILE]",
-		       "Print records, as text, JSON Lines or CSV", true, cmd_dump },
+		       "Print records, as text, JSON Lines or CSV", true,
+		       cmd_dump },
 	[CMD_CHECK] = { "check", "[OPTIONS] [FILE]",
-			"Validate; print only the problems and the books", true, cmd_check },
+			"Validate; print only the problems and the books", true,
+			cmd_check },
 	[CMD_REPORT] = { "report", "[OPTIONS] [FILE]",
-			 "Show where the samples are: code, data, latency", true, cmd_report },
+			 "Show where the samples are: code, data, latency",
+			 true, cmd_report },
 	[CMD_CONVERT] = { "convert", "-o OUT [FILE]",
-			  "Turn a bulk capture into ordinary samples for perf", true, cmd_convert },
+			  "Turn a bulk capture into ordinary samples for perf",
+			  true, cmd_convert },
 	[CMD_DOCTOR] = { "doctor", "[OPTIONS]",
-			 "Say what this machine can do, and what is in the way", false, cmd_doctor },
+			 "Say what this machine can do, and what is in the way",
+			 false, cmd_doctor },
 };
 
 static void print_usage(struct out *out)
@@ -27,7 +32,8 @@ static void print_usage(struct out *out)
 		      "Validate and print Intel PEBS records, from perf.data or a bare DS buffer.\n"
 		      "FILE defaults to perf.data; - is standard input.\n\nCommands:\n");
 	for (size_t i = 0; i < CMD_NR; i++)
-		out_printf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+		out_printf(out, "  %-9s %s\n", commands[i].name,
+			   commands[i].summary);
 	out_puts(out, "\nOptions:\n"
 		      "  -h, --help     print this help, or after a command, its options\n"
 		      "  -V, --version  print the version\n\n"
@@ -41,7 +47,8 @@ static enum command_id find_command(const char *name)
 		if (!strcmp(name, commands[i].name))
 			return i;
 	if (*name == '-' || !access(name, F_OK))
-		die("a command comes first, as in \"pebsdump dump %s\"; try \"pebsdump --help\"", name);
+		die("a command comes first, as in \"pebsdump dump %s\"; try \"pebsdump --help\"",
+		    name);
 	die("unknown command \"%s\"; try \"pebsdump --help\"", name);
 }
 
@@ -51,7 +58,8 @@ static bool use_color(enum color color, int fd)
 
 	if (color != COLOR_AUTO)
 		return color == COLOR_ALWAYS;
-	return isatty(fd) && !(no_color && *no_color) && !(term && !strcmp(term, "dumb"));
+	return isatty(fd) && !(no_color && *no_color) &&
+	       !(term && !strcmp(term, "dumb"));
 }
 
 static void protect_input(const char *input, const char *output)
@@ -59,9 +67,11 @@ static void protect_input(const char *input, const char *output)
 	struct stat in, out;
 
 	if (output && !stat(output, &out) && S_ISREG(out.st_mode) &&
-	    !(strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in)) &&
+	    !(strcmp(input, "-") ? stat(input, &in) :
+				   fstat(STDIN_FILENO, &in)) &&
 	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-		die("%s is the input, which is never changed; choose another output", output);
+		die("%s is the input, which is never changed; choose another output",
+		    output);
 }
 
 static int run(const struct command *command, struct options *options)
@@ -115,8 +125,9 @@ int main(int argc, char **argv)
 	int status;
 
 	if (argc < 2)
-		die("a command is needed: dump, check, report, convert or doctor; try \"pebsdump --help\"");
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		die("a command is needed, such as dump; try \"pebsdump --help\"");
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
+	    !strcmp(argv[1], "help"))
 		return help(argc > 2 ? find_command(argv[2]) : CMD_NR);
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V"))
 		return version();

@@ -83,12 +83,18 @@ static void conclude(struct page *page, const struct source *source)
 	bool damage = source->problems.nr_damaged;
 	char text[256];
 
-	snprintf(text, sizeof(text), "%s: %llu records, %llu repaired, %llu rejected, %llu damaged places",
-		 damage ? "damaged" : summary.rejected ? "rejected records" : "sound",
-		 summary.records, summary.repaired, summary.rejected, source->problems.nr_damaged);
+	snprintf(text, sizeof(text),
+		 "%s: %llu records, %llu repaired, %llu rejected, %llu damaged places",
+		 damage		  ? "damaged" :
+		 summary.rejected ? "rejected records" :
+				    "sound",
+		 summary.records, summary.repaired, summary.rejected,
+		 source->problems.nr_damaged);
 	if (!summary.records && summary.samples)
-		snprintf(text, sizeof(text), "%s: %llu samples, none with a raw PEBS record (perf record -R adds them), %llu damaged places",
-			 damage ? "damaged" : "sound", summary.samples, source->problems.nr_damaged);
+		snprintf(text, sizeof(text),
+			 "%s: %llu samples, none with a raw PEBS record (perf record -R adds them), %llu damaged places",
+			 damage ? "damaged" : "sound", summary.samples,
+			 source->problems.nr_damaged);
 	page->ops->conclude(page, "summary", text);
 }
 
@@ -101,13 +107,15 @@ int cmd_check(const struct options *options, struct out *out)
 			.damage = print_damage,
 			.idle = flush_output,
 		},
-		.page = { .ops = options->style == STYLE_JSON ? &json_page : &text_page, .out = out },
+		.page.ops = options->style == STYLE_JSON ? &json_page : &text_page,
+		.page.out = out,
 		.path = options->source.path,
 	};
 	struct page *page = &check.page;
 	struct source source;
 
-	if (!source_open(&source, &options->source, &check.consumer) && !source_read(&source)) {
+	if (!source_open(&source, &options->source, &check.consumer) &&
+	    !source_read(&source)) {
 		begin(&check);
 		page->ops->end_findings(page);
 		books_print(&source.books, page);

@@ -6,7 +6,14 @@
 #include "out/out.h"
 #include "read/source.h"
 
-enum command_id { CMD_DUMP, CMD_CHECK, CMD_REPORT, CMD_CONVERT, CMD_DOCTOR, CMD_NR };
+enum command_id {
+	CMD_DUMP,
+	CMD_CHECK,
+	CMD_REPORT,
+	CMD_CONVERT,
+	CMD_DOCTOR,
+	CMD_NR
+};
 
 enum style { STYLE_TEXT, STYLE_JSON, STYLE_CSV, STYLE_HTML, STYLE_FOLDED };
 
@@ -40,7 +47,8 @@ int cmd_convert(const struct options *options, struct out *out);
 int cmd_doctor(const struct options *options, struct out *out);
 
 /* options.c */
-bool options_parse(struct options *options, enum command_id command, int argc, char **argv);
+bool options_parse(struct options *options, enum command_id command, int argc,
+		   char **argv);
 void options_help(enum command_id command, struct out *out);
 
 #endif /* PEBSDUMP_COMMAND_H */

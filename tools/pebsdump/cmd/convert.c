@@ -12,11 +12,15 @@
 #include "out/perf_writer.h"
 #include "util/diag.h"
 
-/* These also shape the trailers of other frames, so they must stay as they are. */
+/*
+ * These also shape the trailers of other frames, so they must stay as they are.
+ */
 #define SAMPLE_KEPT							\
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
 	 PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
-#define SAMPLE_ADDED	(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | PERF_SAMPLE_DATA_SRC)
+#define SAMPLE_ADDED							\
+	(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD |	\
+	 PERF_SAMPLE_DATA_SRC)
 
 #define DATA_SRC_UNKNOWN							\
 	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) |	\
@@ -37,30 +41,36 @@ struct convert {
  * Adding the address moves PERF_SAMPLE_ID, which must be at the same place in
  * all events.  An identifier at the very start takes over its job.
  */
-static bool adds_identifier(const struct convert *convert, const struct event *event)
+static bool adds_identifier(const struct convert *convert,
+			    const struct event *event)
 {
 	return convert->source.file.events.nr > 1 && event->sample.id &&
 	       !(event->attr.sample_type & PERF_SAMPLE_IDENTIFIER);
 }
 
-static u64 new_sample_type(const struct convert *convert, const struct event *event)
+static u64 new_sample_type(const struct convert *convert,
+			   const struct event *event)
 {
 	u64 type = event->attr.sample_type;
 
 	if (convert->treatment[event->index] == EXPANDED)
-		type = (type & (SAMPLE_KEPT | PERF_SAMPLE_TRANSACTION)) | SAMPLE_ADDED |
+		type = (type & (SAMPLE_KEPT | PERF_SAMPLE_TRANSACTION)) |
+		       SAMPLE_ADDED |
 		       (type & PERF_SAMPLE_WEIGHT ?: PERF_SAMPLE_WEIGHT_STRUCT);
-	return type | (adds_identifier(convert, event) ? PERF_SAMPLE_IDENTIFIER : 0);
+	return type |
+	       (adds_identifier(convert, event) ? PERF_SAMPLE_IDENTIFIER : 0);
 }
 
 static void copy_frame(struct convert *convert, const struct frame *frame)
 {
-	struct perf_event_header header = { frame->type, frame->misc, frame->size + 8 };
+	struct perf_event_header header = { frame->type, frame->misc,
+					    frame->size + 8 };
 	bool is_sample = frame->type == PERF_RECORD_SAMPLE;
 	const struct event *event = frame->event;
 	const u8 *id;
 
-	if (!event || !adds_identifier(convert, event) || (!is_sample && !event->trailer.id)) {
+	if (!event || !adds_identifier(convert, event) ||
+	    (!is_sample && !event->trailer.id)) {
 		out_write(convert->out, frame->data, frame->size);
 		return;
 	}
@@ -68,27 +78,36 @@ static void copy_frame(struct convert *convert, const struct frame *frame)
 		convert->nr_too_large++;
 		return;
 	}
-	id = frame->data + (is_sample ? event->sample.id : frame->size - event->trailer.id);
+	id = frame->data +
+	     (is_sample ? event->sample.id : frame->size - event->trailer.id);
 	out_write(convert->out, &header, sizeof(header));
 	out_write(convert->out, id, is_sample ? 8 : 0);
-	out_write(convert->out, frame->data + sizeof(header), frame->size - sizeof(header));
+	out_write(convert->out, frame->data + sizeof(header),
+		  frame->size - sizeof(header));
 	out_write(convert->out, id, is_sample ? 0 : 8);
 }
 
 static void take_frame(struct consumer *consumer, const struct frame *frame)
 {
-	if (frame->type != RECORD_FINISHED_ROUND && frame->type != RECORD_AUXTRACE_INFO)
-		copy_frame(container_of(consumer, struct convert, consumer), frame);
+	if (frame->type != RECORD_FINISHED_ROUND &&
+	    frame->type != RECORD_AUXTRACE_INFO)
+		copy_frame(container_of(consumer, struct convert, consumer),
+			   frame);
 }
 
-/* As the driver fills it in: the cycles of a transaction stand in for a latency. */
+/*
+ * As the driver fills it in: the cycles of a transaction stand in for a
+ * latency.
+ */
 static u64 weight_of(const struct record *record, u64 type)
 {
-	u64 weight = record_get(record, FIELD_LATENCY) ?: record_get(record, FIELD_TSX_CYCLES);
+	u64 weight = record_get(record, FIELD_LATENCY) ?:
+			     record_get(record, FIELD_TSX_CYCLES);
 
 	if (type & PERF_SAMPLE_WEIGHT)
 		return weight;
-	return (u32)weight | record_get(record, FIELD_INSTRUCTION_LATENCY) << 32 |
+	return (u32)weight |
+	       record_get(record, FIELD_INSTRUCTION_LATENCY) << 32 |
 	       record_get(record, FIELD_RETIRE_LATENCY) << 48;
 }
 
@@ -107,8 +126,10 @@ static void write_sample(struct convert *convert, const struct record *record)
 		{ PERF_SAMPLE_CPU, record_get(record, FIELD_CPU) },
 		{ PERF_SAMPLE_PERIOD, record_get(record, FIELD_PERIOD) },
 		{ PERF_SAMPLE_WEIGHT_TYPE, weight_of(record, type) },
-		{ PERF_SAMPLE_DATA_SRC, record_get(record, FIELD_DATA_SRC) ?: DATA_SRC_UNKNOWN },
-		{ PERF_SAMPLE_TRANSACTION, record_get(record, FIELD_TRANSACTION) },
+		{ PERF_SAMPLE_DATA_SRC,
+		  record_get(record, FIELD_DATA_SRC) ?: DATA_SRC_UNKNOWN },
+		{ PERF_SAMPLE_TRANSACTION,
+		  record_get(record, FIELD_TRANSACTION) },
 	};
 	struct perf_event_header header = { .type = PERF_RECORD_SAMPLE };
 	char *start = out_begin(convert->out), *p = start + sizeof(header);
@@ -116,8 +137,11 @@ static void write_sample(struct convert *convert, const struct record *record)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (type & fields[i][0])
 			p = mempcpy(p, &fields[i][1], sizeof(u64));
-	header.misc = (record->context.kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
-		      (record_get(record, FIELD_EXACT) ? PERF_RECORD_MISC_EXACT_IP : 0);
+	header.misc = (record->context.kernel ? PERF_RECORD_MISC_KERNEL :
+						PERF_RECORD_MISC_USER) |
+		      (record_get(record, FIELD_EXACT) ?
+			       PERF_RECORD_MISC_EXACT_IP :
+			       0);
 	header.size = p - start;
 	memcpy(start, &header, sizeof(header));
 	out_end(convert->out, p);
@@ -126,12 +150,14 @@ static void write_sample(struct convert *convert, const struct record *record)
 
 static void take_record(struct consumer *consumer, const struct record *record)
 {
-	struct convert *convert = container_of(consumer, struct convert, consumer);
+	struct convert *convert =
+		container_of(consumer, struct convert, consumer);
 	u8 *treatment = &convert->treatment[record->event->index];
 	bool is_bulk = record->hardware && record->hardware->is_bulk;
 
 	/* A payload that could not be read has been reported as damage. */
-	if (!record->hardware && record->event->attr.sample_type & PERF_SAMPLE_RAW &&
+	if (!record->hardware &&
+	    record->event->attr.sample_type & PERF_SAMPLE_RAW &&
 	    payload_is_ours(record->sample))
 		return;
 	if (*treatment == UNDECIDED)
@@ -140,7 +166,8 @@ static void take_record(struct consumer *consumer, const struct record *record)
 	if (*treatment == COPIED && !is_bulk)
 		copy_frame(convert, record->sample->frame);
 	else if (*treatment == COPIED)
-		damaged(&convert->source.problems, record->sample->frame->offset, NULL, 0,
+		damaged(&convert->source.problems,
+			record->sample->frame->offset, NULL, 0,
 			"a bulk record of an event that is not in bulk mode is left out");
 	else if (!record_has(record, FIELD_REASON))
 		write_sample(convert, record);
@@ -158,11 +185,12 @@ static void finish(struct convert *convert)
 
 	source_summarize(&convert->source);
 	if (!convert->nr_expanded)
-		notice("there are no bulk records; the samples were copied as they are");
+		pr_notice("there are no bulk records; the samples were copied as they are");
 	if (file->has_aux_data)
-		notice("warning: the AUX trace data was left out");
+		pr_notice("warning: the AUX trace data was left out");
 	if (convert->nr_too_large)
-		notice("warning: %llu samples of the largest size were left out", convert->nr_too_large);
+		pr_notice("warning: %llu samples of the largest size were left out",
+			  convert->nr_too_large);
 }
 
 int cmd_convert(const struct options *options, struct out *out)
@@ -179,7 +207,7 @@ int cmd_convert(const struct options *options, struct out *out)
 		return source_close(source);
 
 	if (source->file.events.swap) {
-		source->failed = fail("it is from a big-endian machine, so it has no PEBS records to convert");
+		source->failed = pr_err("a big-endian capture has no PEBS records");
 	} else {
 		perf_writer_begin(out);
 		if (!source_read(source))

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef HAVE_CPUID
 #include <cpuid.h>
 #endif
 
@@ -35,7 +35,8 @@ struct doctor {
 	bool is_loaded;
 };
 
-static __printf(3, 4) void say(struct doctor *doctor, enum health health, const char *fmt, ...)
+static __printf(3, 4) void say(struct doctor *doctor, enum health health,
+			       const char *fmt, ...)
 {
 	static const char *const words[] = { "ok", "note", "problem" };
 	char text[2 * LINE_ROOM];
@@ -72,10 +73,11 @@ static long read_number(const char *path, long otherwise)
 	return read_line(path, line) ? strtol(line, NULL, 0) : otherwise;
 }
 
-static void host_cpuid(u32 leaf __maybe_unused, u32 subleaf __maybe_unused, u32 regs[4])
+static void host_cpuid(u32 leaf __maybe_unused, u32 subleaf __maybe_unused,
+		       u32 regs[4])
 {
 	memset(regs, 0, 4 * sizeof(*regs));
-#ifdef __cpuid_count
+#ifdef HAVE_CPUID
 	__cpuid_count(leaf, subleaf, regs[0], regs[1], regs[2], regs[3]);
 #endif
 }
@@ -84,7 +86,8 @@ static void host_cpuid(u32 leaf __maybe_unused, u32 subleaf __maybe_unused, u32 
 static bool host_rdmsr(u32 msr, u64 *value)
 {
 	int fd = open("/dev/cpu/0/msr", O_RDONLY | O_CLOEXEC);
-	bool done = fd >= 0 && pread(fd, value, sizeof(*value), msr) == sizeof(*value);
+	bool done = fd >= 0 &&
+		    pread(fd, value, sizeof(*value), msr) == sizeof(*value);
 
 	if (fd >= 0)
 		close(fd);
@@ -100,16 +103,20 @@ static void check_cpu(struct doctor *doctor)
 	if (!regs[0])
 		say(doctor, HEALTH_PROBLEM, "not an x86 CPU");
 	else if (doctor->probe == PEBS_PROBE_NOT_INTEL)
-		say(doctor, HEALTH_PROBLEM, "%.4s%.4s%.4s family %u model 0x%x: only Intel CPUs have PEBS",
-		    (char *)&regs[1], (char *)&regs[3], (char *)&regs[2], caps->family, caps->model);
+		say(doctor, HEALTH_PROBLEM,
+		    "%.4s%.4s%.4s family %u model 0x%x: only Intel CPUs have PEBS",
+		    (char *)&regs[1], (char *)&regs[3], (char *)&regs[2],
+		    caps->family, caps->model);
 	else if (caps->core == PEBS_CORE_UNKNOWN)
-		say(doctor, HEALTH_NOTE, "Intel family %u model 0x%x is not in the tables, so only raw event codes can work",
+		say(doctor, HEALTH_NOTE,
+		    "Intel family %u model 0x%x is not in the tables, so only raw event codes can work",
 		    caps->family, caps->model);
 	else
-		say(doctor, HEALTH_OK, "Intel %s, family %u model 0x%x", caps->info->name,
-		    caps->family, caps->model);
+		say(doctor, HEALTH_OK, "Intel %s, family %u model 0x%x",
+		    caps->info->name, caps->family, caps->model);
 	if (doctor->probe == PEBS_PROBE_NOT_INTEL)
-		prescribe(doctor, "make demo  # in the source tree; runs on an emulated Intel CPU");
+		prescribe(doctor,
+			  "make demo  # in the source tree; runs on an emulated Intel CPU");
 }
 
 static void check_pebs(struct doctor *doctor)
@@ -122,7 +129,8 @@ static void check_pebs(struct doctor *doctor)
 	} else if (doctor->probe == PEBS_PROBE_OK) {
 		say(doctor, HEALTH_OK, "record format %u", doctor->caps.format);
 	} else if (doctor->probe == PEBS_PROBE_NO_MSR) {
-		say(doctor, HEALTH_NOTE, "CPUID offers it; the record format is in an MSR, which only root can read");
+		say(doctor, HEALTH_NOTE,
+		    "CPUID offers it; the record format is in an MSR, which only root can read");
 		prescribe(doctor, "sudo modprobe msr && sudo pebsdump doctor");
 	} else {
 		say(doctor, HEALTH_PROBLEM, "%s", why);
@@ -131,7 +139,8 @@ static void check_pebs(struct doctor *doctor)
 
 static void check_hypervisor(struct doctor *doctor)
 {
-	bool withheld = doctor->probe == PEBS_PROBE_NO_PMU || doctor->probe == PEBS_PROBE_NO_DS ||
+	bool withheld = doctor->probe == PEBS_PROBE_NO_PMU ||
+			doctor->probe == PEBS_PROBE_NO_DS ||
 			doctor->probe == PEBS_PROBE_UNAVAILABLE;
 	u32 regs[4];
 
@@ -140,10 +149,12 @@ static void check_hypervisor(struct doctor *doctor)
 		return;
 	}
 	host_cpuid(LEAF_HYPERVISOR, 0, regs);
-	say(doctor, withheld ? HEALTH_PROBLEM : HEALTH_NOTE, "this is a guest of %.12s%s",
-	    (char *)&regs[1], withheld ? ", which does not pass PEBS through" : "");
+	say(doctor, withheld ? HEALTH_PROBLEM : HEALTH_NOTE,
+	    "this is a guest of %.12s%s", (char *)&regs[1],
+	    withheld ? ", which does not pass PEBS through" : "");
 	if (withheld)
-		prescribe(doctor, "qemu-system-x86_64 -enable-kvm -cpu host ...  # on an Ice Lake or newer host; or use bare metal");
+		prescribe(doctor,
+			  "qemu-system-x86_64 -enable-kvm -cpu host ...  # on an Ice Lake or newer host; or use bare metal");
 }
 
 static bool module_is_installed(void)
@@ -171,22 +182,29 @@ static void check_module(struct doctor *doctor)
 	char version[LINE_ROOM];
 
 	if (doctor->is_loaded) {
-		say(doctor, HEALTH_OK, "loaded, version %s", read_line("/sys/module/pebs/version", version) ?: "unknown");
-	} else if (doctor->probe != PEBS_PROBE_OK && doctor->probe != PEBS_PROBE_NO_MSR) {
-		say(doctor, HEALTH_NOTE, "not loaded, and it would refuse this CPU");
+		say(doctor, HEALTH_OK, "loaded, version %s",
+		    read_line("/sys/module/pebs/version", version) ?:
+								     "unknown");
+	} else if (doctor->probe != PEBS_PROBE_OK &&
+		   doctor->probe != PEBS_PROBE_NO_MSR) {
+		say(doctor, HEALTH_NOTE,
+		    "not loaded, and it would refuse this CPU");
 	} else if (module_is_installed()) {
 		say(doctor, HEALTH_PROBLEM, "installed, but not loaded");
 		prescribe(doctor, "sudo modprobe pebs");
 	} else {
-		say(doctor, HEALTH_PROBLEM, "not loaded, and not installed for this kernel");
-		prescribe(doctor, "make && sudo insmod pebs.ko  # in the source tree");
+		say(doctor, HEALTH_PROBLEM,
+		    "not loaded, and not installed for this kernel");
+		prescribe(doctor,
+			  "make && sudo insmod pebs.ko  # in the source tree");
 	}
 }
 
 static void check_watchdog(struct doctor *doctor)
 {
 	if (read_number("/proc/sys/kernel/nmi_watchdog", 0)) {
-		say(doctor, HEALTH_PROBLEM, "the NMI watchdog holds the counters");
+		say(doctor, HEALTH_PROBLEM,
+		    "the NMI watchdog holds the counters");
 		prescribe(doctor, "sudo sysctl kernel.nmi_watchdog=0");
 	} else {
 		say(doctor, HEALTH_OK, "the NMI watchdog is off");
@@ -195,12 +213,16 @@ static void check_watchdog(struct doctor *doctor)
 
 static bool is_privileged(void)
 {
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_header_struct header = {
+		.version = _LINUX_CAPABILITY_VERSION_3,
+	};
 	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3];
 
 	return !syscall(SYS_capget, &header, data) &&
-	       (data[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON) ||
-		data[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
+	       (data[CAP_TO_INDEX(CAP_PERFMON)].effective &
+			CAP_TO_MASK(CAP_PERFMON) ||
+		data[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective &
+			CAP_TO_MASK(CAP_SYS_ADMIN));
 }
 
 static void check_paranoid(struct doctor *doctor)
@@ -208,15 +230,24 @@ static void check_paranoid(struct doctor *doctor)
 	long level = read_number("/proc/sys/kernel/perf_event_paranoid", -2);
 
 	if (level == -2) {
-		say(doctor, HEALTH_PROBLEM, "this kernel has no perf events; it needs CONFIG_PERF_EVENTS");
+		say(doctor, HEALTH_PROBLEM,
+		    "this kernel has no perf events; it needs CONFIG_PERF_EVENTS");
 	} else if (is_privileged()) {
-		say(doctor, HEALTH_OK, "perf_event_paranoid is %ld, which does not bind this user", level);
+		say(doctor, HEALTH_OK,
+		    "perf_event_paranoid is %ld, which does not bind this user",
+		    level);
 	} else if (level > 2) {
-		say(doctor, HEALTH_PROBLEM, "perf_event_paranoid is %ld, so this user may not sample at all", level);
+		say(doctor, HEALTH_PROBLEM,
+		    "perf_event_paranoid is %ld, so this user may not sample at all",
+		    level);
 		prescribe(doctor, "sudo sysctl kernel.perf_event_paranoid=2");
 	} else {
-		say(doctor, HEALTH_NOTE, "perf_event_paranoid is %ld, so this user may sample %s; -R needs CAP_PERFMON",
-		    level, level == 2 ? "their own user code" : level == 1 ? "their own tasks" : "all CPUs");
+		say(doctor, HEALTH_NOTE,
+		    "perf_event_paranoid is %ld, so this user may sample %s; -R needs CAP_PERFMON",
+		    level,
+		    level == 2 ? "their own user code" :
+		    level == 1 ? "their own tasks" :
+				 "all CPUs");
 		prescribe(doctor, "sudo perf record ...");
 	}
 }
@@ -225,13 +256,17 @@ static void check_lockdown(struct doctor *doctor)
 {
 	char line[LINE_ROOM];
 
-	if (!read_line("/sys/kernel/security/lockdown", line) || strstr(line, "[none]")) {
+	if (!read_line("/sys/kernel/security/lockdown", line) ||
+	    strstr(line, "[none]")) {
 		say(doctor, HEALTH_OK, "none");
 	} else if (strstr(line, "[confidentiality]")) {
-		say(doctor, HEALTH_PROBLEM, "confidentiality, which forbids -R and registers");
-		prescribe(doctor, "sudoedit /etc/default/grub && sudo update-grub  # set lockdown=integrity, then reboot");
+		say(doctor, HEALTH_PROBLEM,
+		    "confidentiality, which forbids -R and registers");
+		prescribe(doctor,
+			  "sudoedit /etc/default/grub && sudo update-grub  # set lockdown=integrity, then reboot");
 	} else {
-		say(doctor, HEALTH_NOTE, "integrity, so only signed modules load");
+		say(doctor, HEALTH_NOTE,
+		    "integrity, so only signed modules load");
 	}
 }
 
@@ -239,23 +274,31 @@ static void check_secure_boot(struct doctor *doctor)
 {
 	char variable[8], line[LINE_ROOM];
 	/* Four bytes of attributes come before the value. */
-	bool on = read_small_file(SECURE_BOOT, variable, sizeof(variable)) > 4 && variable[4];
-	bool enforced = read_line("/sys/module/module/parameters/sig_enforce", line) && *line == 'Y';
+	bool on = read_small_file(SECURE_BOOT, variable, sizeof(variable)) >
+			  4 &&
+		  variable[4];
+	bool enforced =
+		read_line("/sys/module/module/parameters/sig_enforce", line) &&
+		*line == 'Y';
 
 	if (!on && !enforced) {
 		say(doctor, HEALTH_OK, "off");
 	} else if (doctor->is_loaded) {
-		say(doctor, HEALTH_OK, "modules must be signed, and this one was accepted");
+		say(doctor, HEALTH_OK,
+		    "modules must be signed, and this one was accepted");
 	} else {
-		say(doctor, HEALTH_NOTE, "%s, so the module must be signed with an enrolled key",
+		say(doctor, HEALTH_NOTE,
+		    "%s, so the module must be signed with an enrolled key",
 		    on ? "on" : "off, but signatures are enforced");
-		prescribe(doctor, "sudo mokutil --import /var/lib/dkms/mok.pub  # the key of DKMS; then reboot");
+		prescribe(doctor,
+			  "sudo mokutil --import /var/lib/dkms/mok.pub  # the key of DKMS; then reboot");
 	}
 }
 
 static void check_perf(struct doctor *doctor)
 {
-	char *path = estrdup(getenv("PATH") ?: "/usr/bin"), *rest = path, *dir, *program = NULL;
+	char *path = estrdup(getenv("PATH") ?: "/usr/bin"), *rest = path, *dir,
+	     *program = NULL;
 
 	while (!program && (dir = strsep(&rest, ":"))) {
 		program = easprintf("%s/perf", *dir ? dir : ".");
@@ -264,7 +307,8 @@ static void check_perf(struct doctor *doctor)
 			program = NULL;
 		}
 	}
-	say(doctor, program ? HEALTH_OK : HEALTH_PROBLEM, "%s", program ?: "not installed, and it is the recorder");
+	say(doctor, program ? HEALTH_OK : HEALTH_PROBLEM, "%s",
+	    program ?: "not installed, and it is the recorder");
 	if (!program)
 		prescribe(doctor, "sudo apt-get install linux-perf");
 	free(program);
@@ -273,7 +317,10 @@ static void check_perf(struct doctor *doctor)
 
 static void examine(struct doctor *doctor)
 {
-	static const struct pebs_cpu_ops host = { .cpuid = host_cpuid, .rdmsr = host_rdmsr };
+	static const struct pebs_cpu_ops host = {
+		.cpuid = host_cpuid,
+		.rdmsr = host_rdmsr,
+	};
 	static const struct {
 		const char *subject;
 		void (*run)(struct doctor *doctor);
@@ -311,17 +358,24 @@ int cmd_doctor(const struct options *options, struct out *out)
 		{}
 	};
 	struct doctor doctor = {
-		.checks = { .key = "checks", .title = "This machine", .columns = check_columns },
-		.fixes = { .key = "fixes", .title = "What to do", .columns = fix_columns },
+		.checks = { .key = "checks",
+			    .title = "This machine",
+			    .columns = check_columns },
+		.fixes = { .key = "fixes",
+			   .title = "What to do",
+			   .columns = fix_columns },
 	};
-	struct page page = { .ops = options->style == STYLE_JSON ? &json_page : &text_page, .out = out };
+	struct page page = {
+		.ops = options->style == STYLE_JSON ? &json_page : &text_page,
+		.out = out,
+	};
 
 	examine(&doctor);
 	page.ops->begin(&page, NULL);
 	page_table(&page, &doctor.checks);
 	page_table(&page, &doctor.fixes);
 	page.ops->conclude(&page, "summary", doctor.nr_problems ?
-			   "Something stands in the way of recording here; reading captures needs none of this." :
+			   "This machine cannot record yet; it can read captures." :
 			   "Nothing stands in the way of recording here.");
 	page.ops->end(&page);
 	return doctor.nr_problems ? STATUS_PROBLEMS : STATUS_SOUND;

@@ -12,7 +12,8 @@ struct dump {
 
 static void print_record(struct consumer *consumer, const struct record *record)
 {
-	printer_print(&container_of(consumer, struct dump, consumer)->printer, record);
+	printer_print(&container_of(consumer, struct dump, consumer)->printer,
+		      record);
 }
 
 static void flush_output(struct consumer *consumer)
@@ -20,7 +21,8 @@ static void flush_output(struct consumer *consumer)
 	out_flush(container_of(consumer, struct dump, consumer)->printer.out);
 }
 
-static void choose_fields(struct printer *printer, const struct options *options)
+static void choose_fields(struct printer *printer,
+			  const struct options *options)
 {
 	u64 defaults = options->source.format ? printer->ops->buffer_fields :
 						printer->ops->capture_fields;

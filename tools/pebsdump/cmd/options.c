@@ -10,11 +10,11 @@
 #include "cmd/command.h"
 #include "util/diag.h"
 
-#define DUMP		(1 << CMD_DUMP)
-#define CHECK		(1 << CMD_CHECK)
-#define REPORT		(1 << CMD_REPORT)
-#define CONVERT		(1 << CMD_CONVERT)
-#define DOCTOR		(1 << CMD_DOCTOR)
+#define DUMP		BIT(CMD_DUMP)
+#define CHECK		BIT(CMD_CHECK)
+#define REPORT		BIT(CMD_REPORT)
+#define CONVERT		BIT(CMD_CONVERT)
+#define DOCTOR		BIT(CMD_DOCTOR)
 #define READERS		(DUMP | CHECK | REPORT)
 #define EVERY		(READERS | CONVERT | DOCTOR)
 
@@ -40,13 +40,14 @@ struct option_info {
 	const char *help;
 };
 
-static __noreturn void reject(const struct parser *parser, const char *text, const char *wanted)
+static __noreturn void reject(const struct parser *parser, const char *text,
+			      const char *wanted)
 {
 	die("--%s: \"%s\" is not %s", parser->option->name, text, wanted);
 }
 
-static u64 parse_number(const struct parser *parser, const char *text, int base, u64 max,
-			const char *wanted)
+static u64 parse_number(const struct parser *parser, const char *text, int base,
+			u64 max, const char *wanted)
 {
 	char *end;
 	u64 n;
@@ -59,8 +60,8 @@ static u64 parse_number(const struct parser *parser, const char *text, int base,
 }
 
 /* @words ends with NULL. */
-static int parse_choice(const struct parser *parser, const char *text, const char *const *words,
-			const char *wanted)
+static int parse_choice(const struct parser *parser, const char *text,
+			const char *const *words, const char *wanted)
 {
 	for (int i = 0; words[i]; i++)
 		if (!strcmp(text, words[i]))
@@ -77,9 +78,10 @@ static void set_output(struct parser *parser, const char *text)
 
 static void set_style(struct parser *parser, const char *text)
 {
-	if (parser->style_option && parser->style_option != parser->option->name)
-		die("--%s and --%s cannot be used together", parser->style_option,
-		    parser->option->name);
+	if (parser->style_option &&
+	    parser->style_option != parser->option->name)
+		die("--%s and --%s cannot be used together",
+		    parser->style_option, parser->option->name);
 	parser->style_option = parser->option->name;
 	parser->options->style = parser->option->which;
 	if (text)
@@ -98,7 +100,8 @@ static void set_hex(struct parser *parser, const char *text __maybe_unused)
 
 static void set_top(struct parser *parser, const char *text)
 {
-	parser->options->top = parse_number(parser, text, 10, U32_MAX, "a number") ?: U32_MAX;
+	parser->options->top =
+		parse_number(parser, text, 10, U32_MAX, "a number") ?: U32_MAX;
 }
 
 static void set_color(struct parser *parser, const char *text)
@@ -111,11 +114,12 @@ static void set_color(struct parser *parser, const char *text)
 
 static void set_filter(struct parser *parser, const char *text)
 {
-	filter_add(&parser->options->source.filter, parser->option->which, parser->option->name,
-		   text);
+	filter_add(&parser->options->source.filter, parser->option->which,
+		   parser->option->name, text);
 }
 
-static const char *existing(const struct parser *parser, const char *path, bool directory)
+static const char *existing(const struct parser *parser, const char *path,
+			    bool directory)
 {
 	struct stat st;
 
@@ -152,7 +156,8 @@ static void set_raw(struct parser *parser, const char *text)
 static u64 parse_register(struct parser *parser, const char *text, u64 max)
 {
 	bool decimal = *text != '0' && !text[strspn(text, "0123456789")];
-	u64 n = parse_number(parser, text, decimal ? 10 : 16, max, "a number in range");
+	u64 n = parse_number(parser, text, decimal ? 10 : 16, max,
+			     "a number in range");
 
 	if (decimal && n > 255)
 		die("--%s: %s could be decimal or hexadecimal; write it in hexadecimal, with 0x",
@@ -184,7 +189,8 @@ static void set_config(struct parser *parser, const char *text)
 
 static void set_input(struct parser *parser, const char *text)
 {
-	static const char *const words[] = { "auto", "binary", "bytes", "words", NULL };
+	static const char *const words[] = { "auto", "binary", "bytes", "words",
+					     NULL };
 
 	parser->options->source.form = parse_choice(parser, text, words,
 						    "auto, binary, bytes or words");
@@ -259,7 +265,9 @@ static void make_getopt_tables(struct option *longs, char *shorts)
 {
 	*shorts++ = ':';
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
-		longs[i] = (struct option){ table[i].name, argument_kind(&table[i]), NULL, LONG_BASE + i };
+		longs[i] = (struct option){ table[i].name,
+					    argument_kind(&table[i]), NULL,
+					    LONG_BASE + i };
 		if (table[i].letter)
 			*shorts++ = table[i].letter;
 		if (table[i].letter && table[i].argument)
@@ -267,7 +275,8 @@ static void make_getopt_tables(struct option *longs, char *shorts)
 	}
 }
 
-static const struct option_info *lookup(int value, enum command_id command, const char *word)
+static const struct option_info *lookup(int value, enum command_id command,
+					const char *word)
 {
 	const char *name = commands[command].name;
 
@@ -277,13 +286,15 @@ static const struct option_info *lookup(int value, enum command_id command, cons
 		if (value != table[i].letter && (size_t)value != LONG_BASE + i)
 			continue;
 		if (!(table[i].commands & 1 << command))
-			die("%s has no option --%s; try \"pebsdump %s --help\"", name, table[i].name, name);
+			die("%s has no option --%s; try \"pebsdump %s --help\"",
+			    name, table[i].name, name);
 		return &table[i];
 	}
 	if (optopt >= LONG_BASE)
 		die("--%s takes no value", table[optopt - LONG_BASE].name);
 	if (optopt)
-		die("unknown option -%c; try \"pebsdump %s --help\"", optopt, name);
+		die("unknown option -%c; try \"pebsdump %s --help\"", optopt,
+		    name);
 	die("unknown option %s; try \"pebsdump %s --help\"", word, name);
 }
 
@@ -292,22 +303,27 @@ static void check_buffer_options(const struct parser *parser)
 	const struct source_options *source = &parser->options->source;
 
 	if (!source->format && parser->buffer_option)
-		die("--%s describes a bare buffer, so it needs --raw=FORMAT", parser->buffer_option);
-	if (source->model && pebs_model_find(source->model >> 8 ?: 6, source->model & 0xff)->core[0] == PEBS_CORE_UNKNOWN)
-		die("--model: 0x%x is not a known CPU; without it, the usual one for the format is assumed", source->model);
+		die("--%s describes a bare buffer, so it needs --raw=FORMAT",
+		    parser->buffer_option);
+	if (source->model &&
+	    pebs_model_find(source->model >> 8 ?: 6, source->model & 0xff)
+			    ->core[0] == PEBS_CORE_UNKNOWN)
+		die("--model: 0x%x is not a known CPU; leave it out for the usual one",
+		    source->model);
 	if (source->format && !parser->has_enabled)
-		die("--raw needs --enabled=MASK, the value of PEBS_ENABLE: bit N is set if counter N was sampling");
+		die("--raw needs --enabled=MASK, the value of PEBS_ENABLE: bit N for counter N");
 }
 
 /* Returns false if --help was given.  Exits on misuse. */
-bool options_parse(struct options *options, enum command_id command, int argc, char **argv)
+bool options_parse(struct options *options, enum command_id command, int argc,
+		   char **argv)
 {
 	struct option longs[ARRAY_SIZE(table) + 1] = {};
 	char shorts[2 * ARRAY_SIZE(table) + 2] = "";
 	struct parser parser = { .options = options };
 	int value;
 
-	*options = (struct options){ .source.path = "perf.data", .top = DEFAULT_TOP };
+	*options = (struct options){ .source.path = "perf.data", .top = DEFAULT_TOP, };
 	make_getopt_tables(longs, shorts);
 	while ((value = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
 		parser.option = lookup(value, command, argv[optind - 1]);
@@ -319,8 +335,9 @@ bool options_parse(struct options *options, enum command_id command, int argc, c
 		options->source.path = argv[optind++];
 	if (optind < argc)
 		die("unexpected argument \"%s\"; %s", argv[optind],
-		    commands[command].reads_input ? "there is one input, and -o names the output" :
-						    "this command reads no file");
+		    commands[command].reads_input ?
+			    "there is one input, and -o names the output" :
+			    "this command reads no file");
 	check_buffer_options(&parser);
 	return true;
 }
@@ -337,7 +354,8 @@ static void print_option(const struct option_info *option, struct out *out)
 		out_printf(out, "[=%s", option->argument + 1);
 	else if (option->argument)
 		out_printf(out, "=%s", option->argument);
-	out_printf(out, "%*s%s\n", (int)(HELP_COLUMN - (out_tell(out) - start)), "", option->help);
+	out_printf(out, "%*s%s\n", (int)(HELP_COLUMN - (out_tell(out) - start)),
+		   "", option->help);
 }
 
 static void print_fields(struct out *out)
@@ -363,7 +381,8 @@ void options_help(enum command_id command, struct out *out)
 	out_printf(out, "Usage: pebsdump %s %s\n%s.\n", commands[command].name,
 		   commands[command].synopsis, commands[command].summary);
 	if (commands[command].reads_input)
-		out_puts(out, "FILE defaults to perf.data; - is standard input.\n");
+		out_puts(out,
+			 "FILE defaults to perf.data; - is standard input.\n");
 	out_puts(out, "\nOptions:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
 		if (table[i].commands & 1 << command)

@@ -10,27 +10,36 @@ struct report {
 };
 
 /* A rejected record belongs to no event: it is in the books, and only there. */
-static void add_to_profile(struct consumer *consumer, const struct record *record)
+static void add_to_profile(struct consumer *consumer,
+			   const struct record *record)
 {
 	if (!record_has(record, FIELD_REASON))
-		profile_add(&container_of(consumer, struct report, consumer)->profile, record);
+		profile_add(&container_of(consumer, struct report, consumer)
+				     ->profile,
+			    record);
 }
 
-static void add_to_stacks(struct consumer *consumer, const struct record *record)
+static void add_to_stacks(struct consumer *consumer,
+			  const struct record *record)
 {
 	if (!record_has(record, FIELD_REASON))
-		folded_add(&container_of(consumer, struct report, consumer)->folded, record);
+		folded_add(&container_of(consumer, struct report, consumer)
+				    ->folded,
+			   record);
 }
 
 static int report_stacks(const struct options *options, struct out *out)
 {
 	struct report report = {
-		.consumer = { .fields = F(COMM) | F(SYMBOL), .any_order = true, .record = add_to_stacks },
+		.consumer = { .fields = F(COMM) | F(SYMBOL),
+			      .any_order = true,
+			      .record = add_to_stacks },
 	};
 	struct source source;
 
 	folded_init(&report.folded);
-	if (!source_open(&source, &options->source, &report.consumer) && !source_read(&source)) {
+	if (!source_open(&source, &options->source, &report.consumer) &&
+	    !source_read(&source)) {
 		folded_print(&report.folded, out);
 		source_summarize(&source);
 	}
@@ -38,7 +47,8 @@ static int report_stacks(const struct options *options, struct out *out)
 	return source_close(&source);
 }
 
-static void print_page(struct page *page, struct profile *profile, struct source *source)
+static void print_page(struct page *page, struct profile *profile,
+		       struct source *source)
 {
 	page->ops->begin(page, source->options->path);
 	profile_print(profile, page);
@@ -56,7 +66,9 @@ int cmd_report(const struct options *options, struct out *out)
 		[STYLE_HTML] = &html_page,
 	};
 	struct report report = {
-		.consumer = { .fields = F(SYMBOL) | FIELDS_DATA | F(LATENCY), .any_order = true, .record = add_to_profile },
+		.consumer = { .fields = F(SYMBOL) | FIELDS_DATA | F(LATENCY),
+			      .any_order = true,
+			      .record = add_to_profile },
 	};
 	struct page page = { .out = out };
 	struct source source;
@@ -66,7 +78,8 @@ int cmd_report(const struct options *options, struct out *out)
 
 	page.ops = pages[options->style];
 	profile_init(&report.profile, options->top, page.ops->heat_map);
-	if (!source_open(&source, &options->source, &report.consumer) && !source_read(&source))
+	if (!source_open(&source, &options->source, &report.consumer) &&
+	    !source_read(&source))
 		print_page(&page, &report.profile, &source);
 	profile_free(&report.profile);
 	return source_close(&source);

@@ -29,7 +29,8 @@ static void remove_and_die(int sig)
 
 static void guard_temporary(void)
 {
-	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM,
+				       SIGPIPE };
 
 	atexit(remove_temporary);
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
@@ -51,7 +52,9 @@ static int create(struct out *out, const char *path)
 	bool exists = !stat(path, &st);
 	int fd;
 
-	/* Renaming would replace /dev/null or a FIFO, rather than write to it. */
+	/*
+	 * Renaming would replace /dev/null or a FIFO, rather than write to it.
+	 */
 	if (exists && !S_ISREG(st.st_mode))
 		return open(path, O_WRONLY | O_CLOEXEC);
 	if (exists && access(path, W_OK))
@@ -129,7 +132,8 @@ void out_write(struct out *out, const void *data, size_t size)
 {
 	for (size_t done = 0, n; done < size; done += n) {
 		n = min_u64(size - done, OUT_ROOM);
-		out_end(out, mempcpy(out_begin(out), (const char *)data + done, n));
+		out_end(out,
+			mempcpy(out_begin(out), (const char *)data + done, n));
 	}
 }
 

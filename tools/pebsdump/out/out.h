@@ -6,8 +6,8 @@
 #include "util/base.h"
 
 /* Between out_begin() and out_end(), this much may be written unchecked. */
-#define OUT_ROOM	(1024 * KiB)
-#define OUT_FLUSH_AT	(64 * KiB)
+#define OUT_ROOM	(1024 * SZ_1K)
+#define OUT_FLUSH_AT	(64 * SZ_1K)
 
 struct out {
 	char *buf;

@@ -19,7 +19,9 @@ struct finding {
 #define HEAT_COLUMNS	160
 #define HEAT_ROWS	96
 
-/* Rows are equal blocks of memory; those that were never touched are left out. */
+/*
+ * Rows are equal blocks of memory; those that were never touched are left out.
+ */
 struct heat_map {
 	u64 start, end;		/* in time */
 	bool timed;		/* or else those count records */
@@ -60,7 +62,8 @@ struct page_ops {
 	void (*end_findings)(struct page *page);
 	void (*table)(struct page *page, const struct table *table);
 	void (*heat_map)(struct page *page, const struct heat_map *map);
-	void (*histograms)(struct page *page, const struct histogram *list, size_t nr);
+	void (*histograms)(struct page *page, const struct histogram *list,
+			   size_t nr);
 	void (*conclude)(struct page *page, const char *key, const char *text);
 	void (*end)(struct page *page);
 };

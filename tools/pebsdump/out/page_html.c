@@ -52,8 +52,8 @@ static void put_text(struct out *out, const struct name *name)
 	out_end(out, p);
 }
 
-static void put_element(struct out *out, const char *open, const struct name *name,
-			const char *close)
+static void put_element(struct out *out, const char *open,
+			const struct name *name, const char *close)
 {
 	out_puts(out, open);
 	if (name)
@@ -66,8 +66,10 @@ static void html_begin(struct page *page, const char *subject)
 	struct name name = name_of(subject);
 
 	out_puts(page->out, head);
-	put_element(page->out, "<title>", &name, " - pebsdump</title>\n</head>\n<body>\n");
-	put_element(page->out, "<h1>pebsdump report <span>", &name, "</span></h1>\n");
+	put_element(page->out, "<title>", &name,
+		    " - pebsdump</title>\n</head>\n<body>\n");
+	put_element(page->out, "<h1>pebsdump report <span>", &name,
+		    "</span></h1>\n");
 }
 
 static void put_cell(struct out *out, const struct cell *cell, enum kind kind)
@@ -78,16 +80,19 @@ static void put_cell(struct out *out, const struct cell *cell, enum kind kind)
 		put_element(out, "<td class=\"name\">", &cell->name, "</td>");
 	} else {
 		if (kind == KIND_PERCENT)
-			out_printf(out, "<td class=\"share\" style=\"background-size:%llu%% 100%%\">",
+			out_printf(out,
+				   "<td class=\"share\" style=\"background-size:%llu%% 100%%\">",
 				   cell->n / 100);
 		else
 			out_puts(out, "<td>");
-		out_end(out, put_text_value(out_begin(out), kind, cell_value(cell, kind)));
+		out_end(out, put_text_value(out_begin(out), kind,
+					    cell_value(cell, kind)));
 		out_puts(out, kind == KIND_PERCENT ? "%</td>" : "</td>");
 	}
 }
 
-static void put_rows(struct out *out, const struct table *table, size_t first, size_t end)
+static void put_rows(struct out *out, const struct table *table, size_t first,
+		     size_t end)
 {
 	u64 used = 0;
 
@@ -97,14 +102,17 @@ static void put_rows(struct out *out, const struct table *table, size_t first, s
 			continue;
 		used |= BIT_ULL(i);
 		out_printf(out, "<th%s>%s</th>",
-			   table->columns[i].kind == KIND_NAME ? " class=\"name\"" : "",
+			   table->columns[i].kind == KIND_NAME ?
+				   " class=\"name\"" :
+				   "",
 			   table->columns[i].heading);
 	}
 	for (size_t row = first; row < end; row++) {
 		out_puts(out, "</tr>\n<tr>");
 		for (size_t i = 0; table->columns[i].key; i++)
 			if (used & BIT_ULL(i))
-				put_cell(out, table_cell(table, row, i), table->columns[i].kind);
+				put_cell(out, table_cell(table, row, i),
+					 table->columns[i].kind);
 	}
 	out_puts(out, "</tr>\n");
 }
@@ -114,9 +122,11 @@ static void put_upright(struct out *out, const struct table *table, size_t row)
 	for (size_t i = 0; table->columns[i].key; i++) {
 		if (!table_column_used(table, i, row, row + 1))
 			continue;
-		out_printf(out, "<tr><td class=\"name\" style=\"white-space:pre\">%s</td>",
+		out_printf(out,
+			   "<tr><td class=\"name\" style=\"white-space:pre\">%s</td>",
 			   table->columns[i].heading);
-		put_cell(out, table_cell(table, row, i), table->columns[i].kind);
+		put_cell(out, table_cell(table, row, i),
+			 table->columns[i].kind);
 		out_puts(out, "</tr>\n");
 	}
 }
@@ -130,7 +140,9 @@ static void html_table(struct page *page, const struct table *table)
 
 		end = table_group_end(table, row);
 		out_printf(out, "<h2>%s ", table->title);
-		put_element(out, "<span>", table->grouped && first->present ? &first->name : NULL,
+		put_element(out, "<span>",
+			    table->grouped && first->present ? &first->name :
+							       NULL,
 			    "</span></h2>\n<table>\n");
 		if (table->upright)
 			put_upright(out, table, row);
@@ -150,15 +162,20 @@ static u32 hottest(const struct heat_map *map)
 	return most;
 }
 
-static void put_heat_row(struct out *out, const struct heat_row *row, int y, int height, u32 most)
+static void put_heat_row(struct out *out, const struct heat_row *row, int y,
+			 int height, u32 most)
 {
 	out_printf(out, "<g><title>0x%llx ", row->address);
 	put_element(out, "", row->object, "</title>");
 	for (int i = 0; i < HEAT_COLUMNS; i++)
 		if (row->counts[i])
-			out_printf(out, "<rect class=\"s%d\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>",
-				   (int)((NR_SHADES - 1) * log(row->counts[i]) / log(most + 1) + 0.5),
-				   HEAT_LEFT + i * HEAT_CELL, y, HEAT_CELL, height);
+			out_printf(out,
+				   "<rect class=\"s%d\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>",
+				   (int)((NR_SHADES - 1) * log(row->counts[i]) /
+				   log(most + 1) +
+				   0.5),
+				HEAT_LEFT + i * HEAT_CELL, y, HEAT_CELL,
+				height);
 	out_puts(out, "</g>\n");
 }
 
@@ -167,10 +184,12 @@ static void put_heat_label(struct out *out, const struct heat_row *row, int y)
 {
 	int right = HEAT_LEFT + HEAT_COLUMNS * HEAT_CELL;
 
-	out_printf(out, "<line class=\"rule\" x1=\"%d\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>",
+	out_printf(out,
+		   "<line class=\"rule\" x1=\"%d\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>",
 		   HEAT_LEFT - 4, right + 4, y, y);
-	out_printf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">0x%llx</text>", HEAT_LEFT - 6,
-		   y + 10, row->address);
+	out_printf(out,
+		   "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">0x%llx</text>",
+		   HEAT_LEFT - 6, y + 10, row->address);
 	out_printf(out, "<text x=\"%d\" y=\"%d\">", right + 6, y + 10);
 	put_element(out, "", row->object, "</text>\n");
 }
@@ -180,33 +199,44 @@ static void put_time_axis(struct out *out, const struct heat_map *map, int y)
 	for (int quarter = 0; quarter <= 4; quarter++) {
 		double span = (double)(map->end - map->start) * quarter / 4;
 
-		out_printf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
-			   HEAT_LEFT + HEAT_COLUMNS * HEAT_CELL * quarter / 4, y);
-		out_printf(out, map->timed ? "%.4g s</text>\n" : "record %.0f</text>\n",
+		out_printf(out,
+			   "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
+			   HEAT_LEFT + HEAT_COLUMNS * HEAT_CELL * quarter / 4,
+			   y);
+		out_printf(out,
+			   map->timed ? "%.4g s</text>\n" :
+					"record %.0f</text>\n",
 			   map->timed ? span / NSEC_PER_SEC : span);
 	}
 }
 
 static void html_heat_map(struct page *page, const struct heat_map *map)
 {
+	static const char *const units[] = {
+		"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"
+	};
 	int row_height = min_u64(HEAT_HEIGHT / map->nr_rows, HEAT_ROW_MAX);
 	int height = row_height * map->nr_rows, labelled = -LABEL_HEIGHT;
 	const struct name *object = NULL;
 	struct out *out = page->out;
 	u32 most = hottest(map);
 
-	out_printf(out, "<h2>Data addresses over time</h2>\n<p>A row is %llu %s; untouched memory is left out. Darker is hotter, on a logarithmic scale.</p>\n",
-		   BIT_ULL(map->shift % 10), (const char *[]){ "bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" }[map->shift / 10]);
-	out_printf(out, "<svg id=\"heat-map\" role=\"img\" width=\"1120\" height=\"%d\" viewBox=\"0 0 1120 %d\" shape-rendering=\"crispEdges\">\n",
+	out_printf(out,
+		   "<h2>Data addresses over time</h2>\n<p>A row is %llu %s; untouched memory is left out. Darker is hotter, on a logarithmic scale.</p>\n",
+		   BIT_ULL(map->shift % 10), units[map->shift / 10]);
+	out_printf(out,
+		   "<svg id=\"heat-map\" role=\"img\" width=\"1120\" height=\"%d\" viewBox=\"0 0 1120 %d\" shape-rendering=\"crispEdges\">\n",
 		   height + 24, height + 24);
-	out_printf(out, "<rect class=\"back\" x=\"%d\" width=\"%d\" height=\"%d\"/>\n", HEAT_LEFT,
-		   HEAT_COLUMNS * HEAT_CELL, height);
+	out_printf(out,
+		   "<rect class=\"back\" x=\"%d\" width=\"%d\" height=\"%d\"/>\n",
+		   HEAT_LEFT, HEAT_COLUMNS * HEAT_CELL, height);
 	for (size_t i = 0; i < map->nr_rows; i++) {
 		const struct heat_row *row = &map->rows[i];
 		int y = i * row_height;
 
 		put_heat_row(out, row, y, row_height, most);
-		if (y - labelled >= (i && row->object == object ? 5 : 1) * LABEL_HEIGHT) {
+		if (y - labelled >=
+		    (i && row->object == object ? 5 : 1) * LABEL_HEIGHT) {
 			put_heat_label(out, row, y);
 			labelled = y;
 			object = row->object;
@@ -216,7 +246,8 @@ static void html_heat_map(struct page *page, const struct heat_map *map)
 	out_puts(out, "</svg>\n");
 }
 
-static void put_histogram(struct out *out, const struct histogram *histogram, int nr_bars)
+static void put_histogram(struct out *out, const struct histogram *histogram,
+			  int nr_bars)
 {
 	u64 most = 1, total = 0;
 
@@ -226,24 +257,30 @@ static void put_histogram(struct out *out, const struct histogram *histogram, in
 	}
 	put_element(out, "<figure><figcaption>", histogram->level, " ");
 	out_printf(out, "<span>%llu samples</span></figcaption>\n", total);
-	out_printf(out, "<svg class=\"histogram\" role=\"img\" width=\"%d\" height=\"%d\"><rect class=\"back\" width=\"100%%\" height=\"%d\"/>\n",
+	out_printf(out,
+		   "<svg class=\"histogram\" role=\"img\" width=\"%d\" height=\"%d\"><rect class=\"back\" width=\"100%%\" height=\"%d\"/>\n",
 		   nr_bars * BAR_WIDTH, BAR_HEIGHT + 16, BAR_HEIGHT);
 	for (int i = 0; i < nr_bars; i++) {
-		int height = ceil((double)histogram->counts[i] * BAR_HEIGHT / most);
+		int height =
+			ceil((double)histogram->counts[i] * BAR_HEIGHT / most);
 
 		if (height)
-			out_printf(out, "<rect class=\"bar\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"><title>from %llu cycles: %llu</title></rect>\n",
-				   i * BAR_WIDTH, BAR_HEIGHT - height, BAR_WIDTH - 1, height,
-				   histogram_edge(i), histogram->counts[i]);
+			out_printf(out,
+				   "<rect class=\"bar\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"><title>from %llu cycles: %llu</title></rect>\n",
+				   i * BAR_WIDTH, BAR_HEIGHT - height,
+				   BAR_WIDTH - 1, height, histogram_edge(i),
+				histogram->counts[i]);
 		if (!(i % 4))
-			out_printf(out, "<text x=\"%d\" y=\"%d\">%llu</text>", i * BAR_WIDTH,
-				   BAR_HEIGHT + 13, histogram_edge(i));
+			out_printf(out, "<text x=\"%d\" y=\"%d\">%llu</text>",
+				   i * BAR_WIDTH, BAR_HEIGHT + 13,
+				   histogram_edge(i));
 	}
 	out_puts(out, "</svg></figure>\n");
 }
 
 /* All get the same axis, so that they can be compared at a glance. */
-static void html_histograms(struct page *page, const struct histogram *list, size_t nr)
+static void html_histograms(struct page *page, const struct histogram *list,
+			    size_t nr)
 {
 	int nr_bars = 16;
 
@@ -253,13 +290,15 @@ static void html_histograms(struct page *page, const struct histogram *list, siz
 				nr_bars = (bar | 3) + 1;
 	for (size_t i = 0; i < nr; i++) {
 		if (!i || list[i].event != list[i - 1].event)
-			put_element(page->out, "<h2>Latency histograms, in cycles <span>",
+			put_element(page->out,
+				    "<h2>Latency histograms, in cycles <span>",
 				    list[i].event, "</span></h2>\n");
 		put_histogram(page->out, &list[i], nr_bars);
 	}
 }
 
-static void html_conclude(struct page *page, const char *key __maybe_unused, const char *text)
+static void html_conclude(struct page *page, const char *key __maybe_unused,
+			  const char *text)
 {
 	struct name name = name_of(text);
 

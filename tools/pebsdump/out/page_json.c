@@ -50,7 +50,8 @@ static void json_table(struct page *page, const struct table *table)
 	tree_open_list(tree, table->key);
 	for (size_t row = 0; row < table_height(table); row++) {
 		tree_open_object(tree, NULL);
-		for (const struct column *column = table->columns; column->key; column++, cell++)
+		for (const struct column *column = table->columns; column->key;
+		     column++, cell++)
 			if (cell->present)
 				tree_value(tree, column->key, column->kind,
 					   cell_value(cell, column->kind));

@@ -10,7 +10,8 @@ static void nothing(struct page *page __maybe_unused)
 {
 }
 
-static void text_begin(struct page *page __maybe_unused, const char *subject __maybe_unused)
+static void text_begin(struct page *page __maybe_unused,
+		       const char *subject __maybe_unused)
 {
 }
 
@@ -31,8 +32,8 @@ static void text_finding(struct page *page, const struct finding *finding)
 	struct tree tree = { .out = page->out, .style = TREE_LINES };
 
 	page->is_started = true;
-	out_printf(page->out, "offset 0x%llx: %s: %s", finding->offset, finding->kind,
-		   finding->reason);
+	out_printf(page->out, "offset 0x%llx: %s: %s", finding->offset,
+		   finding->kind, finding->reason);
 	if (finding->event) {
 		out_puts(page->out, ", in ");
 		put_name(page->out, finding->event);
@@ -50,21 +51,25 @@ static char *put_cell(char *p, const struct cell *cell, enum kind kind)
 }
 
 /* Cells are measured by spelling them past the end of the output. */
-static int measure(struct out *out, const struct table *table, size_t column, size_t row,
-		   size_t end)
+static int measure(struct out *out, const struct table *table, size_t column,
+		   size_t row, size_t end)
 {
 	const struct column *info = &table->columns[column];
 	u64 width = strlen(info->heading);
 	char *p = out_begin(out);
 
 	for (; row < end; row++)
-		width = max_u64(width, put_cell(p, table_cell(table, row, column), info->kind) - p);
+		width = max_u64(width,
+				put_cell(p, table_cell(table, row, column),
+					 info->kind) -
+					p);
 	return min_u64(width, ALIGN_LIMIT);
 }
 
 static char *put_aligned(char *start, char *end, int width, bool left)
 {
-	size_t len = end - start, missing = len < (size_t)width ? width - len : 0;
+	size_t len = end - start,
+	       missing = len < (size_t)width ? width - len : 0;
 
 	if (!left)
 		memmove(start + missing, start, len);
@@ -73,8 +78,8 @@ static char *put_aligned(char *start, char *end, int width, bool left)
 }
 
 /* @cells is NULL for the headings.  A width of 0 hides a column. */
-static void print_row(struct out *out, const struct table *table, const struct cell *cells,
-		      const int *widths)
+static void print_row(struct out *out, const struct table *table,
+		      const struct cell *cells, const int *widths)
 {
 	char *start = out_begin(out), *p = start;
 
@@ -84,8 +89,9 @@ static void print_row(struct out *out, const struct table *table, const struct c
 		if (!widths[i])
 			continue;
 		p = stpcpy(p, "  ");
-		p = put_aligned(p, cells ? put_cell(p, &cells[i], column->kind) :
-					   stpcpy(p, column->heading),
+		p = put_aligned(p,
+				cells ? put_cell(p, &cells[i], column->kind) :
+					stpcpy(p, column->heading),
 				widths[i], column->kind == KIND_NAME);
 	}
 	while (p > start && p[-1] == ' ')
@@ -93,7 +99,8 @@ static void print_row(struct out *out, const struct table *table, const struct c
 	out_end(out, stpcpy(p, "\n"));
 }
 
-static void print_rows(struct out *out, const struct table *table, size_t row, size_t end)
+static void print_rows(struct out *out, const struct table *table, size_t row,
+		       size_t end)
 {
 	int widths[COLUMN_LIMIT] = {};
 
@@ -105,7 +112,8 @@ static void print_rows(struct out *out, const struct table *table, size_t row, s
 		print_row(out, table, table_cell(table, row, 0), widths);
 }
 
-static void print_upright(struct out *out, const struct table *table, size_t row)
+static void print_upright(struct out *out, const struct table *table,
+			  size_t row)
 {
 	for (size_t i = 0; table->columns[i].key; i++) {
 		const struct column *column = &table->columns[i];
@@ -115,7 +123,10 @@ static void print_upright(struct out *out, const struct table *table, size_t row
 			continue;
 		out_printf(out, "  %-36s", column->heading);
 		p = out_begin(out);
-		p = put_aligned(p, put_cell(p, table_cell(table, row, i), column->kind), 12, false);
+		p = put_aligned(p,
+				put_cell(p, table_cell(table, row, i),
+					 column->kind),
+				12, false);
 		out_end(out, stpcpy(p, "\n"));
 	}
 }
@@ -129,7 +140,8 @@ static void text_table(struct page *page, const struct table *table)
 
 		end = table_group_end(table, row);
 		new_paragraph(page);
-		out_printf(out, out->color ? "\033[1m%s\033[0m" : "%s", table->title);
+		out_printf(out, out->color ? "\033[1m%s\033[0m" : "%s",
+			   table->title);
 		if (table->grouped && first->present) {
 			out_puts(out, ": ");
 			put_name(out, &first->name);
@@ -142,7 +154,8 @@ static void text_table(struct page *page, const struct table *table)
 	}
 }
 
-static void text_conclude(struct page *page, const char *key __maybe_unused, const char *text)
+static void text_conclude(struct page *page, const char *key __maybe_unused,
+			  const char *text)
 {
 	new_paragraph(page);
 	out_printf(page->out, "%s\n", text);

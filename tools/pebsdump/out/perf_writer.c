@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events are described last, as they are not known until the data is out. */
+/*
+ * The events are described last, as they are not known until the data is out.
+ */
 #include "out/perf_writer.h"
 
 static void write_zeros(struct out *out, size_t size)
@@ -19,7 +21,8 @@ static bool is_carried_over(const struct perf_file *like, unsigned int feature)
 	       feature != FEATURE_DIR_FORMAT && feature != FEATURE_COMPRESSED;
 }
 
-static void write_features(struct out *out, const struct perf_file *like, struct perf_header *header)
+static void write_features(struct out *out, const struct perf_file *like,
+			   struct perf_header *header)
 {
 	struct perf_section section = { .offset = out_tell(out) };
 
@@ -38,31 +41,37 @@ static void write_features(struct out *out, const struct perf_file *like, struct
 	}
 	for (unsigned int i = 0; i < FEATURE_LIMIT; i++)
 		if (is_carried_over(like, i))
-			out_write(out, like->features[i].data, like->features[i].size);
+			out_write(out, like->features[i].data,
+				  like->features[i].size);
 }
 
-static void write_attr(struct out *out, const struct event *event, u32 size, u64 sample_type)
+static void write_attr(struct out *out, const struct event *event, u32 size,
+		       u64 sample_type)
 {
 	char *attr = memset(out_begin(out), 0, size);
 
 	memcpy(attr, event->stored_attr, event->stored_attr_size);
-	memcpy(attr + offsetof(struct perf_event_attr, size), &size, sizeof(size));
-	memcpy(attr + offsetof(struct perf_event_attr, sample_type), &sample_type, sizeof(sample_type));
+	memcpy(attr + offsetof(struct perf_event_attr, size), &size,
+	       sizeof(size));
+	memcpy(attr + offsetof(struct perf_event_attr, sample_type),
+	       &sample_type, sizeof(sample_type));
 	out_end(out, attr + size);
 }
 
-static void write_events(struct out *out, const struct events *events, const u64 *sample_types,
-			 struct perf_header *header)
+static void write_events(struct out *out, const struct events *events,
+			 const u64 *sample_types, struct perf_header *header)
 {
 	struct perf_section ids = { .offset = out_tell(out) };
 	u32 size = 0;
 
 	for (size_t i = 0; i < events->nr; i++) {
-		out_write(out, events->list[i]->ids, events->list[i]->nr_ids * sizeof(u64));
+		out_write(out, events->list[i]->ids,
+			  events->list[i]->nr_ids * sizeof(u64));
 		size = max_u64(size, events->list[i]->stored_attr_size);
 	}
 	header->attr_size = size + sizeof(ids);
-	header->attrs = (struct perf_section){ out_tell(out), events->nr * header->attr_size };
+	header->attrs = (struct perf_section){ out_tell(out),
+					       events->nr * header->attr_size };
 	for (size_t i = 0; i < events->nr; i++) {
 		write_attr(out, events->list[i], size, sample_types[i]);
 		ids.size = events->list[i]->nr_ids * sizeof(u64);
@@ -72,7 +81,8 @@ static void write_events(struct out *out, const struct events *events, const u64
 }
 
 /* Describe the frames as those of @like, but for each event's sample type. */
-void perf_writer_finish(struct out *out, const struct perf_file *like, const u64 *sample_types)
+void perf_writer_finish(struct out *out, const struct perf_file *like,
+			const u64 *sample_types)
 {
 	struct perf_header header = {
 		.magic = PERF_MAGIC,

@@ -7,6 +7,7 @@
 #include "read/perf_file.h"
 
 void perf_writer_begin(struct out *out);
-void perf_writer_finish(struct out *out, const struct perf_file *like, const u64 *sample_types);
+void perf_writer_finish(struct out *out, const struct perf_file *like,
+			const u64 *sample_types);
 
 #endif /* PEBSDUMP_PERF_WRITER_H */

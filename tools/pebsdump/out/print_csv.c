@@ -36,7 +36,8 @@ static char *put_cell(char *p, const struct name *name)
 	return p;
 }
 
-static char *put_column(struct printer *printer, char *p, const struct printer_column *column,
+static char *put_column(struct printer *printer, char *p,
+			const struct printer_column *column,
 			const struct record *record)
 {
 	union value value = record->value[column->field];
@@ -56,9 +57,12 @@ static char *put_column(struct printer *printer, char *p, const struct printer_c
 	}
 }
 
-static char *csv_put_span(struct printer *printer, char *p, const struct printer_span *span, const struct record *record)
+static char *csv_put_span(struct printer *printer, char *p,
+			  const struct printer_span *span,
+			  const struct record *record)
 {
-	for (const struct printer_column *column = span->first; column < span->end; column++) {
+	for (const struct printer_column *column = span->first;
+	     column < span->end; column++) {
 		if (record->has & column->bit)
 			p = put_column(printer, p, column, record);
 		*p++ = ',';
@@ -66,10 +70,12 @@ static char *csv_put_span(struct printer *printer, char *p, const struct printer
 	return p;
 }
 
-static char *csv_end_line(struct printer *printer, char *p, const struct record *record)
+static char *csv_end_line(struct printer *printer, char *p,
+			  const struct record *record)
 {
 	/* Readers skip a blank line, which would lose the row. */
-	bool blank = printer->fields.nr == 1 && !(record->has & printer->fields.mask);
+	bool blank = printer->fields.nr == 1 &&
+		     !(record->has & printer->fields.mask);
 
 	return stpcpy(p - 1, blank ? "\"\"\n" : "\n");
 }

@@ -9,12 +9,15 @@ static void json_begin(struct printer *printer)
 	for (unsigned int i = 0; i < printer->fields.nr; i++) {
 		struct printer_column *column = &printer->columns[i];
 
-		column->lead.len = snprintf(column->lead.text, LEAD_ROOM, "\"%s\":",
-					    field_info[column->field].key);
+		column->lead.len =
+			snprintf(column->lead.text, LEAD_ROOM,
+				 "\"%s\":", field_info[column->field].key);
 	}
 }
 
-static char *json_put_span(struct printer *printer, char *p, const struct printer_span *span, const struct record *record)
+static char *json_put_span(struct printer *printer, char *p,
+			   const struct printer_span *span,
+			   const struct record *record)
 {
 	const struct printer_column *column = span->first;
 
@@ -24,15 +27,18 @@ static char *json_put_span(struct printer *printer, char *p, const struct printe
 		left ^= column->bit;
 		p = put_lead(p, &column->lead);
 		if (column->kind == KIND_TREE)
-			p = put_tree(printer, p, record, column->field, TREE_JSON);
+			p = put_tree(printer, p, record, column->field,
+				     TREE_JSON);
 		else
-			p = put_json_value(p, column->kind, record->value[column->field]);
+			p = put_json_value(p, column->kind,
+					   record->value[column->field]);
 		*p++ = ',';
 	}
 	return p;
 }
 
-static char *json_end_line(struct printer *printer, char *p, const struct record *record)
+static char *json_end_line(struct printer *printer, char *p,
+			   const struct record *record)
 {
 	return stpcpy(p - !!(record->has & printer->fields.mask), "}\n");
 }

@@ -52,9 +52,11 @@ static void text_begin(struct printer *printer)
 		} else if (style->lead) {
 			snprintf(text, LEAD_ROOM, "%s", style->lead);
 		} else if (BIT_ULL(column->field) & FIELDS_LARGE) {
-			snprintf(text, LEAD_ROOM, "\n    %s:", field_info[column->field].key);
+			snprintf(text, LEAD_ROOM,
+				 "\n    %s:", field_info[column->field].key);
 		} else {
-			snprintf(text, LEAD_ROOM, "%s%c", field_info[column->field].key,
+			snprintf(text, LEAD_ROOM, "%s%c",
+				 field_info[column->field].key,
 				 column->kind == KIND_TREE ? ':' : '=');
 		}
 		column->lead.len = strlen(text);
@@ -83,26 +85,35 @@ static const char *color_of(const struct record *record, enum field field)
 {
 	if (field == FIELD_SYMBOL || field == FIELD_DATA_SYMBOL)
 		return COLOR_NAME;
-	if (field != FIELD_VERDICT || !strcmp(record->value[field].name->str, "ok"))
+	if (field != FIELD_VERDICT ||
+	    !strcmp(record->value[field].name->str, "ok"))
 		return NULL;
-	return record_has(record, FIELD_REASON) ? COLOR_REJECTED : COLOR_REPAIRED;
+	return record_has(record, FIELD_REASON) ? COLOR_REJECTED :
+						  COLOR_REPAIRED;
 }
 
-static __always_inline char *put_column(char *p, const struct printer_column *column, const struct record *record)
+static __always_inline char *put_column(char *p,
+					const struct printer_column *column,
+					const struct record *record)
 {
 	union value value = record->value[column->field];
 	char *end;
 
 	/* A terminal has no room for the directories. */
 	if (column->bit & (F(DSO) | F(MAPPING)))
-		value.name = &(column->bit & F(DSO) ? record->code->dso : record->data.dso)->basename;
+		value.name = &(column->bit & F(DSO) ? record->code->dso :
+						      record->data.dso)
+				      ->basename;
 	end = put_text_value(p, column->kind, value);
 	return column->width ? pad(p, end, column->width) : end;
 }
 
-static char *put_special(struct printer *printer, char *p, const struct printer_column *column, const struct record *record)
+static char *put_special(struct printer *printer, char *p,
+			 const struct printer_column *column,
+			 const struct record *record)
 {
-	const char *color = printer->out->color ? color_of(record, column->field) : NULL;
+	const char *color =
+		printer->out->color ? color_of(record, column->field) : NULL;
 
 	if (column->kind == KIND_TREE)
 		return put_tree(printer, p, record, column->field, TREE_INLINE);
@@ -112,12 +123,17 @@ static char *put_special(struct printer *printer, char *p, const struct printer_
 	return stpcpy(p, color ? COLOR_OFF : "");
 }
 
-static char *text_put_span(struct printer *printer, char *p, const struct printer_span *span, const struct record *record)
+static char *text_put_span(struct printer *printer, char *p,
+			   const struct printer_span *span,
+			   const struct record *record)
 {
-	u64 special = printer->out->color ? FIELDS_ALL : FIELDS(WARNINGS, COUNTS) | F(TIME_APPROXIMATE);
+	u64 special = printer->out->color ?
+			      FIELDS_ALL :
+			      FIELDS(WARNINGS, COUNTS) | F(TIME_APPROXIMATE);
 	const struct printer_column *column = span->first;
 
-	for (u64 left = record->has & span->fields & ~FIELDS_LARGE; left; column++) {
+	for (u64 left = record->has & span->fields & ~FIELDS_LARGE; left;
+	     column++) {
 		if (!(left & column->bit))
 			continue;
 		left ^= column->bit;
@@ -131,23 +147,28 @@ static char *text_put_span(struct printer *printer, char *p, const struct printe
 	return p;
 }
 
-static char *text_end_line(struct printer *printer, char *p, const struct record *record)
+static char *text_end_line(struct printer *printer, char *p,
+			   const struct record *record)
 {
 	const struct printer_column *column = printer->columns;
 	u64 has = record->has & printer->fields.mask;
 
 	p -= !!(has & ~FIELDS_LARGE);
-	for (u64 left = has & FIELDS_LARGE; unlikely(left); left &= ~column++->bit)
+	for (u64 left = has & FIELDS_LARGE; unlikely(left);
+	     left &= ~column++->bit)
 		if (left & column->bit)
-			p = put_tree(printer, put_lead(p, &column->lead), record, column->field, TREE_LINES);
+			p = put_tree(printer, put_lead(p, &column->lead),
+				     record, column->field, TREE_LINES);
 	*p = '\n';
 	return p + 1;
 }
 
 const struct printer_ops text_printer = {
-	.capture_fields = (FIELDS(TIME, DSO) & ~F(PID) & ~F(OFFSET)) | FIELDS(ADDR, MAPPING) |
-			  F(LEVEL) | F(LATENCY) | F(WARNINGS) | F(TSX) | F(TRACE),
-	.buffer_fields = FIELDS_IN_BUFFER & ~(F(EXACT) | F(DATA_SRC) | F(FORMAT) | F(TRANSACTION)),
+	.capture_fields = (FIELDS(TIME, DSO) & ~F(PID) & ~F(OFFSET)) |
+			  FIELDS(ADDR, MAPPING) | F(LEVEL) | F(LATENCY) |
+			  F(WARNINGS) | F(TSX) | F(TRACE),
+	.buffer_fields = FIELDS_IN_BUFFER &
+			 ~(F(EXACT) | F(DATA_SRC) | F(FORMAT) | F(TRANSACTION)),
 	.begin = text_begin,
 	.put_span = text_put_span,
 	.end_line = text_end_line,

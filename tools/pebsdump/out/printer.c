@@ -48,9 +48,10 @@ void printer_begin(struct printer *printer)
 		column->kind = field_info[field].kind;
 		if (!span || span->group != group_of(field)) {
 			span = &printer->spans[printer->nr_spans++];
-			*span = (struct printer_span){ .first = column, .group = group_of(field) };
+			*span = (struct printer_span){ .first = column, .group = group_of(field), };
 			if (span->group)
-				span->memos = ezalloc(sizeof(struct memo) << MEMO_BITS);
+				span->memos = ezalloc(sizeof(struct memo)
+						      << MEMO_BITS);
 		}
 		span->end = column + 1;
 		span->fields |= column->bit;
@@ -70,7 +71,8 @@ static inline struct memo_key task_key(const struct record *record)
 	const struct name *comm = record_name(record, FIELD_COMM);
 
 	return (struct memo_key){ {
-		record_get(record, FIELD_TID) << 32 | (u32)record_get(record, FIELD_CPU),
+		record_get(record, FIELD_TID) << 32 |
+			(u32)record_get(record, FIELD_CPU),
 		(uintptr_t)record->event,
 		(uintptr_t)record_name(record, FIELD_VERDICT),
 		record_get(record, FIELD_PID),
@@ -91,17 +93,22 @@ static inline struct memo_key code_key(const struct record *record)
 	} };
 }
 
-static __always_inline char *put_remembered(struct printer *printer, char *p, const struct printer_span *span,
-					    const struct record *record, struct memo_key key)
+static __always_inline char *put_remembered(struct printer *printer, char *p,
+					    const struct printer_span *span,
+					    const struct record *record,
+					    struct memo_key key)
 {
 	const u64 *w = key.words;
-	struct memo *memo = &span->memos[hash_mix(w[0] + w[1], w[2]) >> (64 - MEMO_BITS)];
+	struct memo *memo =
+		&span->memos[hash_mix(w[0] + w[1], w[2]) >> (64 - MEMO_BITS)];
 	const u64 *m = memo->key.words;
 	u64 has = record->has & span->fields;
 	char *end;
 
-	if (likely(!((m[0] ^ w[0]) | (m[1] ^ w[1]) | (m[2] ^ w[2]) | (m[3] ^ w[3]) |
-		     (m[4] ^ w[4]) | (m[5] ^ w[5]) | (memo->has ^ has)) && memo->len)) {
+	if (likely(!((m[0] ^ w[0]) | (m[1] ^ w[1]) | (m[2] ^ w[2]) |
+		     (m[3] ^ w[3]) | (m[4] ^ w[4]) | (m[5] ^ w[5]) |
+		     (memo->has ^ has)) &&
+		   memo->len)) {
 		for (size_t i = 0; i < memo->len; i += MEMO_CHUNK)
 			memcpy(p + i, memo->text + i, MEMO_CHUNK);
 		return p + memo->len;
@@ -119,7 +126,8 @@ static __always_inline char *put_remembered(struct printer *printer, char *p, co
 void printer_print(struct printer *printer, const struct record *record)
 {
 	const struct printer_ops *ops = printer->ops;
-	const struct printer_span *span = printer->spans, *end = span + printer->nr_spans;
+	const struct printer_span *span = printer->spans,
+				  *end = span + printer->nr_spans;
 	char *p = out_begin(printer->out);
 
 	*p = ops->opening;
@@ -128,9 +136,11 @@ void printer_print(struct printer *printer, const struct record *record)
 		if (!span->group)
 			p = ops->put_span(printer, p, span, record);
 		else if (span->group == FIELDS_OF_TASK)
-			p = put_remembered(printer, p, span, record, task_key(record));
+			p = put_remembered(printer, p, span, record,
+					   task_key(record));
 		else
-			p = put_remembered(printer, p, span, record, code_key(record));
+			p = put_remembered(printer, p, span, record,
+					   code_key(record));
 	}
 	out_end(printer->out, ops->end_line(printer, p, record));
 }

@@ -54,8 +54,11 @@ struct printer_ops {
 	u64 buffer_fields;
 	char opening;
 	void (*begin)(struct printer *printer);
-	char *(*put_span)(struct printer *printer, char *p, const struct printer_span *span, const struct record *record);
-	char *(*end_line)(struct printer *printer, char *p, const struct record *record);
+	char *(*put_span)(struct printer *printer, char *p,
+			  const struct printer_span *span,
+			  const struct record *record);
+	char *(*end_line)(struct printer *printer, char *p,
+			  const struct record *record);
 };
 
 void printer_begin(struct printer *printer);
@@ -79,8 +82,9 @@ static inline char *put_lead(char *p, const struct lead *lead)
 }
 
 /* Write a field of KIND_TREE at @p, and return the new position. */
-static inline char *put_tree(struct printer *printer, char *p, const struct record *record,
-			     enum field field, enum tree_style style)
+static inline char *put_tree(struct printer *printer, char *p,
+			     const struct record *record, enum field field,
+			     enum tree_style style)
 {
 	struct tree tree = { .out = printer->out, .style = style };
 

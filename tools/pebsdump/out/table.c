@@ -5,7 +5,8 @@
 
 static void add_cell(struct table *table, struct cell cell)
 {
-	table->cells = egrow(table->cells, table->nr_cells, &table->room, sizeof(cell));
+	table->cells = egrow(table->cells, table->nr_cells, &table->room,
+			     sizeof(cell));
 	table->cells[table->nr_cells++] = cell;
 }
 
@@ -61,13 +62,15 @@ size_t table_group_end(const struct table *table, size_t row)
 	if (table->upright)
 		return row + 1;
 	while (row < height &&
-	       (!table->grouped || !strcmp(table_cell(table, row, 0)->name.str ?: "", heading)))
+	       (!table->grouped ||
+		!strcmp(table_cell(table, row, 0)->name.str ?: "", heading)))
 		row++;
 	return row;
 }
 
 /* People are not shown a column that is empty, or that is in the heading. */
-bool table_column_used(const struct table *table, size_t column, size_t row, size_t end)
+bool table_column_used(const struct table *table, size_t column, size_t row,
+		       size_t end)
 {
 	if (table->grouped && !column)
 		return false;

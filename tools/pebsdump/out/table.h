@@ -22,7 +22,7 @@ struct table {
 	const char *title;
 	const struct column *columns;	/* ended by one without a key */
 	bool grouped;		/* the first column is shown as a heading */
-	bool upright;		/* few rows, many columns: list each row's cells */
+	bool upright; /* few rows, many columns: list each row's cells */
 	struct cell *cells;
 	size_t nr_cells, room;
 };
@@ -36,14 +36,16 @@ void table_free(struct table *table);
 
 size_t table_width(const struct table *table);
 size_t table_group_end(const struct table *table, size_t row);
-bool table_column_used(const struct table *table, size_t column, size_t row, size_t end);
+bool table_column_used(const struct table *table, size_t column, size_t row,
+		       size_t end);
 
 static inline size_t table_height(const struct table *table)
 {
 	return table->nr_cells / table_width(table);
 }
 
-static inline const struct cell *table_cell(const struct table *table, size_t row, size_t column)
+static inline const struct cell *table_cell(const struct table *table,
+					    size_t row, size_t column)
 {
 	return &table->cells[row * table_width(table) + column];
 }

@@ -15,7 +15,8 @@ static void finish(struct tree *tree, char *end)
 	char *start = out_begin(tree->out);
 
 	tree->column += end - start;
-	out_end(tree->out, tree->style == TREE_CSV ? double_quotes(start, end) : end);
+	out_end(tree->out,
+		tree->style == TREE_CSV ? double_quotes(start, end) : end);
 }
 
 static void new_line(struct tree *tree)
@@ -29,7 +30,8 @@ static char *put_key(struct tree *tree, const char *key)
 	struct name name = name_of(key ?: "");
 	char *p;
 
-	if (tree->style == TREE_LINES && tree->depth == 1 && tree->column > WRAP_COLUMN)
+	if (tree->style == TREE_LINES && tree->depth == 1 &&
+	    tree->column > WRAP_COLUMN)
 		new_line(tree);
 	p = out_begin(tree->out);
 	if (!is_json(tree))
@@ -38,7 +40,8 @@ static char *put_key(struct tree *tree, const char *key)
 		*p++ = ',';
 	tree->is_empty = false;
 	if (key) {
-		p = is_json(tree) ? put_json_string(p, &name) : put_visible(p, &name);
+		p = is_json(tree) ? put_json_string(p, &name) :
+				    put_visible(p, &name);
 		*p++ = is_json(tree) ? ':' : '=';
 	}
 	return p;
@@ -76,7 +79,8 @@ void tree_close(struct tree *tree)
 		out_puts(tree->out, tree->is_list[tree->depth] ? "]" : "}");
 }
 
-void tree_value(struct tree *tree, const char *key, enum kind kind, union value value)
+void tree_value(struct tree *tree, const char *key, enum kind kind,
+		union value value)
 {
 	char *p = put_key(tree, key);
 
@@ -99,7 +103,8 @@ static void dump_lines(struct tree *tree, const u8 *bytes, size_t size)
 }
 
 /* @size is at most that of a perf record. */
-void tree_bytes(struct tree *tree, const char *key, const u8 *bytes, size_t size)
+void tree_bytes(struct tree *tree, const char *key, const u8 *bytes,
+		size_t size)
 {
 	char *p;
 

@@ -28,15 +28,19 @@ struct tree {
 void tree_open_object(struct tree *tree, const char *key);
 void tree_open_list(struct tree *tree, const char *key);
 void tree_close(struct tree *tree);
-void tree_value(struct tree *tree, const char *key, enum kind kind, union value value);
-void tree_bytes(struct tree *tree, const char *key, const u8 *bytes, size_t size);
+void tree_value(struct tree *tree, const char *key, enum kind kind,
+		union value value);
+void tree_bytes(struct tree *tree, const char *key, const u8 *bytes,
+		size_t size);
 
-static inline void tree_number(struct tree *tree, const char *key, enum kind kind, u64 n)
+static inline void tree_number(struct tree *tree, const char *key,
+			       enum kind kind, u64 n)
 {
 	tree_value(tree, key, kind, (union value){ .n = n });
 }
 
-static inline void tree_name(struct tree *tree, const char *key, const struct name *name)
+static inline void tree_name(struct tree *tree, const char *key,
+			     const struct name *name)
 {
 	tree_value(tree, key, KIND_NAME, (union value){ .name = name });
 }

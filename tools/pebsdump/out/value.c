@@ -48,7 +48,8 @@ static char *put_escaped(char *p, const struct name *name)
 char *put_json_string(char *p, const struct name *name)
 {
 	*p++ = '"';
-	p = likely(name->plain) ? put_plain(p, name->str, name->len) : put_escaped(p, name);
+	p = likely(name->plain) ? put_plain(p, name->str, name->len) :
+				  put_escaped(p, name);
 	*p++ = '"';
 	return p;
 }

@@ -44,12 +44,14 @@ static inline char *put_plain(char *p, const char *s, size_t len)
 	return p + len;
 }
 
-static __always_inline char *put_text_value(char *p, enum kind kind, union value v)
+static __always_inline char *put_text_value(char *p, enum kind kind,
+					    union value v)
 {
 	switch (kind) {
 	case KIND_NAME:
-		return likely(v.name->plain) ? put_plain(p, v.name->str, v.name->len) :
-					       put_visible(p, v.name);
+		return likely(v.name->plain) ?
+			       put_plain(p, v.name->str, v.name->len) :
+			       put_visible(p, v.name);
 	case KIND_HEX:
 		return put_hex(p, v.n);
 	case KIND_TIME:
@@ -65,7 +67,8 @@ static __always_inline char *put_text_value(char *p, enum kind kind, union value
 	}
 }
 
-static __always_inline char *put_json_value(char *p, enum kind kind, union value v)
+static __always_inline char *put_json_value(char *p, enum kind kind,
+					    union value v)
 {
 	switch (kind) {
 	case KIND_NAME:

@@ -6,15 +6,20 @@
 #include "read/source.h"
 #include "util/diag.h"
 
-#define PIPE_LIMIT	(1024 * MiB)
-#define RELEASE_STEP	(4 * MiB)
+#define PIPE_LIMIT	(1024 * SZ_1M)
+#define RELEASE_STEP	(4 * SZ_1M)
 
 #define MODEL_ICELAKE		0x6a
 #define MODEL_SAPPHIRE_RAPIDS	0x8f
 
 /* The commonest CPU of each format, for when the user names none. */
 static const u8 usual_models[] = {
-	[1] = 0x3c, [2] = 0x3c, [3] = 0x5e, [4] = MODEL_ICELAKE, [5] = 0xad, [6] = 0xbd,
+	[1] = 0x3c,
+	[2] = 0x3c,
+	[3] = 0x5e,
+	[4] = MODEL_ICELAKE,
+	[5] = 0xad,
+	[6] = 0xbd,
 	[PEBS_FORMAT_ARCH] = 0xcc,
 };
 
@@ -25,11 +30,11 @@ static int map_input(struct source *source, struct input *in)
 	if (!in->size)
 		return 0;
 	/* A private mapping, so that repairs never reach the file. */
-	source->buffer = mmap(NULL, in->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
-			      in->fd, 0);
+	source->buffer = mmap(NULL, in->size, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_NORESERVE, in->fd, 0);
 	if (source->buffer == MAP_FAILED) {
 		source->buffer = NULL;
-		return fail("cannot map the file: %m");
+		return pr_err("cannot map the file: %m");
 	}
 	source->buffer_size = in->size;
 	source->is_mapped = true;
@@ -39,8 +44,9 @@ static int map_input(struct source *source, struct input *in)
 static int decode_text(struct source *source)
 {
 	size_t size = 0;
-	u8 *bytes = hextext_decode(source->buffer, source->buffer_size, source->options->form,
-				   &source->problems, &size);
+	u8 *bytes = hextext_decode(source->buffer, source->buffer_size,
+				   source->options->form, &source->problems,
+				   &size);
 
 	bare_close(source);
 	source->buffer = bytes;
@@ -52,14 +58,19 @@ int bare_open(struct source *source)
 {
 	enum input_form form = source->options->form;
 	struct input in;
-	int err = input_open(&in, source->options->path) ?: map_input(source, &in);
+	int err = input_open(&in, source->options->path) ?:
+							   map_input(source, &in);
 
 	input_close(&in);
 	if (err || !source->buffer_size || form == INPUT_BINARY)
 		return err;
-	if (source->buffer_size >= 8 && load64(source->buffer, false) == PERF_MAGIC)
-		return fail("this is a perf.data file, which describes itself; leave out --raw and --enabled");
-	if (form != INPUT_AUTO || hextext_detect(source->buffer, source->buffer_size))
+	if (source->buffer_size >= 8 &&
+	    load64(source->buffer, false) == PERF_MAGIC) {
+		pr_err("this is a perf.data file, which describes itself; leave out --raw and --enabled");
+		return -1;
+	}
+	if (form != INPUT_AUTO ||
+	    hextext_detect(source->buffer, source->buffer_size))
 		return decode_text(source);
 	return 0;
 }
@@ -73,13 +84,16 @@ void bare_close(struct source *source)
 	source->is_mapped = false;
 }
 
-static void init_source(struct hardware *hw, unsigned int model, unsigned int core_type, u32 config)
+static void init_source(struct hardware *hw, unsigned int model,
+			unsigned int core_type, u32 config)
 {
-	pebs_source_init(&hw->source, model >> 8 ?: 6, model & 0xff, core_type, config);
+	pebs_source_init(&hw->source, model >> 8 ?: 6, model & 0xff, core_type,
+			 config);
 }
 
 /* For a record whose event is not known: only a latency event has a latency. */
-void bare_guess_source(struct hardware *hw, unsigned int model, unsigned int core_type)
+void bare_guess_source(struct hardware *hw, unsigned int model,
+		       unsigned int core_type)
 {
 	bool timed = pebs_field(hw->record.data, hw->walk.layout.latency);
 
@@ -94,7 +108,10 @@ static void choose_source(struct source *source, struct hardware *hw)
 	u64 latency = pebs_field(hw->record.data, hw->walk.layout.latency);
 	unsigned int model = options->model ?: usual_models[options->format];
 
-	/* Format 4 has two latency layouts, and only the later uses the top half. */
+	/*
+	 * Format 4 has two latency layouts, and only the later uses the top
+	 * half.
+	 */
 	if (!options->model && model == MODEL_ICELAKE && latency >> 32)
 		model = MODEL_SAPPHIRE_RAPIDS;
 	if (options->config)
@@ -102,10 +119,11 @@ static void choose_source(struct source *source, struct hardware *hw)
 	else
 		bare_guess_source(hw, model, options->core_type);
 
-	if (!options->model && !source->has_guessed && pebs_access_has_latency(hw->source.access) &&
+	if (!options->model && !source->has_guessed &&
+	    pebs_access_has_latency(hw->source.access) &&
 	    source->consumer->fields & (FIELDS_ACCESS | F(LATENCY))) {
-		notice("reading data sources and latencies as %s writes them; pass --model if the CPU was another",
-		       pebs_model_find(6, model)->name);
+		pr_notice("reading data sources and latencies as %s writes them; pass --model if the CPU was another",
+			  pebs_model_find(6, model)->name);
 		source->has_guessed = true;
 	}
 }
@@ -118,7 +136,8 @@ static unsigned int find_warnings(const struct hardware *hw)
 	u64 top = pebs_field(data, layout->ip) >> 56;
 	unsigned int warnings = layout->unknown ? BIT(WARNING_UNKNOWN_BITS) : 0;
 
-	if (layout->fixed && !data[0] && !memcmp(data, data + 1, PEBS_FIXED_REGS_SIZE - 1) &&
+	if (layout->fixed && !data[0] &&
+	    !memcmp(data, data + 1, PEBS_FIXED_REGS_SIZE - 1) &&
 	    !pebs_field(data, layout->ip))
 		warnings |= BIT(WARNING_BLANK);
 	if (top && top != 0xff)
@@ -129,7 +148,8 @@ static unsigned int find_warnings(const struct hardware *hw)
 /* Give back the pages that have been read, so that memory stays flat. */
 static size_t release(struct source *source, size_t released, size_t offset)
 {
-	for (; source->is_mapped && offset - released >= RELEASE_STEP; released += RELEASE_STEP) {
+	for (; source->is_mapped && offset - released >= RELEASE_STEP;
+	     released += RELEASE_STEP) {
 		madvise(source->buffer + released, RELEASE_STEP, MADV_DONTNEED);
 		if (!source->consumer->quiet)
 			progress_show(offset, source->buffer_size);
@@ -146,7 +166,8 @@ void bare_read(struct source *source)
 	account->has_records = true;
 	if (!source->buffer_size)
 		return;
-	pebs_walk_init(&hw.walk, source->options->format, source->options->enabled, false);
+	pebs_walk_init(&hw.walk, source->options->format,
+		       source->options->enabled, false);
 	pebs_walk_start(&hw.walk, source->buffer, source->buffer_size);
 	while (pebs_walk_next(&hw.walk, &hw.record)) {
 		size_t offset = hw.record.data - source->buffer;
@@ -155,7 +176,8 @@ void bare_read(struct source *source)
 		released = release(source, released, offset);
 		account_add(account, &hw.record);
 		hw.warnings = find_warnings(&hw);
-		if (source->consumer->problems_only && !hw.warnings && hw.record.verdict != PEBS_REJECTED)
+		if (source->consumer->problems_only && !hw.warnings &&
+		    hw.record.verdict != PEBS_REJECTED)
 			continue;
 		choose_source(source, &hw);
 		record_start(&record, NULL);

@@ -24,12 +24,14 @@ void books_free(struct books *books)
 	hash_free(&books->ledgers);
 }
 
-struct account *books_new_account(struct books *books, const struct event *event)
+struct account *books_new_account(struct books *books,
+				  const struct event *event)
 {
 	size_t index = event ? event->index : 0;
 
 	if (index >= books->nr_accounts)
-		books->accounts = ereallocarray(books->accounts, index + 1, sizeof(*books->accounts));
+		books->accounts = ereallocarray(books->accounts, index + 1,
+						sizeof(*books->accounts));
 	while (books->nr_accounts <= index)
 		books->accounts[books->nr_accounts++] = (struct account){};
 	books->accounts[index].event = event ? &event->name : NULL;
@@ -38,11 +40,15 @@ struct account *books_new_account(struct books *books, const struct event *event
 
 static bool balances(const struct pebs_raw_totals *t)
 {
-	return t->found == t->delivered + t->rejected + t->filtered + t->dropped &&
-	       t->rejected == t->collision + t->stale + t->no_owner + t->malformed;
+	return t->found ==
+		       t->delivered + t->rejected + t->filtered + t->dropped &&
+	       t->rejected ==
+		       t->collision + t->stale + t->no_owner + t->malformed;
 }
 
-/* Samples may come in any order.  Returns NULL if there are too many ledgers. */
+/*
+ * Samples may come in any order.  Returns NULL if there are too many ledgers.
+ */
 struct ledger *books_enter(struct books *books, const struct event *event,
 			   const struct pebs_raw_header *header, u64 offset)
 {
@@ -57,20 +63,26 @@ struct ledger *books_enter(struct books *books, const struct event *event,
 		ledger->event = event->index;
 		ledger->cpu = header->cpu;
 		ledger->before = U64_MAX;
-		pebs_source_init(&ledger->source, header->cpu_family, header->cpu_model,
-				 header->core_type, header->config);
+		pebs_source_init(&ledger->source, header->cpu_family,
+				 header->cpu_model, header->core_type,
+				 header->config);
 	}
 	ledger->held += header->nr_records;
 
-	if (unlikely(!balances(totals) || totals->delivered < header->nr_records)) {
+	if (unlikely(!balances(totals) ||
+		     totals->delivered < header->nr_records)) {
 		if (!ledger->unbalanced)
-			damaged(books->problems, offset + offsetof(struct pebs_raw_header, totals),
-				totals, sizeof(*totals), "the driver's totals for CPU %u do not add up",
+			damaged(books->problems,
+				offset + offsetof(struct pebs_raw_header,
+						  totals),
+				totals, sizeof(*totals),
+				"the driver's totals for CPU %u do not add up",
 				header->cpu);
 		ledger->unbalanced = true;
 		return ledger;
 	}
-	ledger->before = min_u64(ledger->before, totals->delivered - header->nr_records);
+	ledger->before =
+		min_u64(ledger->before, totals->delivered - header->nr_records);
 	if (totals->delivered > ledger->totals.delivered) {
 		ledger->totals = *totals;
 		ledger->offset = offset;
@@ -86,10 +98,12 @@ void books_close(struct books *books)
 	hash_for_each(&books->ledgers, ledger) {
 		if (ledger->before == U64_MAX)
 			ledger->before = 0;
-		if (!ledger->unbalanced && ledger->totals.delivered - ledger->before != ledger->held)
+		if (!ledger->unbalanced &&
+		    ledger->totals.delivered - ledger->before != ledger->held)
 			damaged(books->problems, ledger->offset, NULL, 0,
 				"up to this sample the driver delivered %llu records on CPU %u, but the input has %llu",
-				ledger->totals.delivered - ledger->before, ledger->cpu, ledger->held);
+				ledger->totals.delivered - ledger->before,
+				ledger->cpu, ledger->held);
 	}
 }
 
@@ -130,7 +144,9 @@ struct summary books_summary(const struct books *books)
 	hash_for_each(&books->ledgers, ledger)
 		sum_add(&sum, ledger);
 
-	/* Each pair counts the same things, and either of a pair may miss some. */
+	/*
+	 * Each pair counts the same things, and either of a pair may miss some.
+	 */
 	summary.rejected = max_u64(summary.rejected, sum.totals.rejected);
 	summary.lost = max_u64(ring_lost, samples_lost);
 	summary.gaps = sum.totals.gaps;
@@ -146,8 +162,10 @@ static void add_account(struct table *table, const struct account *account)
 	table_add_if(table, records, nr_records(account));
 	for (int verdict = PEBS_OK; verdict <= PEBS_REJECTED; verdict++)
 		table_add_if(table, records, account->verdicts[verdict]);
-	for (int reason = PEBS_REASON_COLLISION; reason <= PEBS_REASON_BAD_SIZE; reason++)
-		table_add_if(table, account->reasons[reason], account->reasons[reason]);
+	for (int reason = PEBS_REASON_COLLISION; reason <= PEBS_REASON_BAD_SIZE;
+	     reason++)
+		table_add_if(table, account->reasons[reason],
+			     account->reasons[reason]);
 	table_add_if(table, account->unread_bytes, account->unread_bytes);
 	table_add_if(table, account->event, account->samples_lost);
 	table_add_if(table, account->ring_lost, account->ring_lost);
@@ -174,7 +192,13 @@ static void print_accounts(const struct books *books, struct page *page)
 		{ "throttled", "times throttled", KIND_DEC },
 		{}
 	};
-	struct table table = { .key = "held", .title = "In the input", .columns = columns, .grouped = true, .upright = true };
+	struct table table = {
+		.key = "held",
+		.title = "In the input",
+		.columns = columns,
+		.grouped = true,
+		.upright = true,
+	};
 
 	for (size_t i = 0; i < books->nr_accounts; i++)
 		if (books->accounts[i].event || books->accounts[i].has_records)
@@ -223,7 +247,13 @@ static void print_totals(const struct books *books, struct page *page)
 		{ "skipped", "periods skipped while throttled", KIND_DEC },
 		{}
 	};
-	struct table table = { .key = "books", .title = "The driver's books, as of the last sample", .columns = columns, .grouped = true, .upright = true };
+	struct table table = {
+		.key = "books",
+		.title = "The driver's books, as of the last sample",
+		.columns = columns,
+		.grouped = true,
+		.upright = true,
+	};
 	struct sum *sums = ezalloc(books->nr_accounts * sizeof(*sums));
 	const struct ledger *ledger;
 

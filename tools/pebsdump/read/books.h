@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Accounting for every record: what the input holds, and what the driver saw. */
+/*
+ * Accounting for every record: what the input holds, and what the driver saw.
+ */
 #ifndef PEBSDUMP_BOOKS_H
 #define PEBSDUMP_BOOKS_H
 
@@ -23,7 +25,7 @@ struct ledger {
 	struct hash_key key;
 	u32 event, cpu;
 	struct pebs_raw_totals totals;	/* the latest */
-	u64 before;		/* records delivered before the first in the input */
+	u64 before; /* records delivered before the first in the input */
 	u64 held;		/* records in the input */
 	u64 offset;		/* of the latest sample */
 	bool unbalanced;
@@ -39,7 +41,8 @@ struct books {
 
 void books_init(struct books *books, struct problems *problems);
 void books_free(struct books *books);
-struct account *books_new_account(struct books *books, const struct event *event);
+struct account *books_new_account(struct books *books,
+				  const struct event *event);
 struct ledger *books_enter(struct books *books, const struct event *event,
 			   const struct pebs_raw_header *header, u64 offset);
 void books_close(struct books *books);
@@ -52,15 +55,20 @@ struct summary {
 
 struct summary books_summary(const struct books *books);
 
-/* @event is NULL for a bare buffer.  The result is valid until the next call. */
-static inline struct account *books_account(struct books *books, const struct event *event)
+/*
+ * @event is NULL for a bare buffer.  The result is valid until the next call.
+ */
+static inline struct account *books_account(struct books *books,
+					    const struct event *event)
 {
-	if (likely(event && event->index < books->nr_accounts && books->accounts[event->index].event))
+	if (likely(event && event->index < books->nr_accounts &&
+		   books->accounts[event->index].event))
 		return &books->accounts[event->index];
 	return books_new_account(books, event);
 }
 
-static inline void account_add(struct account *account, const struct pebs_record *record)
+static inline void account_add(struct account *account,
+			       const struct pebs_record *record)
 {
 	account->verdicts[record->verdict]++;
 	if (likely(record->verdict != PEBS_REJECTED))

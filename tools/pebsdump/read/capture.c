@@ -15,24 +15,31 @@
 
 static void decode_weight(struct record *record, u64 weight, bool is_struct)
 {
-	record_set_nonzero(record, FIELD_WEIGHT, is_struct ? (u32)weight : weight);
-	record_set_nonzero(record, FIELD_LATENCY, is_struct ? (u32)weight : weight);
+	record_set_nonzero(record, FIELD_WEIGHT,
+			   is_struct ? (u32)weight : weight);
+	record_set_nonzero(record, FIELD_LATENCY,
+			   is_struct ? (u32)weight : weight);
 	if (is_struct) {
-		record_set_nonzero(record, FIELD_INSTRUCTION_LATENCY, (u16)(weight >> 32));
+		record_set_nonzero(record, FIELD_INSTRUCTION_LATENCY,
+				   (u16)(weight >> 32));
 		record_set_nonzero(record, FIELD_RETIRE_LATENCY, weight >> 48);
 	}
 }
 
-static void decode_tail(struct record *record, const struct sample *sample, u64 type)
+static void decode_tail(struct record *record, const struct sample *sample,
+			u64 type)
 {
 	if (type & PERF_SAMPLE_TRANSACTION)
-		record_set_nonzero(record, FIELD_TRANSACTION, sample->transaction);
+		record_set_nonzero(record, FIELD_TRANSACTION,
+				   sample->transaction);
 	if (type & PERF_SAMPLE_PHYS_ADDR)
 		record_set_nonzero(record, FIELD_PHYS_ADDR, sample->phys_addr);
 	if (type & PERF_SAMPLE_DATA_PAGE_SIZE)
-		record_set_nonzero(record, FIELD_DATA_PAGE_SIZE, sample->data_page_size);
+		record_set_nonzero(record, FIELD_DATA_PAGE_SIZE,
+				   sample->data_page_size);
 	if (type & PERF_SAMPLE_CODE_PAGE_SIZE)
-		record_set_nonzero(record, FIELD_CODE_PAGE_SIZE, sample->code_page_size);
+		record_set_nonzero(record, FIELD_CODE_PAGE_SIZE,
+				   sample->code_page_size);
 	if (type & PERF_SAMPLE_READ)
 		record->has |= F(COUNTS);
 	if (type & PERF_SAMPLE_CALLCHAIN)
@@ -47,7 +54,8 @@ static void decode_tail(struct record *record, const struct sample *sample, u64 
 		record->has |= F(USER_REGS);
 }
 
-static inline void decode_sample(struct record *record, const struct sample *sample)
+static inline void decode_sample(struct record *record,
+				 const struct sample *sample)
 {
 	const struct frame *frame = sample->frame;
 	const struct event *event = frame->event;
@@ -58,7 +66,8 @@ static inline void decode_sample(struct record *record, const struct sample *sam
 	record->value[FIELD_EVENT].name = &event->name;
 	record->value[FIELD_OFFSET].n = frame->offset;
 	record->value[FIELD_IP].n = sample->ip;
-	record->value[FIELD_EXACT].n = !!(frame->misc & PERF_RECORD_MISC_EXACT_IP);
+	record->value[FIELD_EXACT].n =
+		!!(frame->misc & PERF_RECORD_MISC_EXACT_IP);
 	record->value[FIELD_PID].n = (s32)sample->pid;
 	record->value[FIELD_TID].n = (s32)sample->tid;
 	record->value[FIELD_TIME].n = sample->time;
@@ -68,15 +77,18 @@ static inline void decode_sample(struct record *record, const struct sample *sam
 	if (type & PERF_SAMPLE_PERIOD)
 		record_set(record, FIELD_PERIOD, sample->period);
 	else if (!event->attr.freq)
-		record_set_nonzero(record, FIELD_PERIOD, event->attr.sample_period);
+		record_set_nonzero(record, FIELD_PERIOD,
+				   event->attr.sample_period);
 	if (type & PERF_SAMPLE_DATA_SRC)
 		record_set_nonzero(record, FIELD_DATA_SRC, sample->data_src);
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
-		decode_weight(record, sample->weight, type & PERF_SAMPLE_WEIGHT_STRUCT);
+		decode_weight(record, sample->weight,
+			      type & PERF_SAMPLE_WEIGHT_STRUCT);
 	if (!event->sample.simple)
 		decode_tail(record, sample, type);
 
-	record->context.kernel = cpumode ? cpumode == PERF_RECORD_MISC_KERNEL : sample->ip >> 63;
+	record->context.kernel = cpumode ? cpumode == PERF_RECORD_MISC_KERNEL :
+					   sample->ip >> 63;
 	record->is_guest = cpumode >= PERF_RECORD_MISC_HYPERVISOR;
 }
 
@@ -96,7 +108,8 @@ static void read_sample(struct source *source, const struct frame *frame)
 	struct record record;
 
 	if (unlikely(!sample_parse(&sample, frame, source->file.events.swap))) {
-		damaged(&source->problems, frame->offset, frame->data, frame->size,
+		damaged(&source->problems, frame->offset, frame->data,
+			frame->size,
 			"a sample is shorter than the lengths inside it say");
 		return;
 	}
@@ -131,7 +144,8 @@ static bool count_loss(struct source *source, const struct frame *frame)
 	return !c.overrun;
 }
 
-static void read_kernel_frame(struct source *source, const struct frame *frame, u64 time)
+static void read_kernel_frame(struct source *source, const struct frame *frame,
+			      u64 time)
 {
 	bool sound;
 
@@ -139,26 +153,33 @@ static void read_kernel_frame(struct source *source, const struct frame *frame, 
 		read_sample(source, frame);
 		return;
 	}
-	if (frame->type == PERF_RECORD_LOST || frame->type == PERF_RECORD_LOST_SAMPLES ||
+	if (frame->type == PERF_RECORD_LOST ||
+	    frame->type == PERF_RECORD_LOST_SAMPLES ||
 	    frame->type == PERF_RECORD_THROTTLE)
 		sound = count_loss(source, frame);
 	else
-		sound = sideband_apply(source->machine, frame, source->file.events.swap, time);
+		sound = sideband_apply(source->machine, frame,
+				       source->file.events.swap, time);
 	source->nr_unknown_frames += frame->type > RECORD_KERNEL_LAST;
 
 	if (!sound)
-		damaged(&source->problems, frame->offset, frame->data, frame->size,
-			"a perf record of type %u is shorter than its contents", frame->type);
+		damaged(&source->problems, frame->offset, frame->data,
+			frame->size,
+			"a perf record of type %u is shorter than its contents",
+			frame->type);
 	else if (source->consumer->frame)
 		source->consumer->frame(source->consumer, frame);
 }
 
 static void deliver(struct order *order, const struct frame *frame, u64 time)
 {
-	read_kernel_frame(container_of(order, struct source, order), frame, time);
+	read_kernel_frame(container_of(order, struct source, order), frame,
+			  time);
 }
 
-/* Returns 0 if it has none, like the frames that describe the starting state. */
+/*
+ * Returns 0 if it has none, like the frames that describe the starting state.
+ */
 static inline u64 time_of(const struct frame *frame, bool swap)
 {
 	const struct event *event = frame->event;
@@ -168,7 +189,8 @@ static inline u64 time_of(const struct frame *frame, bool swap)
 		if (event->sample.time)
 			time = load64(frame->data + event->sample.time, swap);
 	} else if (event->trailer.time) {
-		time = load64(frame->data + frame->size - event->trailer.time, swap);
+		time = load64(frame->data + frame->size - event->trailer.time,
+			      swap);
 	}
 	return time == U64_MAX ? 0 : time;
 }
@@ -176,7 +198,9 @@ static inline u64 time_of(const struct frame *frame, bool swap)
 static void take_user_frame(struct source *source, const struct frame *frame)
 {
 	source->between_rounds = frame->type == RECORD_FINISHED_ROUND;
-	/* The rounds of one part of a split capture say nothing of the others. */
+	/*
+	 * The rounds of one part of a split capture say nothing of the others.
+	 */
 	if (source->between_rounds && !source->file.is_split)
 		order_end_round(&source->order);
 	if (source->consumer->frame)
@@ -200,12 +224,15 @@ static void take_frame(struct perf_file *file, const struct frame *frame)
 		read_kernel_frame(source, frame, 0);
 }
 
-/* perf writes nothing while nothing happens, so the next round may be far off. */
+/*
+ * perf writes nothing while nothing happens, so the next round may be far off.
+ */
 static void pipe_is_idle(struct perf_file *file, int ms)
 {
 	struct source *source = container_of(file, struct source, file);
 
-	if (ms >= (source->between_rounds ? PATIENCE_BETWEEN_ROUNDS_MS : PATIENCE_MS))
+	if (ms >=
+	    (source->between_rounds ? PATIENCE_BETWEEN_ROUNDS_MS : PATIENCE_MS))
 		order_flush(&source->order);
 	source->consumer->idle(source->consumer);
 }
@@ -251,11 +278,14 @@ int capture_read(struct source *source)
 	int err = perf_file_read(&source->file);
 
 	order_flush(&source->order);
-	/* An event with no samples is news too, unless it is perf's own dummy. */
+	/*
+	 * An event with no samples is news too, unless it is perf's own dummy.
+	 */
 	for (size_t i = 0; i < events->nr; i++) {
 		const struct perf_event_attr *attr = &events->list[i]->attr;
 
-		if (attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_DUMMY)
+		if (attr->type != PERF_TYPE_SOFTWARE ||
+		    attr->config != PERF_COUNT_SW_DUMMY)
 			books_account(&source->books, events->list[i]);
 	}
 	return err;

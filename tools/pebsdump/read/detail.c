@@ -20,9 +20,11 @@ void branch_describe(const struct branch *branch, struct tree *tree)
 }
 
 /* A big-endian compiler lays out bit fields from the top of the word. */
-static u64 bit_field(u64 word, unsigned int start, unsigned int width, bool big_endian)
+static u64 bit_field(u64 word, unsigned int start, unsigned int width,
+		     bool big_endian)
 {
-	return word >> (big_endian ? 64 - start - width : start) & (BIT_ULL(width) - 1);
+	return word >> (big_endian ? 64 - start - width : start) &
+	       (BIT_ULL(width) - 1);
 }
 
 static void describe_branches(struct cursor c, struct tree *tree)
@@ -47,7 +49,8 @@ static void describe_branches(struct cursor c, struct tree *tree)
 }
 
 /* Registers of other architectures go by perf's numbers for them. */
-static void describe_regs(struct cursor c, u64 mask, bool is_x86, struct tree *tree)
+static void describe_regs(struct cursor c, u64 mask, bool is_x86,
+			  struct tree *tree)
 {
 	static const char *const x86_names[] = {
 		"ax", "bx", "cx", "dx", "si", "di", "bp", "sp", "ip", "flags", "cs", "ss",
@@ -62,7 +65,8 @@ static void describe_regs(struct cursor c, u64 mask, bool is_x86, struct tree *t
 		if (is_x86 && reg < ARRAY_SIZE(x86_names))
 			stpcpy(key, x86_names[reg]);
 		else if (is_x86 && reg >= 32)
-			stpcpy(put_dec(stpcpy(key, "xmm"), reg / 2 - 16), reg % 2 ? "_high" : "_low");
+			stpcpy(put_dec(stpcpy(key, "xmm"), reg / 2 - 16),
+			       reg % 2 ? "_high" : "_low");
 		else
 			*put_dec(stpcpy(key, "reg"), reg) = '\0';
 		tree_number(tree, key, KIND_HEX, take64(&c));
@@ -74,16 +78,20 @@ static void describe_counts(const struct record *record, struct tree *tree)
 {
 	u64 format = record->event->attr.read_format;
 	struct cursor c = record->sample->counts;
-	size_t stride = format & PERF_FORMAT_GROUP ? read_format_stride(format) : c.left;
+	size_t stride = format & PERF_FORMAT_GROUP ?
+				read_format_stride(format) :
+				c.left;
 
 	tree_open_list(tree, NULL);
 	while (c.left) {
 		const u8 *entry = take(&c, stride);
-		const u8 *id_at = entry + stride - (format & PERF_FORMAT_LOST ? 16 : 8);
+		const u8 *id_at =
+			entry + stride - (format & PERF_FORMAT_LOST ? 16 : 8);
 		const struct event_id *id = NULL;
 
 		if (format & PERF_FORMAT_ID)
-			id = events_find_id(&record->file->events, load64(id_at, c.swap));
+			id = events_find_id(&record->file->events,
+					    load64(id_at, c.swap));
 		tree_open_object(tree, NULL);
 		if (id)
 			tree_name(tree, "event", &id->event->name);
@@ -105,7 +113,8 @@ static void describe_tsx(u64 transaction, struct tree *tree)
 		if (transaction & BIT_ULL(i))
 			tree_number(tree, flags[i], KIND_BOOL, true);
 	if (transaction >> PERF_TXN_ABORT_SHIFT)
-		tree_number(tree, "abort_code", KIND_HEX, transaction >> PERF_TXN_ABORT_SHIFT);
+		tree_number(tree, "abort_code", KIND_HEX,
+			    transaction >> PERF_TXN_ABORT_SHIFT);
 	tree_close(tree);
 }
 
@@ -119,7 +128,8 @@ struct chain chain_start(const struct record *record)
 }
 
 /* Returns NULL at the end.  The result is valid until the next lookup. */
-const struct place *chain_next(struct chain *chain, struct machine *machine, u64 *ip)
+const struct place *chain_next(struct chain *chain, struct machine *machine,
+			       u64 *ip)
 {
 	static const struct place nowhere;
 	bool is_return;
@@ -131,13 +141,16 @@ const struct place *chain_next(struct chain *chain, struct machine *machine, u64
 		if (*ip < (u64)PERF_CONTEXT_MAX)
 			break;
 		chain->context.kernel = *ip == (u64)PERF_CONTEXT_KERNEL;
-		chain->guest = !chain->context.kernel && *ip != (u64)PERF_CONTEXT_USER;
+		chain->guest = !chain->context.kernel &&
+			       *ip != (u64)PERF_CONTEXT_USER;
 		chain->is_return = false;
 	}
 	/* A call can be the last instruction of its function. */
 	is_return = chain->is_return;
 	chain->is_return = true;
-	return chain->guest ? &nowhere : resolve_code(machine, &chain->context, *ip - is_return);
+	return chain->guest ?
+		       &nowhere :
+		       resolve_code(machine, &chain->context, *ip - is_return);
 }
 
 static void describe_callchain(const struct record *record, struct tree *tree)
@@ -171,7 +184,8 @@ static bool is_from_hardware(const struct record *record, enum field field)
 }
 
 /* Write a field of KIND_TREE, which the record must have. */
-void record_describe(const struct record *record, enum field field, struct tree *tree)
+void record_describe(const struct record *record, enum field field,
+		     struct tree *tree)
 {
 	const struct sample *sample = record->sample;
 	const struct event *event = record->event;
@@ -193,10 +207,12 @@ void record_describe(const struct record *record, enum field field, struct tree 
 		describe_counts(record, tree);
 		break;
 	case FIELD_REGS:
-		describe_regs(sample->regs, event->attr.sample_regs_intr, record->file->is_x86, tree);
+		describe_regs(sample->regs, event->attr.sample_regs_intr,
+			      record->file->is_x86, tree);
 		break;
 	case FIELD_USER_REGS:
-		describe_regs(sample->user_regs, event->attr.sample_regs_user, record->file->is_x86, tree);
+		describe_regs(sample->user_regs, event->attr.sample_regs_user,
+			      record->file->is_x86, tree);
 		break;
 	case FIELD_BRANCHES:
 		describe_branches(sample->branches, tree);
@@ -205,6 +221,7 @@ void record_describe(const struct record *record, enum field field, struct tree 
 		describe_callchain(record, tree);
 		break;
 	default:
-		tree_bytes(tree, NULL, sample->frame->data, sample->frame->size);
+		tree_bytes(tree, NULL, sample->frame->data,
+			   sample->frame->size);
 	}
 }

@@ -45,13 +45,16 @@ static u8 reverse_bits(u8 byte)
 	return (byte & 0xaa) >> 1 | (byte & 0x55) << 1;
 }
 
-/* Only the members that we read.  Bit fields are laid out from the other end. */
+/*
+ * Only the members that we read.  Bit fields are laid out from the other end.
+ */
 static void swap_attr(struct perf_event_attr *attr)
 {
 	__u64 *words[] = {
-		&attr->config, &attr->config1, &attr->sample_period, &attr->sample_type,
-		&attr->read_format, &attr->branch_sample_type, &attr->sample_regs_user,
-		&attr->sample_regs_intr,
+		&attr->config,		 &attr->config1,
+		&attr->sample_period,	 &attr->sample_type,
+		&attr->read_format,	 &attr->branch_sample_type,
+		&attr->sample_regs_user, &attr->sample_regs_intr,
 	};
 	u8 *flags = (u8 *)attr + ATTR_FLAGS_OFFSET;
 
@@ -89,7 +92,8 @@ static void lay_out_sample(struct sample_layout *layout, u64 type)
 
 	layout->weight = place(type, PERF_SAMPLE_WEIGHT_TYPE, &pos);
 	layout->data_src = place(type, PERF_SAMPLE_DATA_SRC, &pos);
-	layout->min_size = pos + 8 * __builtin_popcountll(type & SAMPLE_RARE_WORDS);
+	layout->min_size =
+		pos + 8 * __builtin_popcountll(type & SAMPLE_RARE_WORDS);
 	layout->simple = !(type & ~SAMPLE_SIMPLE);
 	layout->fixed = !(type & ~(SAMPLE_SIMPLE | SAMPLE_RARE_WORDS));
 }
@@ -117,7 +121,8 @@ static u64 certain_fields(u64 type)
 	       (type & PERF_SAMPLE_CPU ? F(CPU) : 0);
 }
 
-void event_rename(struct event *event, const char *name, size_t max, enum name_source source)
+void event_rename(struct event *event, const char *name, size_t max,
+		  enum name_source source)
 {
 	if (!max || !*name || source < event->name_source)
 		return;
@@ -130,18 +135,23 @@ void event_rename(struct event *event, const char *name, size_t max, enum name_s
 static void guess_name(struct event *event)
 {
 	static const char *const generic[][6] = {
-		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references",
-					 "cache-misses", "branches", "branch-misses" },
-		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults",
-					 "context-switches", "cpu-migrations", "minor-faults" },
+		[PERF_TYPE_HARDWARE] = { "cycles", "instructions",
+					 "cache-references", "cache-misses",
+					 "branches", "branch-misses" },
+		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock",
+					 "page-faults", "context-switches",
+					 "cpu-migrations", "minor-faults" },
 	};
 	const struct perf_event_attr *attr = &event->attr;
 	char name[64];
 
-	if (attr->type < ARRAY_SIZE(generic) && attr->config < ARRAY_SIZE(*generic))
-		snprintf(name, sizeof(name), "%s", generic[attr->type][attr->config]);
+	if (attr->type < ARRAY_SIZE(generic) &&
+	    attr->config < ARRAY_SIZE(*generic))
+		snprintf(name, sizeof(name), "%s",
+			 generic[attr->type][attr->config]);
 	else
-		snprintf(name, sizeof(name), "type%u/config=0x%llx/", attr->type, attr->config);
+		snprintf(name, sizeof(name), "type%u/config=0x%llx/",
+			 attr->type, attr->config);
 	event_rename(event, name, sizeof(name), NAME_GUESSED);
 }
 
@@ -162,7 +172,8 @@ struct event *events_add(struct events *events, const void *attr, u32 size)
 	guess_name(event);
 
 	event->index = events->nr;
-	events->list = egrow(events->list, events->nr, &events->room, sizeof(*events->list));
+	events->list = egrow(events->list, events->nr, &events->room,
+			     sizeof(*events->list));
 	events->list[events->nr++] = event;
 	return event;
 }
@@ -178,7 +189,8 @@ bool events_add_id(struct events *events, struct event *event, u64 id)
 	if (!entry->event) {
 		entry->event = event;
 		entry->cpu = CPU_UNKNOWN;
-		event->ids = egrow(event->ids, event->nr_ids, &event->ids_room, sizeof(id));
+		event->ids = egrow(event->ids, event->nr_ids, &event->ids_room,
+				   sizeof(id));
 		event->ids[event->nr_ids++] = id;
 	}
 	return true;
@@ -188,13 +200,15 @@ bool events_add_id(struct events *events, struct event *event, u64 id)
  * The event whose trailer is on a kernel record other than a sample.  Records
  * that perf made up have an ID of 0 and the trailer of the first event.
  */
-struct event *events_owner(const struct events *events, const u8 *record, u16 size)
+struct event *events_owner(const struct events *events, const u8 *record,
+			   u16 size)
 {
 	struct event *first = events->nr ? events->list[0] : NULL;
 	const struct event_id *entry;
 
 	if (events->nr <= 1 || !first->trailer.id || first->trailer.id >= size)
 		return first;
-	entry = events_find_id(events, load64(record + size - first->trailer.id, events->swap));
+	entry = events_find_id(events, load64(record + size - first->trailer.id,
+					      events->swap));
 	return entry ? entry->event : first;
 }

@@ -8,7 +8,7 @@
 #include "util/name.h"
 
 #define EVENT_LIMIT	16384
-#define EVENT_ID_LIMIT	(1 << 22)
+#define EVENT_ID_LIMIT	4194304
 #define CPU_UNKNOWN	U32_MAX
 
 /* Offsets in a record, in bytes; 0 if the field is absent. */
@@ -66,16 +66,20 @@ void events_init(struct events *events);
 void events_free(struct events *events);
 struct event *events_add(struct events *events, const void *attr, u32 size);
 bool events_add_id(struct events *events, struct event *event, u64 id);
-struct event *events_owner(const struct events *events, const u8 *record, u16 size);
-void event_rename(struct event *event, const char *name, size_t max, enum name_source source);
+struct event *events_owner(const struct events *events, const u8 *record,
+			   u16 size);
+void event_rename(struct event *event, const char *name, size_t max,
+		  enum name_source source);
 
-static inline struct event_id *events_find_id(const struct events *events, u64 id)
+static inline struct event_id *events_find_id(const struct events *events,
+					      u64 id)
 {
 	return hash_find(&events->ids, id, 0);
 }
 
 /* NULL if the sample is too short to say, or has an ID that no event has. */
-static inline struct event *events_sampler(const struct events *events, const u8 *sample, u16 size)
+static inline struct event *events_sampler(const struct events *events,
+					   const u8 *sample, u16 size)
 {
 	struct event *first = events->nr ? events->list[0] : NULL;
 	const struct event_id *entry;

@@ -89,7 +89,8 @@ static u64 lookup(const char *key)
 	for (unsigned int field = 0; field < FIELD_NR; field++)
 		if (!strcmp(key, field_info[field].key))
 			return BIT_ULL(field);
-	die("--fields: there is no field \"%s\"; \"pebsdump dump --help\" lists them", key);
+	die("--fields: there is no field \"%s\"; \"pebsdump dump --help\" lists them",
+	    key);
 }
 
 /* "a,b" is exactly those; "+a,-b" changes the defaults. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Everything that can be known of a record.  The names are promised for ever. */
+/*
+ * Everything that can be known of a record.  The names are promised for ever.
+ */
 #ifndef PEBSDUMP_FIELD_H
 #define PEBSDUMP_FIELD_H
 

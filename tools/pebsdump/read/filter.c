@@ -14,7 +14,8 @@ struct filter_test {
 
 static void add_test(struct filter *filter, struct filter_test test)
 {
-	filter->tests = egrow(filter->tests, filter->nr, &filter->room, sizeof(test));
+	filter->tests =
+		egrow(filter->tests, filter->nr, &filter->room, sizeof(test));
 	filter->tests[filter->nr++] = test;
 	filter->fields |= BIT_ULL(test.field);
 }
@@ -44,7 +45,8 @@ static bool parse_range(const char *text, int base, struct filter_test *test)
 	op = *text++;
 	if (!op)
 		return true;
-	if ((op != '-' && op != '+') || !take_number(&text, base, &test->last) || *text)
+	if ((op != '-' && op != '+') ||
+	    !take_number(&text, base, &test->last) || *text)
 		return false;
 	if (op == '+')
 		test->last += test->first - 1;
@@ -58,7 +60,8 @@ static bool take_seconds(const char **pos, u64 *ns)
 
 	if (!**pos || **pos == ',')
 		return true;
-	if (!take_number(pos, 10, &seconds) || seconds >= U64_MAX / NSEC_PER_SEC)
+	if (!take_number(pos, 10, &seconds) ||
+	    seconds >= U64_MAX / NSEC_PER_SEC)
 		return false;
 	*ns = seconds * NSEC_PER_SEC;
 	if (**pos == '.')
@@ -74,28 +77,33 @@ static void add_time(struct filter *filter, const char *text)
 
 	if (!take_seconds(&pos, &test.first) || *pos++ != ',' ||
 	    !take_seconds(&pos, &test.last) || *pos || test.first > test.last)
-		die("--time: \"%s\" is not START,END in seconds, such as 12.5,13 or 12.5,", text);
+		die("--time: \"%s\" is not START,END in seconds, such as 12.5,13 or 12.5,",
+		    text);
 	add_test(filter, test);
 }
 
-static void add_item(struct filter *filter, enum field field, const char *option, const char *item)
+static void add_item(struct filter *filter, enum field field,
+		     const char *option, const char *item)
 {
 	struct filter_test test = { .field = field };
 	bool hex = field_info[field].kind == KIND_HEX;
 
 	if (field == FIELD_VERDICT) {
-		if (strcmp(item, "ok") && strcmp(item, "repaired") && strcmp(item, "rejected"))
-			die("--verdict: \"%s\" is not ok, repaired or rejected", item);
+		if (strcmp(item, "ok") && strcmp(item, "repaired") &&
+		    strcmp(item, "rejected"))
+			die("--verdict: \"%s\" is not ok, repaired or rejected",
+			    item);
 		test.text = estrdup(item);
 	} else if (!parse_range(item, hex ? 16 : 10, &test)) {
-		die("--%s: \"%s\" is not a %s number, FIRST-LAST or START+LENGTH", option, item,
-		    hex ? "hexadecimal" : "decimal");
+		die("--%s: \"%s\" is not a %s number, FIRST-LAST or START+LENGTH",
+		    option, item, hex ? "hexadecimal" : "decimal");
 	}
 	add_test(filter, test);
 }
 
 /* Exits if @text, the argument of --@option, is malformed. */
-void filter_add(struct filter *filter, enum field field, const char *option, const char *text)
+void filter_add(struct filter *filter, enum field field, const char *option,
+		const char *text)
 {
 	char *copy, *rest, *item;
 
@@ -104,8 +112,9 @@ void filter_add(struct filter *filter, enum field field, const char *option, con
 		return;
 	}
 	copy = estrdup(text);
-	if (field == FIELD_EVENT) {	/* not a list: event names have commas */
-		add_test(filter, (struct filter_test){ .field = field, .text = copy });
+	if (field == FIELD_EVENT) { /* not a list: event names have commas */
+		add_test(filter,
+			 (struct filter_test){ .field = field, .text = copy });
 		return;
 	}
 	for (rest = copy; (item = strsep(&rest, ","));)

@@ -12,11 +12,13 @@ struct filter {
 	size_t nr, room;
 };
 
-void filter_add(struct filter *filter, enum field field, const char *option, const char *text);
+void filter_add(struct filter *filter, enum field field, const char *option,
+		const char *text);
 bool filter_run(const struct filter *filter, const struct record *record);
 void filter_free(struct filter *filter);
 
-static inline bool filter_passes(const struct filter *filter, const struct record *record)
+static inline bool filter_passes(const struct filter *filter,
+				 const struct record *record)
 {
 	return likely(!filter->fields) || filter_run(filter, record);
 }

@@ -9,8 +9,8 @@
 #define CHAIN_LENGTH	3
 
 /* A read stays in the L2 cache while it is parsed. */
-#define READ_SIZE	(256 * KiB)
-#define BUFFER_SIZE	(READ_SIZE + CHAIN_LENGTH * 64 * KiB)
+#define READ_SIZE	(256 * SZ_1K)
+#define BUFFER_SIZE	(READ_SIZE + CHAIN_LENGTH * 64 * SZ_1K)
 
 /* Android's simpleperf numbers its own records from here. */
 #define RECORD_SIMPLEPERF	32768
@@ -34,7 +34,8 @@ static u64 offset_of(const struct framer *framer, const u8 *p)
 	return framer->offset + (framer->packed ? 0 : p - framer->buf);
 }
 
-static inline void read_header(const struct framer *framer, const u8 *p, struct frame *frame)
+static inline void read_header(const struct framer *framer, const u8 *p,
+			       struct frame *frame)
 {
 	bool swap = framer->events->swap;
 
@@ -50,12 +51,14 @@ static inline const char *check_header(const struct frame *frame)
 {
 	if (frame->size < HEADER_SIZE)
 		return "a perf record is smaller than its own header";
-	if (!frame->type || (frame->type & ~RECORD_SIMPLEPERF) >= RECORD_TYPE_LIMIT)
+	if (!frame->type ||
+	    (frame->type & ~RECORD_SIMPLEPERF) >= RECORD_TYPE_LIMIT)
 		return "a perf record has an impossible type";
 	return NULL;
 }
 
-static inline const char *identify(const struct framer *framer, struct frame *frame)
+static inline const char *identify(const struct framer *framer,
+				   struct frame *frame)
 {
 	const struct events *events = framer->events;
 
@@ -79,7 +82,8 @@ static bool is_familiar(const struct frame *frame)
 {
 	if (frame->type <= RECORD_KERNEL_LAST)
 		return !(frame->size % 8);
-	return frame->type >= RECORD_USER_FIRST && frame->type <= RECORD_USER_LAST;
+	return frame->type >= RECORD_USER_FIRST &&
+	       frame->type <= RECORD_USER_LAST;
 }
 
 enum chain { CHAIN_NO, CHAIN_YES, CHAIN_NEED_MORE };
@@ -87,7 +91,9 @@ enum chain { CHAIN_NO, CHAIN_YES, CHAIN_NEED_MORE };
 static enum chain starts_chain(const struct framer *framer, struct window w)
 {
 	for (int i = 0; i < CHAIN_LENGTH; i++) {
-		enum chain at_end = !w.final ? CHAIN_NEED_MORE : i ? CHAIN_YES : CHAIN_NO;
+		enum chain at_end = !w.final ? CHAIN_NEED_MORE :
+				    i	     ? CHAIN_YES :
+					       CHAIN_NO;
 		struct frame frame;
 
 		if ((size_t)(w.end - w.pos) < HEADER_SIZE)
@@ -118,17 +124,20 @@ static bool search(struct framer *framer, struct window *w)
 	return false;
 }
 
-static void lose_track(struct framer *framer, struct window *w, const char *rule)
+static void lose_track(struct framer *framer, struct window *w,
+		       const char *rule)
 {
-	damaged(framer->problems, offset_of(framer, w->pos), w->pos, w->end - w->pos, "%s%s",
-		rule, framer->packed ? ", inside compressed data" : "");
+	damaged(framer->problems, offset_of(framer, w->pos), w->pos,
+		w->end - w->pos, "%s%s", rule,
+		framer->packed ? ", inside compressed data" : "");
 	framer->searching = true;
 	framer->nr_skipped++;
 	w->pos++;
 }
 
 /* A size that grew would swallow the sound samples that follow. */
-static bool hides_frames(const struct framer *framer, const struct frame *frame, struct window w)
+static bool hides_frames(const struct framer *framer, const struct frame *frame,
+			 struct window w)
 {
 	const struct sample_layout *layout = &frame->event->sample;
 
@@ -152,8 +161,10 @@ static inline bool cut_frame(struct framer *framer, struct window *w)
 			return false;
 		broken = identify(framer, &frame);
 	}
-	if (!broken && frame.type == PERF_RECORD_SAMPLE && frame.event->sample.fixed &&
-	    frame.size > frame.event->sample.min_size && hides_frames(framer, &frame, *w))
+	if (!broken && frame.type == PERF_RECORD_SAMPLE &&
+	    frame.event->sample.fixed &&
+	    frame.size > frame.event->sample.min_size &&
+	    hides_frames(framer, &frame, *w))
 		broken = "a sample is longer than the fields of its event";
 	if (unlikely(broken)) {
 		lose_track(framer, w, broken);
@@ -189,7 +200,8 @@ static void parse(struct framer *framer, bool final)
 			if (!final)
 				break;
 			/* Or its size is wrong, and sound frames follow. */
-			lose_track(framer, &w, "the data ends in the middle of a perf record");
+			lose_track(framer, &w,
+				   "the data ends in the middle of a perf record");
 		}
 	}
 	framer->offset = offset_of(framer, w.pos);

@@ -26,6 +26,7 @@ struct hardware {
 unsigned int hardware_format_by_name(const char *name);
 const struct name *hardware_warning(enum warning warning);
 void hardware_decode(struct record *record, const struct hardware *hw);
-void hardware_describe(const struct hardware *hw, enum field field, struct tree *tree);
+void hardware_describe(const struct hardware *hw, enum field which,
+		       struct tree *tree);
 
 #endif /* PEBSDUMP_HARDWARE_H */

@@ -26,7 +26,8 @@ static size_t group_size(const char *s)
 {
 	size_t digits = strspn(skip_0x(s), HEX_DIGITS);
 
-	return digits % 2 || digits != strcspn(skip_0x(s), BLANKS) ? 0 : digits / 2;
+	return digits % 2 || digits != strcspn(skip_0x(s), BLANKS) ? 0 :
+								     digits / 2;
 }
 
 /*
@@ -35,8 +36,8 @@ static size_t group_size(const char *s)
  */
 static bool at_characters(const struct hexline *line, const char *s)
 {
-	return line->has_colon && !line->has_0x && line->size && s[-1] == ' ' && s[-2] == ' ' &&
-	       strlen(s) <= line->size;
+	return line->has_colon && !line->has_0x && line->size && s[-1] == ' ' &&
+	       s[-2] == ' ' && strlen(s) <= line->size;
 }
 
 static void parse_data(struct hexline *line, const char *s)
@@ -45,16 +46,20 @@ static void parse_data(struct hexline *line, const char *s)
 
 	line->group = size;
 	line->has_0x = s != skip_0x(s);
-	while (size && size <= line->group && line->size + size <= HEXLINE_BYTES &&
-	       !at_characters(line, s)) {
+	while (size && size <= line->group &&
+	       line->size + size <= HEXLINE_BYTES && !at_characters(line, s)) {
 		for (const char *p = skip_0x(s); hex_digit(*p) >= 0; p += 2)
-			line->bytes[line->size++] = hex_digit(p[0]) << 4 | hex_digit(p[1]);
+			line->bytes[line->size++] = hex_digit(p[0]) << 4 |
+						    hex_digit(p[1]);
 		line->nr_groups++;
 		s = next_word(s);
-		size = size < line->group ? 0 : group_size(s);	/* a short one is the last */
+		size = size < line->group ?
+			       0 :
+			       group_size(s); /* a short one is the last */
 	}
 	line->characters = s;
-	line->has_junk = strlen(s) > line->size + 2 || (*s && !line->address_digits);
+	line->has_junk = strlen(s) > line->size + 2 ||
+			 (*s && !line->address_digits);
 	line->kind = line->size ? HEXLINE_DATA : HEXLINE_OTHER;
 }
 
@@ -71,7 +76,8 @@ static bool parse_gdb(struct hexline *line, const char *s)
 	size_t digits = strspn(skip_0x(s), HEX_DIGITS);
 	const char *end = strstr(s, ">:");
 
-	if (s == skip_0x(s) || !digits || digits > 16 || *next_word(s) != '<' || !end)
+	if (s == skip_0x(s) || !digits || digits > 16 || *next_word(s) != '<' ||
+	    !end)
 		return false;
 	set_address(line, s + 2, digits);
 	line->has_colon = true;
@@ -87,7 +93,8 @@ static bool parse_labelled(struct hexline *line, const char *start)
 
 		if (*colon != ':' || !group_size(next_word(s)))
 			continue;
-		while (digits > s && hex_digit(digits[-1]) >= 0 && colon - digits < 16)
+		while (digits > s && hex_digit(digits[-1]) >= 0 &&
+		       colon - digits < 16)
 			digits--;
 		/* The kernel's prefix may run right into the address. */
 		if (digits > skip_0x(s) && colon - digits < 16)
@@ -108,8 +115,8 @@ static bool parse_offset(struct hexline *line, const char *s)
 {
 	size_t digits = strspn(s, HEX_DIGITS), size = group_size(next_word(s));
 
-	if (digits < 6 || digits > 16 || digits != strcspn(s, BLANKS) || !size ||
-	    2 * size == digits)
+	if (digits < 6 || digits > 16 || digits != strcspn(s, BLANKS) ||
+	    !size || 2 * size == digits)
 		return false;
 	set_address(line, s, digits);
 	parse_data(line, next_word(s));
@@ -127,7 +134,9 @@ static void parse_bare(struct hexline *line, const char *start)
 	line->has_prefix = data != start;
 	line->has_colon = line->has_prefix;
 	parse_data(line, data);
-	/* A log's dump may have characters, but a few hex words are not a dump. */
+	/*
+	 * A log's dump may have characters, but a few hex words are not a dump.
+	 */
 	if (line->has_prefix)
 		line->has_junk = strlen(line->characters) > line->size;
 	if (line->has_junk && line->size < 8)
@@ -146,7 +155,8 @@ void hexline_parse(struct hexline *line, const char *text)
 		line->kind = HEXLINE_BLANK;
 	else if (!strcmp(s, "*"))
 		line->kind = HEXLINE_REPEAT;
-	else if (!parse_gdb(line, s) && !parse_labelled(line, s) && !parse_offset(line, s))
+	else if (!parse_gdb(line, s) && !parse_labelled(line, s) &&
+		 !parse_offset(line, s))
 		parse_bare(line, s);
 }
 
@@ -155,7 +165,8 @@ void hexline_reverse_groups(struct hexline *line)
 {
 	for (size_t start = 0; start < line->size; start += line->group) {
 		u8 *first = line->bytes + start;
-		u8 *last = line->bytes + min_u64(start + line->group, line->size) - 1;
+		u8 *last = line->bytes +
+			   min_u64(start + line->group, line->size) - 1;
 
 		for (; first < last; first++, last--) {
 			u8 byte = *first;
@@ -173,9 +184,12 @@ bool hexline_agrees(const struct hexline *line)
 	size_t end = line->size;
 
 	for (size_t i = 0; i < line->size; i++)
-		shown[i] = line->bytes[i] >= ' ' && line->bytes[i] <= '~' ? line->bytes[i] : '.';
+		shown[i] = line->bytes[i] >= ' ' && line->bytes[i] <= '~' ?
+				   line->bytes[i] :
+				   '.';
 	while (end && shown[end - 1] == ' ')
 		end--;
 	shown[end] = '\0';
-	return *line->characters && strstr(line->characters, skip_blanks(shown));
+	return *line->characters &&
+	       strstr(line->characters, skip_blanks(shown));
 }

@@ -21,7 +21,7 @@ struct hexline {
 	bool has_colon;
 	bool has_prefix;		/* text before the address */
 	bool has_0x;
-	bool has_junk;			/* after the data, and not its characters */
+	bool has_junk; /* after the data, and not its characters */
 	unsigned int group;		/* bytes that are written together */
 	unsigned int nr_groups;
 	size_t size;

@@ -35,12 +35,16 @@ struct decoder {
 	size_t line_nr, stray_line_nr;
 };
 
-#define for_each_line(s, text) for (s = (text)->start; s < (text)->end; s += strlen(s) + 1)
+#define for_each_line(s, text) \
+	for (s = (text)->start; s < (text)->end; s += strlen(s) + 1)
 
-/* Windows tools save UTF-16.  Returns where the low byte of a unit is, or -1. */
+/*
+ * Windows tools save UTF-16.  Returns where the low byte of a unit is, or -1.
+ */
 static int utf16_low_byte(const u8 *data, size_t size)
 {
-	if (size < 4 || data[0] + data[1] != 0xfe + 0xff || data[0] < 0xfe || data[1] < 0xfe)
+	if (size < 4 || data[0] + data[1] != 0xfe + 0xff || data[0] < 0xfe ||
+	    data[1] < 0xfe)
 		return -1;
 	return data[0] == 0xfe;
 }
@@ -51,10 +55,12 @@ bool hextext_detect(const u8 *data, size_t size)
 	int low = utf16_low_byte(data, size);
 	size_t step = low < 0 ? 1 : 2, nr = 0, nr_text = 0;
 
-	for (size_t i = low < 0 ? 0 : 2 + low; i < min_u64(size, SNIFF_SIZE); i += step, nr++) {
+	for (size_t i = low < 0 ? 0 : 2 + low; i < min_u64(size, SNIFF_SIZE);
+	     i += step, nr++) {
 		if (!data[i])
 			return false;
-		nr_text += (data[i] >= ' ' && data[i] <= '~') || strchr("\t\r\n", data[i]);
+		nr_text += (data[i] >= ' ' && data[i] <= '~') ||
+			   strchr("\t\r\n", data[i]);
 	}
 	return nr && nr_text >= nr - nr / 3;
 }
@@ -137,13 +143,17 @@ static void survey_text(struct survey *survey, const struct text *text)
 
 	for_each_line(s, text) {
 		hexline_parse(&line, s);
-		if (line.kind != HEXLINE_DATA || (survey->first.address_digits && !line.address_digits))
+		if (line.kind != HEXLINE_DATA ||
+		    (survey->first.address_digits && !line.address_digits))
 			continue;
-		if (!survey->nr_lines || (line.address_digits && !survey->first.address_digits)) {
+		if (!survey->nr_lines ||
+		    (line.address_digits && !survey->first.address_digits)) {
 			*survey = (struct survey){ .first = line };
 		} else {
-			survey->nr_consecutive += line.address == address + size;
-			survey->nr_octal += as_octal(line.address) == as_octal(address) + size;
+			survey->nr_consecutive += line.address ==
+						  address + size;
+			survey->nr_octal += as_octal(line.address) ==
+					    as_octal(address) + size;
 		}
 		survey->nr_lines++;
 		address = line.address;
@@ -162,7 +172,8 @@ static enum input_form infer_form(const struct survey *survey)
 	if (line->has_0x)
 		return INPUT_WORDS;
 	if (survey->for_bytes != survey->for_words)
-		return survey->for_bytes > survey->for_words ? INPUT_BYTES : INPUT_WORDS;
+		return survey->for_bytes > survey->for_words ? INPUT_BYTES :
+							       INPUT_WORDS;
 	if (line->has_prefix)
 		return INPUT_WORDS;	/* the kernel */
 	if (!line->address_digits)
@@ -175,8 +186,9 @@ static enum input_form infer_form(const struct survey *survey)
 /* The kernel hashes the pointers that it prints, down to 32 bits. */
 static bool addresses_are_hashed(const struct survey *survey)
 {
-	return survey->first.address_digits == 16 && !(survey->first.address >> 32) &&
-	       survey->nr_lines > 2 && !survey->nr_consecutive;
+	return survey->first.address_digits == 16 &&
+	       !(survey->first.address >> 32) && survey->nr_lines > 2 &&
+	       !survey->nr_consecutive;
 }
 
 static bool append(struct decoder *d, const u8 *bytes, size_t size)
@@ -184,7 +196,7 @@ static bool append(struct decoder *d, const u8 *bytes, size_t size)
 	if (d->size + size > HEXTEXT_LIMIT) {
 		damaged(d->problems, d->size, NULL, 0,
 			"line %zu: the dump is over the limit of %lu MiB; reading stops here",
-			d->line_nr, HEXTEXT_LIMIT / MiB);
+			d->line_nr, HEXTEXT_LIMIT / SZ_1M);
 		return false;
 	}
 	d->bytes = egrow(d->bytes, d->size + size, &d->room, 1);
@@ -255,7 +267,8 @@ static bool take_line(struct decoder *d, const char *s)
 	hexline_parse(&line, s);
 	if (line.kind == HEXLINE_DATA && d->addressed == !!line.address_digits)
 		return take_data(d, &line);
-	if (is_final_offset(d, s, &offset) && (d->repeat || offset > d->base + d->size))
+	if (is_final_offset(d, s, &offset) &&
+	    (d->repeat || offset > d->base + d->size))
 		return advance(d, offset);
 	if (line.kind == HEXLINE_REPEAT && d->size)
 		d->repeat = true;
@@ -266,15 +279,20 @@ static bool take_line(struct decoder *d, const char *s)
 
 static int choose_form(const struct survey *survey, enum input_form *form)
 {
-	if (!survey->nr_lines)
-		return fail("this is text, but has no line of a hex dump; if it is a binary buffer, pass --input=binary");
-	if (survey->first.address_digits && !survey->nr_consecutive && survey->nr_octal)
-		return fail("the offsets of this dump are octal; make it with \"od -A x -t x1\"");
+	if (!survey->nr_lines) {
+		pr_err("this is text, but has no line of a hex dump; if it is a binary buffer, pass --input=binary");
+		return -1;
+	}
+	if (survey->first.address_digits && !survey->nr_consecutive &&
+	    survey->nr_octal)
+		return pr_err("the offsets of this dump are octal; make it with \"od -A x -t x1\"");
 	if (*form == INPUT_AUTO)
 		*form = infer_form(survey);
-	if (*form == INPUT_AUTO)
-		return fail("the groups of %u bytes could be in either order; pass --input=words if each is a little-endian number (the kernel, gdb, crash, xxd -e), or --input=bytes if it is in memory order (xxd -g)",
-			    survey->first.group);
+	if (*form == INPUT_AUTO) {
+		pr_err("the groups of %u bytes could be in either order; pass --input=words if each is a little-endian number (the kernel, gdb, crash, xxd -e), or --input=bytes if it is in memory order (xxd -g)",
+		       survey->first.group);
+		return -1;
+	}
 	return 0;
 }
 
@@ -291,16 +309,16 @@ static void decode(struct decoder *d, const struct text *text)
 }
 
 /* Returns the bytes, to be freed, or NULL after saying why there are none. */
-u8 *hextext_decode(const u8 *data, size_t size, enum input_form form, struct problems *problems,
-		   size_t *nr_bytes)
+u8 *hextext_decode(const u8 *data, size_t size, enum input_form form,
+		   struct problems *problems, size_t *nr_bytes)
 {
 	struct decoder d = { .problems = problems };
 	struct survey survey = {};
 	struct text text;
 
 	if (size > HEXTEXT_LIMIT) {
-		fail("a hex dump may be at most %lu MiB; turn it into a binary file first",
-		     HEXTEXT_LIMIT / MiB);
+		pr_err("a hex dump may be at most %lu MiB; turn it into a binary file first",
+		       HEXTEXT_LIMIT / SZ_1M);
 		return NULL;
 	}
 	text = split_lines(data, size);
@@ -308,7 +326,8 @@ u8 *hextext_decode(const u8 *data, size_t size, enum input_form form, struct pro
 	if (!choose_form(&survey, &form)) {
 		d.bytes = emalloc(0);
 		d.addressed = survey.first.address_digits;
-		d.check_addresses = d.addressed && !addresses_are_hashed(&survey);
+		d.check_addresses = d.addressed &&
+				    !addresses_are_hashed(&survey);
 		d.reverse = form == INPUT_WORDS;
 		decode(&d, &text);
 	}

@@ -5,7 +5,7 @@
 
 #include "read/problem.h"
 
-#define HEXTEXT_LIMIT	(32 * MiB)	/* of the text, and of its bytes */
+#define HEXTEXT_LIMIT	(32 * SZ_1M)	/* of the text, and of its bytes */
 
 enum input_form {
 	INPUT_AUTO,
@@ -15,7 +15,7 @@ enum input_form {
 };
 
 bool hextext_detect(const u8 *data, size_t size);
-u8 *hextext_decode(const u8 *data, size_t size, enum input_form form, struct problems *problems,
-		   size_t *nr_bytes);
+u8 *hextext_decode(const u8 *data, size_t size, enum input_form form,
+		   struct problems *problems, size_t *nr_bytes);
 
 #endif /* PEBSDUMP_HEXTEXT_H */

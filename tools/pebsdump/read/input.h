@@ -20,6 +20,8 @@ void input_close(struct input *in);
 ssize_t input_read(struct input *in, void *buf, size_t room);
 ssize_t input_read_all(struct input *in, void *buf, size_t size);
 bool input_is_idle(const struct input *in, int ms);
-int input_make_seekable(struct input *in, const void *head, size_t head_size, u64 limit);
+void input_outlast_interrupt(void);
+int input_make_seekable(struct input *in, const void *head, size_t head_size,
+			u64 limit);
 
 #endif /* PEBSDUMP_INPUT_H */

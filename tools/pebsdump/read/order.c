@@ -8,11 +8,11 @@
 #include "util/file.h"
 
 /* Holds the largest frame.  A merge has about one in memory for each CPU. */
-#define BLOCK_SIZE	(68 * KiB)
+#define BLOCK_SIZE	(68 * SZ_1K)
 
 /* New blocks are spilled past the first limit; none is kept past the second. */
-#define SPILL_LIMIT	(16 * MiB / BLOCK_SIZE)
-#define RESIDENT_LIMIT	(36 * MiB / BLOCK_SIZE)
+#define SPILL_LIMIT	(16 * SZ_1M / BLOCK_SIZE)
+#define RESIDENT_LIMIT	(36 * SZ_1M / BLOCK_SIZE)
 
 /* With this many runs waiting, the oldest are let go early. */
 #define RUN_LIMIT	262144
@@ -50,7 +50,8 @@ static void heap_push(struct order *order, struct run run)
 {
 	size_t i = order->nr_runs;
 
-	order->runs = egrow(order->runs, order->nr_runs++, &order->room, sizeof(run));
+	order->runs =
+		egrow(order->runs, order->nr_runs++, &order->room, sizeof(run));
 	for (; i && before(&run, &order->runs[(i - 1) / 2]); i = (i - 1) / 2)
 		order->runs[i] = order->runs[(i - 1) / 2];
 	order->runs[i] = run;
@@ -61,7 +62,8 @@ static void heap_sink_top(struct order *order)
 	struct run *runs = order->runs, run = runs[0];
 	size_t i = 0;
 
-	for (size_t child = 1; child < order->nr_runs; i = child, child = 2 * i + 1) {
+	for (size_t child = 1; child < order->nr_runs;
+	     i = child, child = 2 * i + 1) {
 		if (child + 1 < order->nr_runs)
 			child += before(&runs[child + 1], &runs[child]);
 		if (!before(&runs[child], &run))
@@ -93,7 +95,8 @@ static void spill(struct order *order, struct block *block)
 	order->scratch_size += BLOCK_SIZE;
 	if (lseek(order->scratch, block->spilled_at, SEEK_SET) < 0 ||
 	    write_all(order->scratch, block->data, block->used))
-		die("cannot write a scratch file in %s: %m; set TMPDIR", scratch_dir());
+		die("cannot write a scratch file in %s: %m; set TMPDIR",
+		    scratch_dir());
 	evict(order, block);
 }
 
@@ -101,7 +104,8 @@ static void reload(struct order *order, struct block *block)
 {
 	block->data = emalloc(BLOCK_SIZE);
 	order->nr_resident++;
-	if (pread_all(order->scratch, block->data, block->used, block->spilled_at) != block->used)
+	if (pread_all(order->scratch, block->data, block->used,
+		      block->spilled_at) != block->used)
 		die("cannot read a scratch file in %s: %m", scratch_dir());
 }
 
@@ -114,8 +118,8 @@ static void release(struct order *order, struct block *block)
 		return;
 	}
 	/* Only to save disk space, so a failure does not matter. */
-	fallocate(order->scratch, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block->spilled_at,
-		  BLOCK_SIZE);
+	fallocate(order->scratch, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+		  block->spilled_at, BLOCK_SIZE);
 	order->nr_spilled--;
 	evict(order, block);
 	free(block);
@@ -132,7 +136,7 @@ static struct block *new_block(struct order *order)
 		block->data = emalloc(BLOCK_SIZE);
 		order->nr_resident++;
 	}
-	*block = (struct block){ .data = block->data, .spilled_at = NOT_SPILLED };
+	*block = (struct block){ .data = block->data, .spilled_at = NOT_SPILLED, };
 	return block;
 }
 
@@ -193,8 +197,8 @@ static void deliver_oldest(struct order *order, u64 limit)
 			return;
 		}
 	}
-	if (unlikely(order->nr_resident > RESIDENT_LIMIT) && block->spilled_at != NOT_SPILLED &&
-	    order->runs[0].block != block)
+	if (unlikely(order->nr_resident > RESIDENT_LIMIT) &&
+	    block->spilled_at != NOT_SPILLED && order->runs[0].block != block)
 		evict(order, block);
 }
 
@@ -243,7 +247,9 @@ void order_end_round(struct order *order)
 {
 	deliver_until(order, order->newest_last_round);
 	order->newest_last_round = order->newest;
-	/* One frame with a wild time must not switch the ordering off for good. */
+	/*
+	 * One frame with a wild time must not switch the ordering off for good.
+	 */
 	order->newest = 0;
 }
 
@@ -253,9 +259,15 @@ void order_flush(struct order *order)
 }
 
 void order_init(struct order *order,
-		void (*deliver)(struct order *order, const struct frame *frame, u64 time), bool samples_commute)
+		void (*deliver)(struct order *order, const struct frame *frame,
+				u64 time),
+		bool samples_commute)
 {
-	*order = (struct order){ .deliver = deliver, .samples_commute = samples_commute, .scratch = -1 };
+	*order = (struct order){
+		.deliver = deliver,
+		.samples_commute = samples_commute,
+		.scratch = -1,
+	};
 	order->block = new_block(order);
 }
 

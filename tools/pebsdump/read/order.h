@@ -15,9 +15,10 @@
 #include "read/framer.h"
 
 struct order {
-	void (*deliver)(struct order *order, const struct frame *frame, u64 time);
+	void (*deliver)(struct order *order, const struct frame *frame,
+			u64 time);
 
-	bool samples_commute;	/* their order among themselves is of no account */
+	bool samples_commute; /* their order among themselves is of no account */
 	size_t nr_barriers;	/* frames waiting that are not samples */
 
 	struct run *runs;	/* a heap, with the oldest frame on top */
@@ -38,7 +39,9 @@ struct order {
 };
 
 void order_init(struct order *order,
-		void (*deliver)(struct order *order, const struct frame *frame, u64 time), bool samples_commute);
+		void (*deliver)(struct order *order, const struct frame *frame,
+				u64 time),
+		bool samples_commute);
 void order_add(struct order *order, const struct frame *frame, u64 time);
 void order_end_round(struct order *order);
 void order_flush(struct order *order);

@@ -17,7 +17,8 @@ static const int idle_steps[] = { 0, 100, 1000 };
 /* All compressed frames of a file are pieces of one zstd stream. */
 static void decompress(struct perf_file *file, const struct frame *frame)
 {
-	struct cursor c = cursor_over(frame->data + 8, frame->size - 8, file->events.swap);
+	struct cursor c = cursor_over(frame->data + 8, frame->size - 8,
+				      file->events.swap);
 	u64 size = frame->type == RECORD_COMPRESSED2 ? take64(&c) : c.left;
 	ZSTD_inBuffer in = { .src = take(&c, size), .size = size };
 	ZSTD_outBuffer out;
@@ -41,8 +42,10 @@ static void decompress(struct perf_file *file, const struct frame *frame)
 		result = ZSTD_decompressStream(file->zstd, &out, &in);
 		framer_feed(&file->inner, out.pos);
 		if (ZSTD_isError(result)) {
-			damaged(file->problems, frame->offset, frame->data, frame->size,
-				"compressed data does not decompress: %s", ZSTD_getErrorName(result));
+			damaged(file->problems, frame->offset, frame->data,
+				frame->size,
+				"compressed data is corrupt: %s",
+				ZSTD_getErrorName(result));
 			ZSTD_DCtx_reset(file->zstd, ZSTD_reset_session_only);
 			file->inner.searching = true;
 			return;
@@ -53,23 +56,27 @@ static void decompress(struct perf_file *file, const struct frame *frame)
 static void expect_appendix(struct perf_file *file, struct framer *framer,
 			    const struct frame *frame)
 {
-	struct cursor c = cursor_over(frame->data + 8, frame->size - 8, file->events.swap);
+	struct cursor c = cursor_over(frame->data + 8, frame->size - 8,
+				      file->events.swap);
 
 	if (frame->type == RECORD_AUXTRACE) {
 		framer->appendix_left = take64(&c);
 		file->has_aux_data = true;
 	} else {
 		framer->appendix_left = take32(&c);
-		if (framer->appendix_left && framer->appendix_left <= FEATURE_SIZE_LIMIT &&
+		if (framer->appendix_left &&
+		    framer->appendix_left <= FEATURE_SIZE_LIMIT &&
 		    !framer->packed)
-			file->tracing_data.data = emalloc(framer->appendix_left);
+			file->tracing_data.data =
+				emalloc(framer->appendix_left);
 	}
 	if (c.overrun)
 		damaged(file->problems, frame->offset, frame->data, frame->size,
 			"a perf record lacks the size of its trace data");
 }
 
-static void collect_tracing_data(struct framer *framer, const u8 *data, size_t size)
+static void collect_tracing_data(struct framer *framer, const u8 *data,
+				 size_t size)
 {
 	struct perf_file *file = container_of(framer, struct perf_file, outer);
 	struct blob *blob = &file->tracing_data;
@@ -81,22 +88,25 @@ static void collect_tracing_data(struct framer *framer, const u8 *data, size_t s
 	if (framer->appendix_left)
 		return;
 	perf_feature_parse(file, FEATURE_TRACING_DATA, blob->data, blob->size,
-			   framer->offset + (data + size - framer->buf) - blob->size);
+			   framer->offset + (data + size - framer->buf) -
+				   blob->size);
 	free(blob->data);
 	*blob = (struct blob){};
 }
 
-static void discard(struct framer *framer __maybe_unused, const u8 *data __maybe_unused,
-		    size_t size __maybe_unused)
+static void discard(struct framer *framer __maybe_unused,
+		    const u8 *data __maybe_unused, size_t size __maybe_unused)
 {
 }
 
 static void route_user_frame(struct perf_file *file, struct framer *framer,
 			     const struct frame *frame)
 {
-	if (frame->type == RECORD_AUXTRACE || frame->type == RECORD_TRACING_DATA) {
+	if (frame->type == RECORD_AUXTRACE ||
+	    frame->type == RECORD_TRACING_DATA) {
 		expect_appendix(file, framer, frame);
-	} else if (frame->type != RECORD_COMPRESSED && frame->type != RECORD_COMPRESSED2) {
+	} else if (frame->type != RECORD_COMPRESSED &&
+		   frame->type != RECORD_COMPRESSED2) {
 		if (!perf_meta_frame(file, frame))
 			file->frame(file, frame);
 	} else if (!frame->packed) {
@@ -109,8 +119,9 @@ static void route_user_frame(struct perf_file *file, struct framer *framer,
 
 static void route(struct framer *framer, const struct frame *frame)
 {
-	struct perf_file *file = framer->packed ? container_of(framer, struct perf_file, inner) :
-						  container_of(framer, struct perf_file, outer);
+	struct perf_file *file =
+		framer->packed ? container_of(framer, struct perf_file, inner) :
+				 container_of(framer, struct perf_file, outer);
 
 	if (likely(frame->type < RECORD_USER_FIRST))
 		file->frame(file, frame);
@@ -120,7 +131,9 @@ static void route(struct framer *framer, const struct frame *frame)
 
 static void wait_for_data(struct perf_file *file, const struct input *in)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(idle_steps) && input_is_idle(in, idle_steps[i]); i++)
+	for (size_t i = 0;
+	     i < ARRAY_SIZE(idle_steps) && input_is_idle(in, idle_steps[i]);
+	     i++)
 		file->idle(file, idle_steps[i]);
 }
 
@@ -160,15 +173,17 @@ static int read_parts(struct perf_file *file)
 		bool exists = !access(path, F_OK);
 		const char *whole = diag_set_input(path);
 		struct input part;
-		int err = exists && (input_open(&part, path) || read_stream(file, &part, U64_MAX));
+		int err = exists && (input_open(&part, path) ||
+				     read_stream(file, &part, U64_MAX));
 
 		diag_set_input(whole);
 		free(path);
 		if (err)
 			return -1;
 		if (!exists)
-			return i ? 0 : fail("the samples of this capture are in %s/data.0 and so on, which are missing",
-					    file->directory);
+			return i ? 0 :
+				   pr_err("the samples of this capture are in %s/data.0 and so on, which are missing",
+					  file->directory);
 	}
 }
 
@@ -178,8 +193,10 @@ int perf_file_read(struct perf_file *file)
 		return -1;
 	if (file->is_split && read_parts(file))
 		return -1;
-	if (!file->events.nr)
-		return fail("the stream ends before any event is described; perf record probably failed");
+	if (!file->events.nr) {
+		pr_err("the stream ends before any event is described; perf record probably failed");
+		return -1;
+	}
 	return 0;
 }
 
@@ -192,9 +209,10 @@ static int open_input(struct perf_file *file, const char *path)
 	if (!stat(path, &st) && S_ISDIR(st.st_mode) && strcmp(path, "-")) {
 		file->directory = estrdup(path);
 		other = easprintf("%s/data", path);
-		err = access(other, F_OK) ?
-		      fail("a directory, but not one from perf record: it has no file \"data\"") :
-		      input_open(&file->input, other);
+		if (access(other, F_OK))
+			err = pr_err("a directory, but not one from perf record");
+		else
+			err = input_open(&file->input, other);
 	} else {
 		other = estrdup(path);
 		file->directory = estrdup(dirname(other));
@@ -222,7 +240,7 @@ int perf_file_open(struct perf_file *file, const char *path)
 	if (open_input(file, path))
 		return -1;
 	if (isatty(file->input.fd))
-		return fail("this is a terminal; pipe \"perf record -o -\" in, or name a file");
+		return pr_err("this is a terminal; pipe \"perf record -o -\" in, or name a file");
 	return perf_header_read(file);
 }
 

@@ -7,7 +7,7 @@
 #include "read/input.h"
 #include "sym/machine.h"
 
-#define FEATURE_SIZE_LIMIT	(256 * MiB)
+#define FEATURE_SIZE_LIMIT	(256 * SZ_1M)
 
 struct blob {
 	u8 *data;
@@ -51,9 +51,10 @@ int perf_header_read(struct perf_file *file);
 
 /* perf_meta.c */
 bool perf_feature_is_wanted(const struct perf_file *file, u64 feature);
-void perf_feature_parse(struct perf_file *file, u64 feature, const u8 *data, size_t size,
-			u64 offset);
+void perf_feature_parse(struct perf_file *file, u64 feature, const u8 *data,
+			size_t size, u64 offset);
 bool perf_meta_frame(struct perf_file *file, const struct frame *frame);
-void perf_name_event_type(struct perf_file *file, u64 config, const char *name, size_t max);
+void perf_name_event_type(struct perf_file *file, u64 config, const char *name,
+			  size_t max);
 
 #endif /* PEBSDUMP_PERF_FILE_H */

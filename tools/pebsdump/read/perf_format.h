@@ -65,8 +65,8 @@ enum perf_user_record {
 };
 
 #define EVENT_UPDATE_NAME		2
-#define BUILD_ID_MISC_HAS_SIZE		(1 << 15)
-#define LOST_SAMPLES_MISC_FILTERED	(1 << 15)	/* by BPF: not a loss */
+#define BUILD_ID_MISC_HAS_SIZE		BIT(15)
+#define LOST_SAMPLES_MISC_FILTERED	BIT(15)	/* by BPF: not a loss */
 #define BRANCH_SAMPLE_COUNTERS		BIT_ULL(19)
 #define CALLCHAIN_USER_DEFERRED		((u64)-640)
 

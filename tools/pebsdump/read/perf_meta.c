@@ -29,15 +29,21 @@ static void parse_build_id(struct perf_file *file, struct cursor *c, u16 misc)
 
 	take32(c);	/* the PID of the machine */
 	bytes = take(c, BUILD_ID_FIELD_SIZE);
-	if (!bytes || !file->machine || cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	if (!bytes || !file->machine ||
+	    cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    cpumode == PERF_RECORD_MISC_GUEST_USER)
 		return;
-	build_id_set(&id, bytes, misc & BUILD_ID_MISC_HAS_SIZE ? bytes[BUILD_ID_MAX] : BUILD_ID_MAX);
+	build_id_set(&id, bytes,
+		     misc & BUILD_ID_MISC_HAS_SIZE ? bytes[BUILD_ID_MAX] :
+						     BUILD_ID_MAX);
 	path = estrndup((const char *)c->pos, min_u64(c->left, NAME_LIMIT));
 	/* perf names the kernel after its vmlinux if it found one. */
 	dsos_set_build_id(&file->machine->dsos,
-			  cpumode == PERF_RECORD_MISC_KERNEL && strstr(path, "vmlinux") ?
-			  KERNEL_PATH : path, &id);
+			  cpumode == PERF_RECORD_MISC_KERNEL &&
+					  strstr(path, "vmlinux") ?
+				  KERNEL_PATH :
+				  path,
+			  &id);
 	free(path);
 }
 
@@ -49,7 +55,8 @@ static void parse_build_ids(struct perf_file *file, struct cursor *c)
 		struct cursor entry = cursor_over(take(c, size), size, c->swap);
 
 		if (!c->overrun)
-			parse_build_id(file, &entry, load16(header + 4, c->swap));
+			parse_build_id(file, &entry,
+				       load16(header + 4, c->swap));
 		c->overrun |= entry.overrun;
 	}
 }
@@ -68,8 +75,8 @@ static void parse_event_names(struct perf_file *file, struct cursor *c)
 		if (ids && nr_ids)
 			id = events_find_id(events, load64(ids, c->swap));
 		if (id || i < events->nr)
-			event_rename(id ? id->event : events->list[i], name, NAME_LIMIT,
-				     NAME_RECORDED);
+			event_rename(id ? id->event : events->list[i], name,
+				     NAME_LIMIT, NAME_RECORDED);
 		free(name);
 	}
 }
@@ -79,7 +86,8 @@ static void parse_release(struct perf_file *file, struct cursor *c)
 	char *release = take_padded_string(c);
 
 	if (file->machine)
-		kernel_set_release(&file->machine->kernel, &file->machine->dsos, release);
+		kernel_set_release(&file->machine->kernel, &file->machine->dsos,
+				   release);
 	else
 		free(release);
 }
@@ -88,7 +96,8 @@ static void parse_arch(struct perf_file *file, struct cursor *c)
 {
 	char *arch = take_padded_string(c);
 
-	file->is_x86 = starts_with(arch, "x86") || (*arch == 'i' && strstr(arch, "86"));
+	file->is_x86 = starts_with(arch, "x86") ||
+		       (*arch == 'i' && strstr(arch, "86"));
 	free(arch);
 }
 
@@ -98,7 +107,8 @@ static void parse_tracing_data(struct perf_file *file, struct cursor *c)
 		file->tep = tracepoints_load(c, &file->events);
 }
 
-static void (*const feature_parsers[])(struct perf_file *file, struct cursor *c) = {
+static void (*const feature_parsers[])(struct perf_file *file,
+				       struct cursor *c) = {
 	[FEATURE_TRACING_DATA] = parse_tracing_data,
 	[FEATURE_BUILD_ID] = parse_build_ids,
 	[FEATURE_OSRELEASE] = parse_release,
@@ -108,7 +118,8 @@ static void (*const feature_parsers[])(struct perf_file *file, struct cursor *c)
 
 static bool has_parser(u64 feature)
 {
-	return feature < ARRAY_SIZE(feature_parsers) && feature_parsers[feature];
+	return feature < ARRAY_SIZE(feature_parsers) &&
+	       feature_parsers[feature];
 }
 
 bool perf_feature_is_wanted(const struct perf_file *file, u64 feature)
@@ -116,8 +127,8 @@ bool perf_feature_is_wanted(const struct perf_file *file, u64 feature)
 	return file->keep_features || has_parser(feature);
 }
 
-void perf_feature_parse(struct perf_file *file, u64 feature, const u8 *data, size_t size,
-			u64 offset)
+void perf_feature_parse(struct perf_file *file, u64 feature, const u8 *data,
+			size_t size, u64 offset)
 {
 	struct cursor c = cursor_over(data, size, file->events.swap);
 
@@ -125,19 +136,23 @@ void perf_feature_parse(struct perf_file *file, u64 feature, const u8 *data, siz
 		feature_parsers[feature](file, &c);
 	if (c.overrun) {
 		damaged(file->problems, offset + size - c.left, c.pos, c.left,
-			"header section %llu is malformed, or shorter than its contents", feature);
+			"header section %llu is malformed, or shorter than its contents",
+			feature);
 	} else if (file->keep_features && feature < FEATURE_LIMIT && size) {
 		free(file->features[feature].data);
-		file->features[feature] = (struct blob){ ememdup(data, size), size };
+		file->features[feature] =
+			(struct blob){ ememdup(data, size), size };
 	}
 }
 
-void perf_name_event_type(struct perf_file *file, u64 config, const char *name, size_t max)
+void perf_name_event_type(struct perf_file *file, u64 config, const char *name,
+			  size_t max)
 {
 	for (size_t i = 0; i < file->events.nr; i++) {
 		struct event *event = file->events.list[i];
 
-		if (event->attr.config == config && event->name_source == NAME_GUESSED) {
+		if (event->attr.config == config &&
+		    event->name_source == NAME_GUESSED) {
 			event_rename(event, name, max, NAME_INFERRED);
 			return;
 		}
@@ -163,7 +178,9 @@ static void parse_attr(struct perf_file *file, struct cursor *c, u64 offset)
 			EVENT_LIMIT, EVENT_ID_LIMIT);
 }
 
-/* Says which CPU each ID counts on, for records that do not say so themselves. */
+/*
+ * Says which CPU each ID counts on, for records that do not say so themselves.
+ */
 static void parse_id_index(struct perf_file *file, struct cursor *c)
 {
 	for (u64 nr = take64(c); nr && !c->overrun; nr--) {
@@ -181,13 +198,15 @@ static void parse_event_update(struct perf_file *file, struct cursor *c)
 	struct event_id *id = events_find_id(&file->events, take64(c));
 
 	if (id && kind == EVENT_UPDATE_NAME && !c->overrun)
-		event_rename(id->event, (const char *)c->pos, c->left, NAME_RECORDED);
+		event_rename(id->event, (const char *)c->pos, c->left,
+			     NAME_RECORDED);
 }
 
 /* Returns true if the frame is used up: its place in a file is the header. */
 bool perf_meta_frame(struct perf_file *file, const struct frame *frame)
 {
-	struct cursor c = cursor_over(frame->data + 8, frame->size - 8, file->events.swap);
+	struct cursor c = cursor_over(frame->data + 8, frame->size - 8,
+				      file->events.swap);
 	bool used_up = true;
 	u64 word;
 
@@ -198,12 +217,14 @@ bool perf_meta_frame(struct perf_file *file, const struct frame *frame)
 	case RECORD_EVENT_TYPE:
 		word = take64(&c);
 		if (!c.overrun)
-			perf_name_event_type(file, word, (const char *)c.pos, c.left);
+			perf_name_event_type(file, word, (const char *)c.pos,
+					     c.left);
 		break;
 	case RECORD_FEATURE:
 		word = take64(&c);
 		if (!c.overrun)
-			perf_feature_parse(file, word, c.pos, c.left, frame->offset + 16);
+			perf_feature_parse(file, word, c.pos, c.left,
+					   frame->offset + 16);
 		break;
 	case RECORD_BUILD_ID:
 		parse_build_id(file, &c, frame->misc);
@@ -222,6 +243,7 @@ bool perf_meta_frame(struct perf_file *file, const struct frame *frame)
 	}
 	if (c.overrun)
 		damaged(file->problems, frame->offset, frame->data, frame->size,
-			"a perf record of type %u is shorter than its contents", frame->type);
+			"a perf record of type %u is shorter than its contents",
+			frame->type);
 	return used_up || c.overrun;
 }

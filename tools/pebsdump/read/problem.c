@@ -17,12 +17,12 @@ static void describe(const struct damage *damage)
 		p = put_hex_byte(p, damage->bytes[i]);
 	}
 	*p = '\0';
-	notice("offset 0x%llx: %s%s%s", damage->offset, damage->rule,
-	       *bytes ? "; bytes:" : "", bytes);
+	pr_notice("offset 0x%llx: %s%s%s", damage->offset, damage->rule,
+		  *bytes ? "; bytes:" : "", bytes);
 }
 
-void damaged(struct problems *problems, u64 offset, const void *bytes, size_t size,
-	     const char *fmt, ...)
+void damaged(struct problems *problems, u64 offset, const void *bytes,
+	     size_t size, const char *fmt, ...)
 {
 	char rule[256];
 	struct damage damage = {
@@ -43,5 +43,5 @@ void damaged(struct problems *problems, u64 offset, const void *bytes, size_t si
 	else if (problems->nr_damaged <= MESSAGE_LIMIT)
 		describe(&damage);
 	else if (problems->nr_damaged == MESSAGE_LIMIT + 1)
-		notice("there is more damage; \"pebsdump check\" lists it all");
+		pr_notice("there is more damage; \"pebsdump check\" lists it all");
 }

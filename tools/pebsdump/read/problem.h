@@ -27,7 +27,7 @@ struct problems {
 	void (*report)(struct problems *problems, const struct damage *damage);
 };
 
-void damaged(struct problems *problems, u64 offset, const void *bytes, size_t size,
-	     const char *fmt, ...) __printf(5, 6);
+void damaged(struct problems *problems, u64 offset, const void *bytes,
+	     size_t size, const char *fmt, ...) __printf(5, 6);
 
 #endif /* PEBSDUMP_PROBLEM_H */

@@ -20,12 +20,13 @@ struct record {
 	struct machine *machine;
 	struct context context;
 	bool is_guest;
-	const struct place *code;	/* if FIELD_DSO; until the next lookup */
+	const struct place *code; /* if FIELD_DSO; until the next lookup */
 	struct place data;		/* if FIELD_MAPPING */
 };
 
 /* Leaves the values alone: clearing them would take as long as all the rest. */
-static inline void record_start(struct record *record, const struct sample *sample)
+static inline void record_start(struct record *record,
+				const struct sample *sample)
 {
 	record->has = 0;
 	record->event = sample ? sample->frame->event : NULL;
@@ -48,7 +49,8 @@ static inline u64 record_get(const struct record *record, enum field field)
 	return record_has(record, field) ? record->value[field].n : 0;
 }
 
-static inline const struct name *record_name(const struct record *record, enum field field)
+static inline const struct name *record_name(const struct record *record,
+					     enum field field)
 {
 	return record_has(record, field) ? record->value[field].name : NULL;
 }
@@ -60,7 +62,8 @@ static inline void record_set(struct record *record, enum field field, u64 n)
 }
 
 /* For the fields in which 0 stands for "not measured". */
-static inline void record_set_nonzero(struct record *record, enum field field, u64 n)
+static inline void record_set_nonzero(struct record *record, enum field field,
+				      u64 n)
 {
 	if (n)
 		record_set(record, field, n);
@@ -89,8 +92,10 @@ struct branch {
 
 /* detail.c */
 void branch_describe(const struct branch *branch, struct tree *tree);
-void record_describe(const struct record *record, enum field field, struct tree *tree);
+void record_describe(const struct record *record, enum field field,
+		     struct tree *tree);
 struct chain chain_start(const struct record *record);
-const struct place *chain_next(struct chain *chain, struct machine *machine, u64 *ip);
+const struct place *chain_next(struct chain *chain, struct machine *machine,
+			       u64 *ip);
 
 #endif /* PEBSDUMP_RECORD_H */

@@ -14,14 +14,15 @@ static struct cursor take_part(struct cursor *c, u64 nr, u64 size)
 /* The size of one member's values, in a group. */
 size_t read_format_stride(u64 read_format)
 {
-	return 8 + 8 * __builtin_popcountll(read_format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	return 8 + 8 * __builtin_popcountll(read_format & (PERF_FORMAT_ID |
+							   PERF_FORMAT_LOST));
 }
 
 static struct cursor take_counts(struct cursor *c, u64 format)
 {
 	size_t stride = read_format_stride(format);
-	size_t times = 8 * __builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
-							  PERF_FORMAT_TOTAL_TIME_RUNNING));
+	size_t times = (format & PERF_FORMAT_TOTAL_TIME_ENABLED ? 8 : 0) +
+		       (format & PERF_FORMAT_TOTAL_TIME_RUNNING ? 8 : 0);
 	u64 nr;
 
 	if (!(format & PERF_FORMAT_GROUP))
@@ -60,7 +61,8 @@ static void skip_stack(struct cursor *c)
 		take64(c);	/* how much of it is in use */
 }
 
-static void parse_lists(struct sample *sample, struct cursor *c, const struct perf_event_attr *attr)
+static void parse_lists(struct sample *sample, struct cursor *c,
+			const struct perf_event_attr *attr)
 {
 	u64 type = attr->sample_type;
 

@@ -26,7 +26,8 @@ size_t read_format_stride(u64 read_format);
  * checked that the head is there.  An absent field has offset 0, so reading
  * it yields a piece of the header, and saves a branch.
  */
-static __always_inline bool sample_parse(struct sample *sample, const struct frame *frame, bool swap)
+static __always_inline bool sample_parse(struct sample *sample,
+					 const struct frame *frame, bool swap)
 {
 	const struct sample_layout *at = &frame->event->sample;
 	const u8 *p = frame->data;
@@ -48,7 +49,8 @@ static __always_inline bool sample_parse(struct sample *sample, const struct fra
 		return true;
 	}
 
-	tail = cursor_over(p + at->head_size, frame->size - at->head_size, swap);
+	tail = cursor_over(p + at->head_size, frame->size - at->head_size,
+			   swap);
 	sample_parse_tail(sample, &tail);
 	return !tail.overrun;
 }

@@ -5,8 +5,8 @@
 
 #define MMAP2_IDENTITY_SIZE	24
 
-static void apply_mmap(struct machine *machine, const struct frame *frame, struct cursor *c,
-		       u64 time)
+static void apply_mmap(struct machine *machine, const struct frame *frame,
+		       struct cursor *c, u64 time)
 {
 	u8 cpumode = frame->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct mapping mapping = {
@@ -27,13 +27,14 @@ static void apply_mmap(struct machine *machine, const struct frame *frame, struc
 		take(c, 8);	/* protection and flags */
 	}
 	mapping.path = take_string(c);
-	if (machine && !c->overrun && cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
+	if (machine && !c->overrun &&
+	    cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
 	    cpumode != PERF_RECORD_MISC_GUEST_USER)
 		machine_mmap(machine, &mapping, time);
 }
 
-static void apply_comm(struct machine *machine, const struct frame *frame, struct cursor *c,
-		       u64 time)
+static void apply_comm(struct machine *machine, const struct frame *frame,
+		       struct cursor *c, u64 time)
 {
 	u32 pid = take32(c), tid = take32(c);
 	const char *comm = take_string(c);
@@ -45,9 +46,11 @@ static void apply_comm(struct machine *machine, const struct frame *frame, struc
 	machine_rename(machine, pid, tid, comm, time);
 }
 
-static void apply_task(struct machine *machine, const struct frame *frame, struct cursor *c)
+static void apply_task(struct machine *machine, const struct frame *frame,
+		       struct cursor *c)
 {
-	u32 pid = take32(c), ppid = take32(c), tid = take32(c), ptid = take32(c);
+	u32 pid = take32(c), ppid = take32(c), tid = take32(c),
+	    ptid = take32(c);
 
 	if (!machine || c->overrun)
 		return;
@@ -59,7 +62,8 @@ static void apply_task(struct machine *machine, const struct frame *frame, struc
 }
 
 /* Returns false if the frame is malformed.  Without @machine, only checks. */
-bool sideband_apply(struct machine *machine, const struct frame *frame, bool swap, u64 time)
+bool sideband_apply(struct machine *machine, const struct frame *frame,
+		    bool swap, u64 time)
 {
 	struct cursor c = frame_body(frame, swap);
 

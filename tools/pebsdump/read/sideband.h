@@ -10,9 +10,11 @@
 /* What lies between the header of a kernel frame and its trailer. */
 static inline struct cursor frame_body(const struct frame *frame, bool swap)
 {
-	return cursor_over(frame->data + 8, frame->size - 8 - frame->event->trailer.size, swap);
+	return cursor_over(frame->data + 8,
+			   frame->size - 8 - frame->event->trailer.size, swap);
 }
 
-bool sideband_apply(struct machine *machine, const struct frame *frame, bool swap, u64 time);
+bool sideband_apply(struct machine *machine, const struct frame *frame,
+		    bool swap, u64 time);
 
 #endif /* PEBSDUMP_SIDEBAND_H */

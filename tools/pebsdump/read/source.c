@@ -6,7 +6,8 @@
 static inline void name_code(struct record *record, u64 wanted)
 {
 	u64 ip = record->value[FIELD_IP].n;
-	const struct place *place = resolve_code(record->machine, &record->context, ip);
+	const struct place *place =
+		resolve_code(record->machine, &record->context, ip);
 	const struct name *file;
 	u32 line;
 
@@ -16,9 +17,12 @@ static inline void name_code(struct record *record, u64 wanted)
 	record_set_name(record, FIELD_DSO, &place->dso->path);
 	if (place->symbol) {
 		record_set_name(record, FIELD_SYMBOL, &place->symbol->name);
-		record_set(record, FIELD_SYMBOL_OFFSET, place->vaddr - place->symbol->start);
+		record_set(record, FIELD_SYMBOL_OFFSET,
+			   place->vaddr - place->symbol->start);
 	}
-	file = wanted & FIELDS_SOURCE_LINE ? dso_srcline(place->dso, place->vaddr, &line) : NULL;
+	file = wanted & FIELDS_SOURCE_LINE ?
+		       dso_srcline(place->dso, place->vaddr, &line) :
+		       NULL;
 	if (file) {
 		record_set_name(record, FIELD_FILE, file);
 		record_set(record, FIELD_LINE, line);
@@ -29,12 +33,15 @@ static inline void name_data(struct record *record)
 {
 	struct place *place = &record->data;
 
-	resolve_data(record->machine, &record->context, record->value[FIELD_ADDR].n, place);
+	resolve_data(record->machine, &record->context,
+		     record->value[FIELD_ADDR].n, place);
 	if (place->dso)
 		record_set_name(record, FIELD_MAPPING, &place->dso->path);
 	if (place->symbol) {
-		record_set_name(record, FIELD_DATA_SYMBOL, &place->symbol->name);
-		record_set(record, FIELD_DATA_OFFSET, place->vaddr - place->symbol->start);
+		record_set_name(record, FIELD_DATA_SYMBOL,
+				&place->symbol->name);
+		record_set(record, FIELD_DATA_OFFSET,
+			   place->vaddr - place->symbol->start);
 	}
 }
 
@@ -46,9 +53,11 @@ static inline void name_things(struct record *record, u64 wanted)
 	context->time = record_get(record, FIELD_TIME) ?: U64_MAX;
 	context->thread = NULL;
 	if (record_has(record, FIELD_TID))
-		context->thread = machine_thread(record->machine, record->value[FIELD_PID].n,
+		context->thread = machine_thread(record->machine,
+						 record->value[FIELD_PID].n,
 						 record->value[FIELD_TID].n);
-	comm = context->thread ? thread_comm(context->thread, context->time) : NULL;
+	comm = context->thread ? thread_comm(context->thread, context->time) :
+				 NULL;
 	if (comm)
 		record_set_name(record, FIELD_COMM, comm);
 	if (record->is_guest)
@@ -69,16 +78,20 @@ void source_yield(struct source *source, struct record *record)
 	source->nr_passed++;
 	if (record->machine)
 		name_things(record, consumer->fields);
-	if (consumer->fields & FIELDS_ACCESS && record_has(record, FIELD_DATA_SRC))
-		access_describe(record, record->value[FIELD_DATA_SRC].n, consumer->fields);
+	if (consumer->fields & FIELDS_ACCESS &&
+	    record_has(record, FIELD_DATA_SRC))
+		access_describe(record, record->value[FIELD_DATA_SRC].n,
+				consumer->fields);
 	if (record_has(record, FIELD_TRANSACTION))
 		record->has |= F(TSX);
 	consumer->record(consumer, record);
 }
 
-static void forward_damage(struct problems *problems, const struct damage *damage)
+static void forward_damage(struct problems *problems,
+			   const struct damage *damage)
 {
-	struct consumer *consumer = container_of(problems, struct source, problems)->consumer;
+	struct consumer *consumer =
+		container_of(problems, struct source, problems)->consumer;
 
 	consumer->damage(consumer, damage);
 }
@@ -92,7 +105,8 @@ int source_open(struct source *source, const struct source_options *options,
 		.problems.report = consumer->damage ? forward_damage : NULL,
 	};
 	books_init(&source->books, &source->problems);
-	source->failed = options->format ? bare_open(source) : capture_open(source);
+	source->failed = options->format ? bare_open(source) :
+					   capture_open(source);
 	return -source->failed;
 }
 
@@ -106,28 +120,31 @@ int source_read(struct source *source)
 	return -source->failed;
 }
 
-static void explain_emptiness(const struct source *source, const struct summary *summary)
+static void explain_emptiness(const struct source *source,
+			      const struct summary *summary)
 {
 	const struct events *events = &source->file.events;
-	const struct perf_event_attr *attr = events->nr ? &events->list[0]->attr : NULL;
+	const struct perf_event_attr *attr =
+		events->nr ? &events->list[0]->attr : NULL;
 
 	if (!attr)
-		notice("no records: the buffer is empty");
+		pr_notice("no records: the buffer is empty");
 	else if (summary->lost)
-		notice("no samples: all %llu were lost or rejected; add -e pebs:pebs_reject to see why, or give perf record a larger -m",
-		       summary->lost);
+		pr_notice("no samples: all %llu were lost or rejected; add -e pebs:pebs_reject to see why, or give perf record a larger -m",
+			  summary->lost);
 	else if (source->problems.nr_damaged)
-		notice("no samples: none could be found in what is left of the file");
+		pr_notice("no samples: none could be found in what is left of the file");
 	else if (source->file.has_aux_data)
-		notice("no samples: the capture has only AUX trace data, which perf script decodes");
+		pr_notice("no samples: the capture has only AUX trace data, which perf script decodes");
 	else if (!attr->sample_period)
-		notice("no samples: %s was only counted; use perf record", events->list[0]->name.str);
+		pr_notice("no samples: %s was only counted; use perf record",
+			  events->list[0]->name.str);
 	else if (attr->freq)
-		notice("no samples: the run was too short, or %s never happened; run for longer, or raise -F from %llu",
-		       events->list[0]->name.str, attr->sample_freq);
+		pr_notice("no samples: the run was too short, or %s never happened; run for longer, or raise -F from %llu",
+			  events->list[0]->name.str, attr->sample_freq);
 	else
-		notice("no samples: %s happened fewer than %llu times; run for longer, or lower -c",
-		       events->list[0]->name.str, attr->sample_period);
+		pr_notice("no samples: %s happened fewer than %llu times; run for longer, or lower -c",
+			  events->list[0]->name.str, attr->sample_period);
 }
 
 /* Say on standard error what the output does not show. */
@@ -141,20 +158,21 @@ void source_summarize(const struct source *source)
 	if (!summary.samples && !summary.records)
 		explain_emptiness(source, &summary);
 	else if (source->options->filter.fields && !source->nr_passed)
-		notice("nothing passed the filters");
+		pr_notice("nothing passed the filters");
 	if (source->nr_unknown_frames)
-		notice("skipped %llu perf records of types that this version does not know",
-		       source->nr_unknown_frames);
+		pr_notice("skipped %llu perf records of types that this version does not know",
+			  source->nr_unknown_frames);
 	if (!has_books && (summary.rejected || summary.lost || summary.gaps))
-		notice("records rejected: %llu; samples lost: %llu; losses of unknown size: %llu; \"pebsdump check\" has the books",
-		       summary.rejected, summary.lost, summary.gaps);
+		pr_notice("records rejected: %llu; samples lost: %llu; losses of unknown size: %llu; \"pebsdump check\" has the books",
+			  summary.rejected, summary.lost, summary.gaps);
 }
 
 int source_status(const struct source *source)
 {
 	if (source->failed)
 		return STATUS_FAILED;
-	if (source->problems.nr_damaged || books_summary(&source->books).rejected)
+	if (source->problems.nr_damaged ||
+	    books_summary(&source->books).rejected)
 		return STATUS_PROBLEMS;
 	return STATUS_SOUND;
 }

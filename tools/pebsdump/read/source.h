@@ -18,7 +18,7 @@ struct source_options {
 	unsigned int format;	/* 0 for perf.data */
 	u64 enabled;
 	enum input_form form;
-	unsigned int model;	/* with the family in bits 15:8, unless it is 6 */
+	unsigned int model; /* with the family in bits 15:8, unless it is 6 */
 	unsigned int core_type;
 	u32 config;
 };
@@ -84,7 +84,8 @@ void source_yield(struct source *source, struct record *record);
 int bare_open(struct source *source);
 void bare_read(struct source *source);
 void bare_close(struct source *source);
-void bare_guess_source(struct hardware *hw, unsigned int model, unsigned int core_type);
+void bare_guess_source(struct hardware *hw, unsigned int model,
+		       unsigned int core_type);
 
 /* capture.c */
 int capture_open(struct source *source);

@@ -20,11 +20,14 @@ static u64 dso_number(const struct place *place)
 	return place->dso ? place->dso->number : 0;
 }
 
-void code_add(struct event_profile *event, const struct record *record, const struct tally *tally)
+void code_add(struct event_profile *event, const struct record *record,
+	      const struct tally *tally)
 {
 	struct place unmapped = { .vaddr = record->value[FIELD_IP].n };
-	const struct place *place = record_has(record, FIELD_DSO) ? record->code : &unmapped;
-	struct code_entry *entry = hash_get(&event->code, place->vaddr, dso_number(place));
+	const struct place *place =
+		record_has(record, FIELD_DSO) ? record->code : &unmapped;
+	struct code_entry *entry =
+		hash_get(&event->code, place->vaddr, dso_number(place));
 
 	if (!entry->counted.tally.samples)
 		entry->place = *place;
@@ -32,7 +35,8 @@ void code_add(struct event_profile *event, const struct record *record, const st
 }
 
 /* Adds @from to the entry for a larger piece of code, and returns that. */
-static struct code_entry *merge(struct hash *sums, u64 a, u64 b, const struct code_entry *from)
+static struct code_entry *merge(struct hash *sums, u64 a, u64 b,
+				const struct code_entry *from)
 {
 	struct code_entry *sum = hash_get(sums, a, b);
 
@@ -43,11 +47,16 @@ static struct code_entry *merge(struct hash *sums, u64 a, u64 b, const struct co
 }
 
 /* An address without a symbol stays on its own, as in perf report. */
+static u64 function_key(const struct place *place)
+{
+	return place->symbol ? place->symbol->start : place->vaddr;
+}
+
 static void sum_by_function(struct hash *sums, const struct code_entry *entry)
 {
 	const struct place *place = &entry->place;
 
-	merge(sums, place->symbol ? place->symbol->start : place->vaddr, dso_number(place), entry);
+	merge(sums, function_key(place), dso_number(place), entry);
 }
 
 static void sum_by_line(struct hash *sums, const struct code_entry *entry)
@@ -60,7 +69,9 @@ static void sum_by_line(struct hash *sums, const struct code_entry *entry)
 	file = place->dso ? dso_srcline(place->dso, place->vaddr, &line) : NULL;
 	if (!file)
 		return;
-	sum = merge(sums, hash_string(file->str), dso_number(place) << 32 | line, entry);
+	/* An inlined line is listed once for each function that has it. */
+	sum = merge(sums, hash_string(file->str) + function_key(place),
+		    dso_number(place) << 32 | line, entry);
 	sum->file = file;
 	sum->line = line;
 }
@@ -75,23 +86,30 @@ static void add_row(struct table *table, const struct event_profile *event,
 	table_add_if(table, !place->symbol, place->vaddr);
 	table_add_if(table, entry->file, entry->line);
 	table_add_name(table, entry->file);
-	table_add_name(table, place->dso && !entry->file ? &place->dso->path : NULL);
+	table_add_name(table,
+		       place->dso && !entry->file ? &place->dso->path : NULL);
 }
 
-static void print_table(struct profile *profile, struct page *page, const char *key,
-			const char *title, void (*sum)(struct hash *, const struct code_entry *))
+static void print_table(struct profile *profile, struct page *page,
+			const char *key, const char *title,
+			void (*sum)(struct hash *, const struct code_entry *))
 {
-	static const struct column columns[] = {
-		TALLY_COLUMNS,
-		{ "symbol", "Function", KIND_NAME },
-		{ "address", "Address", KIND_HEX },
-		{ "line", "Line", KIND_DEC },
-		{ "file", "File", KIND_NAME },
-		{ "dso", "In", KIND_NAME },
-		{}
+	static const struct column columns[] =
+		TALLY_COLUMNS({ "symbol", "Function", KIND_NAME },
+			      { "address", "Address", KIND_HEX },
+			      { "line", "Line", KIND_DEC },
+			      { "file", "File", KIND_NAME },
+			      { "dso", "In", KIND_NAME });
+	struct table table = {
+		.key = key,
+		.title = title,
+		.columns = columns,
+		.grouped = true,
 	};
-	struct table table = { .key = key, .title = title, .columns = columns, .grouped = true };
-	struct ranking ranking = { .entry_size = sizeof(struct code_entry), .wanted = profile->top };
+	struct ranking ranking = {
+		.entry_size = sizeof(struct code_entry),
+		.wanted = profile->top,
+	};
 	const struct event_profile *event;
 
 	for_each_event(profile, event) {

@@ -21,7 +21,8 @@ void folded_init(struct folded *folded)
 
 static void push(struct folded *folded, const struct name *name)
 {
-	folded->frames = egrow(folded->frames, folded->nr_frames, &folded->room, sizeof(name));
+	folded->frames = egrow(folded->frames, folded->nr_frames, &folded->room,
+			       sizeof(name));
 	folded->frames[folded->nr_frames++] = name;
 }
 
@@ -43,7 +44,9 @@ static void collect_frames(struct folded *folded, const struct record *record)
 	while ((place = chain_next(&chain, record->machine, &ip)))
 		push(folded, frame_name(place));
 	if (!folded->nr_frames)
-		push(folded, record_has(record, FIELD_DSO) ? frame_name(record->code) : &unknown);
+		push(folded, record_has(record, FIELD_DSO) ?
+				     frame_name(record->code) :
+				     &unknown);
 }
 
 /* The format has no way to escape its separator. */
@@ -88,7 +91,8 @@ void folded_add(struct folded *folded, const struct record *record)
 	if (!folded->stacks.nr)
 		folded->first_event = record->event;
 	folded->several_events |= record->event != folded->first_event;
-	stack = hash_get(&folded->stacks, hash, record->event ? record->event->index : 0);
+	stack = hash_get(&folded->stacks, hash,
+			 record->event ? record->event->index : 0);
 	if (!stack->text) {
 		stack->event = record->event;
 		stack->text = spell(folded, comm);
@@ -106,7 +110,9 @@ static int by_event_then_text(const void *pa, const void *pb)
 /* Counts of different events must not be added, so each gets its own root. */
 void folded_print(struct folded *folded, struct out *out)
 {
-	struct stack *list = ereallocarray(NULL, folded->stacks.nr, sizeof(*list)), *stack;
+	struct stack *list = ereallocarray(NULL, folded->stacks.nr,
+					   sizeof(*list)),
+		     *stack;
 	size_t nr = 0;
 
 	hash_for_each(&folded->stacks, stack)
@@ -114,12 +120,15 @@ void folded_print(struct folded *folded, struct out *out)
 	sort(list, nr, sizeof(*list), by_event_then_text);
 	for (stack = list; stack < list + nr; stack++) {
 		/* Different functions may have the same name. */
-		if (stack + 1 < list + nr && !by_event_then_text(stack, stack + 1)) {
+		if (stack + 1 < list + nr &&
+		    !by_event_then_text(stack, stack + 1)) {
 			stack[1].period += stack->period;
 			continue;
 		}
 		if (folded->several_events)
-			out_end(out, stpcpy(put_frame(out_begin(out), &stack->event->name), ";"));
+			out_end(out, stpcpy(put_frame(out_begin(out),
+						      &stack->event->name),
+					    ";"));
 		out_puts(out, stack->text);
 		out_printf(out, " %llu\n", stack->period);
 	}

@@ -34,22 +34,27 @@ void heat_add(struct heat *heat, u64 addr, u64 time, u32 placement)
 	if (!n)
 		heat->timed = time;
 	if (slot < NR_POINTS && (time || !heat->timed))
-		heat->points[slot] = (struct point){ addr, heat->timed ? time : n, placement };
+		heat->points[slot] = (struct point){ addr,
+						     heat->timed ? time : n,
+						     placement };
 }
 
 static int by_address(const void *a, const void *b)
 {
-	return cmp_u64(((const struct point *)a)->addr, ((const struct point *)b)->addr);
+	return cmp_u64(((const struct point *)a)->addr,
+		       ((const struct point *)b)->addr);
 }
 
 /* A new row starts at each block, and where one object gives way to another. */
-static bool starts_row(const struct point *point, unsigned int shift, bool by_object)
+static bool starts_row(const struct point *point, unsigned int shift,
+		       bool by_object)
 {
 	return (point->addr ^ point[-1].addr) >> shift ||
 	       (by_object && point->placement != point[-1].placement);
 }
 
-static size_t count_rows(const struct point *points, size_t nr, unsigned int shift, bool by_object)
+static size_t count_rows(const struct point *points, size_t nr,
+			 unsigned int shift, bool by_object)
 {
 	size_t rows = 1;
 
@@ -65,11 +70,12 @@ static const struct name *object_name(const struct placement *object)
 	return object->dso ? &object->dso->basename : NULL;
 }
 
-static void fill(struct heat_map *map, const struct profile *profile, const struct point *points,
-		 size_t nr)
+static void fill(struct heat_map *map, const struct profile *profile,
+		 const struct point *points, size_t nr)
 {
 	bool by_object = count_rows(points, nr, 63, true) <= HEAT_ROWS / 2;
 	double span = (double)(map->end - map->start) + 1;
+	const struct placement *objects = profile->data.placements;
 	struct heat_row *row = NULL;
 
 	map->shift = LINE_SHIFT;
@@ -79,9 +85,11 @@ static void fill(struct heat_map *map, const struct profile *profile, const stru
 		if (!row || starts_row(point, map->shift, by_object)) {
 			row = &map->rows[map->nr_rows++];
 			row->address = point->addr >> LINE_SHIFT << LINE_SHIFT;
-			row->object = object_name(&profile->data.placements[point->placement]);
+			row->object = object_name(&objects[point->placement]);
 		}
-		row->counts[min_u64((point->time - map->start) / span * HEAT_COLUMNS, HEAT_COLUMNS - 1)]++;
+		row->counts[min_u64((point->time - map->start) / span *
+					    HEAT_COLUMNS,
+				    HEAT_COLUMNS - 1)]++;
 	}
 }
 
@@ -92,7 +100,8 @@ void heat_draw(const struct profile *profile, struct page *page)
 	struct heat_map *map;
 
 	sort(points, nr, sizeof(*points), by_address);
-	for (; nr && !points->addr; nr--)	/* slots of accesses that had no time */
+	for (; nr && !points->addr;
+	     nr--) /* slots of accesses that had no time */
 		points++;
 	if (!nr)
 		return;

@@ -20,7 +20,9 @@ struct latencies {
 static unsigned int bucket_of(u64 latency)
 {
 	u32 capped = min_u64(latency, BIT_ULL(LATENCY_BITS) - 1);
-	unsigned int shift = 32 - __builtin_clz(capped | 1 << (PRECISION_BITS - 1)) - PRECISION_BITS;
+	unsigned int shift = 32 -
+			     __builtin_clz(capped | 1 << (PRECISION_BITS - 1)) -
+			     PRECISION_BITS;
 
 	return (shift << (PRECISION_BITS - 1)) + (capped >> shift);
 }
@@ -37,9 +39,11 @@ void latency_init(struct event_profile *event)
 	hash_init(&event->latencies, sizeof(struct latencies));
 }
 
-void latency_add(struct event_profile *event, const struct name *level, u64 latency)
+void latency_add(struct event_profile *event, const struct name *level,
+		 u64 latency)
 {
-	struct latencies *entry = hash_get(&event->latencies, access_level_rank(level), 0);
+	struct latencies *entry =
+		hash_get(&event->latencies, access_level_rank(level), 0);
 
 	entry->level = level;
 	entry->samples++;
@@ -61,7 +65,10 @@ static const struct latencies *next_level(const struct event_profile *event,
 	return next;
 }
 
-/* By nearest rank: the least latency that @percent of the samples do not exceed. */
+/*
+ * By nearest rank: the least latency that @percent of the samples do not
+ * exceed.
+ */
 static u64 percentile(const struct latencies *entry, unsigned int percent)
 {
 	u64 rank = max_u64((entry->samples * percent + 99) / 100, 1), seen = 0;
@@ -89,7 +96,12 @@ void latency_print(struct profile *profile, struct page *page)
 		{ "max", "Max", KIND_DEC },
 		{}
 	};
-	struct table table = { .key = "latency", .title = "Latency in cycles", .columns = columns, .grouped = true };
+	struct table table = {
+		.key = "latency",
+		.title = "Latency in cycles",
+		.columns = columns,
+		.grouped = true,
+	};
 	const struct latencies *entry = NULL;
 	const struct event_profile *event;
 
@@ -98,21 +110,25 @@ void latency_print(struct profile *profile, struct page *page)
 			table_add_name(&table, event->name);
 			table_add_name(&table, entry->level);
 			table_add(&table, entry->samples);
-			table_add(&table, (entry->sum + entry->samples / 2) / entry->samples);
+			table_add(&table, (entry->sum + entry->samples / 2) /
+						  entry->samples);
 			for (size_t i = 0; i < ARRAY_SIZE(percents); i++)
-				table_add(&table, percentile(entry, percents[i]));
+				table_add(&table,
+					  percentile(entry, percents[i]));
 			table_add(&table, entry->max);
 		}
 	}
 	page_table(page, &table);
 }
 
-static void fill_histogram(struct histogram *histogram, const struct latencies *entry)
+static void fill_histogram(struct histogram *histogram,
+			   const struct latencies *entry)
 {
 	unsigned int bar = 0;
 
 	for (unsigned int i = 0; i < NR_BUCKETS; i++) {
-		while (bar + 1 < HISTOGRAM_BARS && bucket_floor(i) >= histogram_edge(bar + 1))
+		while (bar + 1 < HISTOGRAM_BARS &&
+		       bucket_floor(i) >= histogram_edge(bar + 1))
 			bar++;
 		histogram->counts[bar] += entry->buckets[i];
 	}
@@ -128,7 +144,10 @@ void latency_draw(struct profile *profile, struct page *page)
 	for_each_event(profile, event) {
 		while ((entry = next_level(event, entry))) {
 			list = egrow(list, nr, &room, sizeof(*list));
-			list[nr] = (struct histogram){ .event = event->name, .level = entry->level };
+			list[nr] = (struct histogram){
+				.event = event->name,
+				.level = entry->level,
+			};
 			fill_histogram(&list[nr++], entry);
 		}
 	}

@@ -5,7 +5,7 @@
 #include "util/diag.h"
 
 /* Reserved at the start, but only what gets used is memory. */
-#define ARENA_SIZE	(256 * MiB)
+#define ARENA_SIZE	(256 * SZ_1M)
 #define GROUP_LIMIT	(ARENA_SIZE / GROUP_LINES / sizeof(struct line))
 
 void lines_init(struct lines *lines)
@@ -13,10 +13,11 @@ void lines_init(struct lines *lines)
 	*lines = (struct lines){};
 	hash_init(&lines->pages, sizeof(struct line_page));
 	lines->groups = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+			     0);
 	if (lines->groups == MAP_FAILED)
 		die("out of memory");
-	madvise((char *)lines->groups + MiB, ARENA_SIZE - MiB, MADV_HUGEPAGE);
+	madvise((char *)lines->groups + SZ_1M, ARENA_SIZE - SZ_1M, MADV_HUGEPAGE);
 }
 
 void lines_free(struct lines *lines)
@@ -45,16 +46,21 @@ void line_add_user(struct line *line, u32 user)
 }
 
 /* Returns NULL if there is no room, after counting the access in its page. */
-static struct line *find_line(struct lines *lines, const struct line_access *access)
+static struct line *find_line(struct lines *lines,
+			      const struct line_access *access)
 {
-	struct line_page *page = hash_get(&lines->pages, access->addr >> PAGE_SHIFT, access->owner);
+	struct line_page *page = hash_get(&lines->pages,
+					  access->addr >> PAGE_SHIFT,
+					  access->owner);
 	unsigned int index = (access->addr >> LINE_SHIFT) % PAGE_LINES;
 	u32 *group = &page->groups[index / GROUP_LINES];
 
 	if (unlikely(!*group)) {
 		page->placement = page->placement ?: access->placement;
 		if (lines->nr_groups + 1 == GROUP_LIMIT) {
-			tally_add(&page->counted.tally, &(struct tally){ 1, access->period, access->latency });
+			tally_add(&page->counted.tally,
+				  &(struct tally){ 1, access->period,
+						   access->latency });
 			lines->overflowed = true;
 			return NULL;
 		}
@@ -79,7 +85,8 @@ void lines_flush(struct lines *lines)
 	unsigned int nr = lines->nr_waiting;
 
 	for (unsigned int i = 0; i < nr; i++)
-		hash_prefetch(&lines->pages, batch[i].addr >> PAGE_SHIFT, batch[i].owner);
+		hash_prefetch(&lines->pages, batch[i].addr >> PAGE_SHIFT,
+			      batch[i].owner);
 	for (unsigned int i = 0; i < nr; i++) {
 		found[i] = find_line(lines, &batch[i]);
 		__builtin_prefetch(found[i], 1);

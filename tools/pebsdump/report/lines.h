@@ -21,9 +21,9 @@
 /* A thread that touched a line, in one word; 0 for none. */
 #define USER_TID	0x003fffffU	/* PID_MAX_LIMIT is 2^22 */
 #define USER_BYTE_SHIFT	22		/* where it first wrote, or else read */
-#define USER_HITM	(1U << 29)
-#define USER_WROTE	(1U << 30)
-#define USER_PRESENT	(1U << 31)
+#define USER_HITM	BIT(29)
+#define USER_WROTE	BIT(30)
+#define USER_PRESENT	BIT(31)
 
 struct line {
 	u64 period, latency;
@@ -34,7 +34,7 @@ struct line {
 
 /* Keyed by its number, and by the event's index and the PID. */
 struct line_page {
-	struct counted counted;	/* the tally is of accesses that found no room */
+	struct counted counted; /* the tally is of accesses that found no room */
 	u32 placement;
 	u32 groups[PAGE_LINES / GROUP_LINES];	/* counting from 1 */
 };
@@ -68,10 +68,13 @@ static inline struct line_access *lines_add(struct lines *lines)
 }
 
 /* NULL if the line was never sampled. */
-static inline const struct line *lines_get(const struct lines *lines, const struct line_page *page, unsigned int index)
+static inline const struct line *lines_get(const struct lines *lines,
+					   const struct line_page *page,
+					   unsigned int index)
 {
 	u32 group = page->groups[index / GROUP_LINES];
-	const struct line *line = &lines->groups[group * GROUP_LINES + index % GROUP_LINES];
+	const struct line *line =
+		&lines->groups[group * GROUP_LINES + index % GROUP_LINES];
 
 	return line->samples ? line : NULL;
 }

@@ -6,7 +6,7 @@
 
 void profile_init(struct profile *profile, size_t top, bool pictures)
 {
-	*profile = (struct profile){ .top = top, .heat = pictures ? heat_new() : NULL };
+	*profile = (struct profile){ .top = top, .heat = pictures ? heat_new() : NULL, };
 	data_init(&profile->data);
 }
 
@@ -16,7 +16,8 @@ static struct event_profile *new_event(struct profile *profile, size_t index,
 	struct event_profile *event = ezalloc(sizeof(*event));
 
 	if (index >= profile->nr_events)
-		profile->events = ereallocarray(profile->events, index + 1, sizeof(event));
+		profile->events = ereallocarray(profile->events, index + 1,
+						sizeof(event));
 	while (profile->nr_events <= index)
 		profile->events[profile->nr_events++] = NULL;
 	profile->events[index] = event;
@@ -32,7 +33,8 @@ static struct event_profile *new_event(struct profile *profile, size_t index,
 void profile_add(struct profile *profile, const struct record *record)
 {
 	size_t index = record->event ? record->event->index : 0;
-	struct event_profile *event = index < profile->nr_events ? profile->events[index] : NULL;
+	struct event_profile *event =
+		index < profile->nr_events ? profile->events[index] : NULL;
 	struct tally tally = {
 		.samples = 1,
 		.period = record_get(record, FIELD_PERIOD) ?: 1,
@@ -47,7 +49,9 @@ void profile_add(struct profile *profile, const struct record *record)
 	if (record_has(record, FIELD_ADDR))
 		data_add(profile, event, record, &tally);
 	if (tally.latency)
-		latency_add(event, access_level(record_get(record, FIELD_DATA_SRC)), tally.latency);
+		latency_add(event,
+			    access_level(record_get(record, FIELD_DATA_SRC)),
+			    tally.latency);
 }
 
 void profile_add_tally(struct table *table, const struct event_profile *event,
@@ -58,7 +62,8 @@ void profile_add_tally(struct table *table, const struct event_profile *event,
 			 10000.0 * tally->period / event->total.period + 0.5);
 	table_add(table, tally->samples);
 	table_add(table, tally->period);
-	table_add_if(table, tally->latency, (tally->latency + tally->samples / 2) / tally->samples);
+	table_add_if(table, tally->latency,
+		     (tally->latency + tally->samples / 2) / tally->samples);
 }
 
 static void print_events(const struct profile *profile, struct page *page)
@@ -69,7 +74,11 @@ static void print_events(const struct profile *profile, struct page *page)
 		{ "event", "Event", KIND_NAME },
 		{}
 	};
-	struct table table = { .key = "events", .title = "Totals", .columns = columns };
+	struct table table = {
+		.key = "events",
+		.title = "Totals",
+		.columns = columns,
+	};
 	const struct event_profile *event;
 
 	for_each_event(profile, event) {
@@ -100,8 +109,9 @@ void profile_free(struct profile *profile)
 		hash_free(&event->code);
 		hash_free(&event->objects);
 		hash_free(&event->latencies);
-		free(event);
 	}
+	for (size_t i = 0; i < profile->nr_events; i++)
+		free(profile->events[i]);
 	free(profile->events);
 	data_free(&profile->data);
 	free(profile->heat);

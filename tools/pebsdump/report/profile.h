@@ -7,7 +7,9 @@
 #include "read/record.h"
 #include "report/lines.h"
 
-/* A variable, or else a mapping, where a process has it.  Number 0 is unknown. */
+/*
+ * A variable, or else a mapping, where a process has it.  Number 0 is unknown.
+ */
 struct placement {
 	const struct dso *dso;
 	const struct symbol *symbol;
@@ -41,17 +43,29 @@ struct profile {
 	struct heat *heat;		/* NULL if there will be no pictures */
 };
 
-#define for_each_event(profile, event)					\
-	for (size_t i_ = 0; i_ < (profile)->nr_events; i_++)		\
-		for (event = (profile)->events[i_]; event; event = NULL)
+/* The first event from @index on that has samples, or NULL. */
+static inline struct event_profile *event_from(const struct profile *profile,
+					       size_t index)
+{
+	for (; index < profile->nr_events; index++)
+		if (profile->events[index])
+			return profile->events[index];
+	return NULL;
+}
 
-/* The columns that profile_add_tally() fills. */
-#define TALLY_COLUMNS					\
+#define for_each_event(profile, event)			\
+	for (event = event_from(profile, 0); event;	\
+	     event = event_from(profile, (event)->index + 1))
+
+/* The columns that profile_add_tally() fills, and then a table's own. */
+#define TALLY_COLUMNS(...) {				\
 	{ "event", "Event", KIND_NAME },		\
 	{ "percent", "Share", KIND_PERCENT },		\
 	{ "samples", "Samples", KIND_DEC },		\
 	{ "period", "Events", KIND_DEC },		\
-	{ "mean_latency", "Latency", KIND_DEC }
+	{ "mean_latency", "Latency", KIND_DEC },	\
+	__VA_ARGS__, {}					\
+}
 
 /* profile.c */
 void profile_init(struct profile *profile, size_t top, bool pictures);
@@ -63,19 +77,21 @@ void profile_add_tally(struct table *table, const struct event_profile *event,
 
 /* code.c */
 void code_init(struct event_profile *event);
-void code_add(struct event_profile *event, const struct record *record, const struct tally *tally);
+void code_add(struct event_profile *event, const struct record *record,
+	      const struct tally *tally);
 void code_print(struct profile *profile, struct page *page);
 
 /* data.c */
 void data_init(struct data_profile *data);
 void data_free(struct data_profile *data);
-void data_add(struct profile *profile, struct event_profile *event, const struct record *record,
-	      const struct tally *tally);
+void data_add(struct profile *profile, struct event_profile *event,
+	      const struct record *record, const struct tally *tally);
 void data_print(struct profile *profile, struct page *page);
 
 /* latency.c */
 void latency_init(struct event_profile *event);
-void latency_add(struct event_profile *event, const struct name *level, u64 latency);
+void latency_add(struct event_profile *event, const struct name *level,
+		 u64 latency);
 void latency_draw(struct profile *profile, struct page *page);
 void latency_print(struct profile *profile, struct page *page);
 

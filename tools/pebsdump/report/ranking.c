@@ -7,8 +7,9 @@ static int hottest_first(const void *pa, const void *pb)
 {
 	const struct counted *a = pa, *b = pb;
 
-	return cmp_u64(b->tally.period, a->tally.period) ?: cmp_u64(a->key.b, b->key.b) ?:
-	       cmp_u64(a->key.a, b->key.a);
+	return cmp_u64(b->tally.period, a->tally.period) ?:
+		       cmp_u64(a->key.b, b->key.b)	 ?:
+		       cmp_u64(a->key.a, b->key.a);
 }
 
 static void trim(struct ranking *ranking)
@@ -17,7 +18,9 @@ static void trim(struct ranking *ranking)
 	if (ranking->nr <= ranking->wanted)
 		return;
 	ranking->nr = ranking->wanted;
-	memcpy(&ranking->bar, ranking->entries + ranking->nr * ranking->entry_size, sizeof(ranking->bar));
+	memcpy(&ranking->bar,
+	       ranking->entries + ranking->nr * ranking->entry_size,
+	       sizeof(ranking->bar));
 	ranking->has_bar = true;
 }
 
@@ -26,8 +29,10 @@ void ranking_offer(struct ranking *ranking, const void *entry)
 {
 	if (ranking->has_bar && hottest_first(entry, &ranking->bar) > 0)
 		return;
-	ranking->entries = egrow(ranking->entries, ranking->nr, &ranking->room, ranking->entry_size);
-	memcpy(ranking->entries + ranking->nr++ * ranking->entry_size, entry, ranking->entry_size);
+	ranking->entries = egrow(ranking->entries, ranking->nr, &ranking->room,
+				 ranking->entry_size);
+	memcpy(ranking->entries + ranking->nr++ * ranking->entry_size, entry,
+	       ranking->entry_size);
 	if (ranking->nr / 2 > ranking->wanted)
 		trim(ranking);
 }
@@ -42,13 +47,18 @@ void ranking_offer_all(struct ranking *ranking, const struct hash *entries)
 
 const void *ranking_next(struct ranking *ranking, const void *previous)
 {
-	size_t next = previous ? (const u8 *)previous - ranking->entries + ranking->entry_size : 0;
+	size_t next = previous ? (const u8 *)previous - ranking->entries +
+					 ranking->entry_size :
+				 0;
 
 	if (!previous)
 		trim(ranking);
 	if (next < ranking->nr * ranking->entry_size)
 		return ranking->entries + next;
 	free(ranking->entries);
-	*ranking = (struct ranking){ .entry_size = ranking->entry_size, .wanted = ranking->wanted };
+	*ranking = (struct ranking){
+		.entry_size = ranking->entry_size,
+		.wanted = ranking->wanted,
+	};
 	return NULL;
 }

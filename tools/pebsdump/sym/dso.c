@@ -80,13 +80,15 @@ struct dso *dsos_get(struct dsos *dsos, const char *path, enum dso_kind kind,
 	dso->id = *id;
 	dso->path = name_of(estrdup(path));
 	slash = strrchr(dso->path.str, '/');
-	dso->basename = slash && slash[1] && *path == '/' ? name_of(slash + 1) : dso->path;
+	dso->basename = slash && slash[1] && *path == '/' ? name_of(slash + 1) :
+							    dso->path;
 	dso->next = entry->dsos;
 	entry->dsos = dso;
 	return dso;
 }
 
-void dsos_set_build_id(struct dsos *dsos, const char *path, const struct build_id *id)
+void dsos_set_build_id(struct dsos *dsos, const char *path,
+		       const struct build_id *id)
 {
 	struct path_entry *entry = path_entry(dsos, path);
 
@@ -105,8 +107,8 @@ char *dsos_cache_path(const struct build_id *id, const char *leaf)
 	if (!id->size || (!dir && !home))
 		return NULL;
 	build_id_text(id, text);
-	return easprintf("%s%s/.build-id/%.2s/%s/%s", dir ?: home, dir ? "" : "/.debug",
-			 text, text + 2, leaf);
+	return easprintf("%s%s/.build-id/%.2s/%s/%s", dir ?: home,
+			 dir ? "" : "/.debug", text, text + 2, leaf);
 }
 
 static char *debug_path(const char *root, const struct build_id *id)
@@ -116,11 +118,13 @@ static char *debug_path(const char *root, const struct build_id *id)
 	if (!id->size)
 		return NULL;
 	build_id_text(id, text);
-	return easprintf("%s" DEBUG_DIR "/.build-id/%.2s/%s.debug", root, text, text + 2);
+	return easprintf("%s" DEBUG_DIR "/.build-id/%.2s/%s.debug", root, text,
+			 text + 2);
 }
 
 /* Takes ownership of @path, which may be NULL. */
-static Elf *open_matching(char *path, const struct build_id *wanted, bool complain)
+static Elf *open_matching(char *path, const struct build_id *wanted,
+			  bool complain)
 {
 	char have_text[BUILD_ID_TEXT], wanted_text[BUILD_ID_TEXT];
 	Elf *elf = path ? elffile_open(path) : NULL;
@@ -130,9 +134,12 @@ static Elf *open_matching(char *path, const struct build_id *wanted, bool compla
 		elffile_build_id(elf, &have);
 		if (!build_id_equal(&have, wanted)) {
 			if (complain)
-				notice("warning: %s has build ID %s, but %s was recorded; not using its symbols (try --sysroot)",
-				       path, have.size ? build_id_text(&have, have_text) : "none",
-				       build_id_text(wanted, wanted_text));
+				pr_notice("warning: %s has build ID %s, but %s was recorded; not using its symbols (try --sysroot)",
+					  path,
+					  have.size ?
+					  build_id_text(&have, have_text) :
+					  "none",
+					  build_id_text(wanted, wanted_text));
 			elf_end(elf);
 			elf = NULL;
 		}
@@ -156,7 +163,8 @@ static bool has_crc(Elf *elf, u32 crc)
 }
 
 /* Follow .gnu_debuglink, whose checksum stands in for a missing build ID. */
-static Elf *open_linked(const char *root, const struct dso *dso, const struct build_id *id)
+static Elf *open_linked(const char *root, const struct dso *dso,
+			const struct build_id *id)
 {
 	static const char *const places[][2] = {
 		{ "", "" }, { "", ".debug/" }, { DEBUG_DIR, "" },
@@ -166,11 +174,13 @@ static Elf *open_linked(const char *root, const struct dso *dso, const struct bu
 	const char *link = dwelf_elf_gnu_debuglink(dso->elf, &crc);
 
 	for (size_t i = 0; link && i < ARRAY_SIZE(places); i++) {
-		char *path = easprintf("%s%s%.*s%s%s", root, places[i][0], dir_len,
-				       dso->path.str, places[i][1], link);
+		char *path = easprintf("%s%s%.*s%s%s", root, places[i][0],
+				       dir_len, dso->path.str, places[i][1],
+				       link);
 		Elf *elf = open_matching(path, id, false);
 
-		if (elf && (id->size || has_crc(elf, crc)) && elffile_has_section(elf, ".symtab"))
+		if (elf && (id->size || has_crc(elf, crc)) &&
+		    elffile_has_section(elf, ".symtab"))
 			return elf;
 		elf_end(elf);
 	}
@@ -195,9 +205,12 @@ static Elf *open_image(const char *root, const struct dso *dso)
 	Elf *elf;
 
 	if (dso->path.str[0] != '/')
-		return open_matching(dsos_cache_path(&dso->id, "vdso"), &dso->id, false);
+		return open_matching(dsos_cache_path(&dso->id, "vdso"),
+				     &dso->id, false);
 	elf = dso_open_if_same(dso, easprintf("%s%s", root, dso->path.str));
-	return elf ?: open_matching(dsos_cache_path(&dso->id, "elf"), &dso->id, false);
+	return elf   ?:
+		       open_matching(dsos_cache_path(&dso->id, "elf"), &dso->id,
+				     false);
 }
 
 static void load_file(const char *root, struct dso *dso)
@@ -212,7 +225,8 @@ static void load_file(const char *root, struct dso *dso)
 		const struct segment *seg = &dso->segments[i];
 
 		dso->vaddr_start = min_u64(dso->vaddr_start, seg->vaddr);
-		dso->vaddr_end = max_u64(dso->vaddr_end, seg->vaddr + seg->memsz);
+		dso->vaddr_end =
+			max_u64(dso->vaddr_end, seg->vaddr + seg->memsz);
 	}
 
 	dso->debug_elf = open_debug_file(root, dso);
@@ -242,13 +256,14 @@ void dso_warn_if_unverified(struct dsos *dsos, const struct dso *dso)
 {
 	struct build_id id;
 
-	if (!dso->elf || dso->id.size || !dsos->from_elsewhere || *dsos->paths.sysroot || dsos->has_warned)
+	if (!dso->elf || dso->id.size || !dsos->from_elsewhere ||
+	    *dsos->paths.sysroot || dsos->has_warned)
 		return;
 	elffile_build_id(dso->elf, &id);
 	dsos->has_warned = id.size;
 	if (id.size)
-		notice("warning: recorded on another system, with no build ID for %s; names from this machine's files may be wrong (try --sysroot, or perf record --buildid-mmap)",
-		       dso->path.str);
+		pr_notice("warning: recorded on another system, with no build ID for %s; names from this machine's files may be wrong (try --sysroot, or perf record --buildid-mmap)",
+			  dso->path.str);
 }
 
 /* Called on first use: most of what a program maps is never sampled. */
@@ -272,7 +287,8 @@ bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias)
 	for (size_t i = 0; i < dso->nr_segments; i++) {
 		const struct segment *seg = &dso->segments[i];
 
-		if (seg->exec && pgoff < seg->offset + seg->filesz && seg->offset < pgoff + size) {
+		if (seg->exec && pgoff < seg->offset + seg->filesz &&
+		    seg->offset < pgoff + size) {
 			*bias = start - pgoff + seg->offset - seg->vaddr;
 			return true;
 		}

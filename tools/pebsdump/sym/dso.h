@@ -42,7 +42,7 @@ struct dsos {
 	struct hash by_path;
 	struct symbol_paths paths;
 	u32 nr;
-	bool from_elsewhere;	/* recorded under another kernel than this one */
+	bool from_elsewhere; /* recorded under another kernel than this one */
 	bool has_warned;
 };
 
@@ -50,7 +50,8 @@ void dsos_init(struct dsos *dsos, const struct symbol_paths *paths);
 void dsos_free(struct dsos *dsos);
 struct dso *dsos_get(struct dsos *dsos, const char *path, enum dso_kind kind,
 		     const struct build_id *id);
-void dsos_set_build_id(struct dsos *dsos, const char *path, const struct build_id *id);
+void dsos_set_build_id(struct dsos *dsos, const char *path,
+		       const struct build_id *id);
 
 char *dsos_cache_path(const struct build_id *id, const char *leaf);
 Elf *dso_open_if_same(const struct dso *dso, char *path);

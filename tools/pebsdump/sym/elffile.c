@@ -33,12 +33,14 @@ char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT])
 }
 
 /* For notes outside any ELF file, such as those of the running kernel. */
-void build_id_from_notes(struct build_id *id, const void *notes, size_t size, bool swap)
+void build_id_from_notes(struct build_id *id, const void *notes, size_t size,
+			 bool swap)
 {
 	struct cursor c = cursor_over(notes, size, swap);
 
 	while (c.left && !c.overrun) {
-		u64 name_size = take32(&c), desc_size = take32(&c), type = take32(&c);
+		u64 name_size = take32(&c), desc_size = take32(&c),
+		    type = take32(&c);
 		const u8 *name = take(&c, (name_size + 3) & ~3ULL);
 		const u8 *desc = take(&c, (desc_size + 3) & ~3ULL);
 
@@ -58,7 +60,8 @@ Elf *elffile_open(const char *path)
 		return NULL;
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD))) {
+	if (elf &&
+	    (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD))) {
 		elf_end(elf);
 		elf = NULL;
 	}
@@ -108,7 +111,8 @@ static Elf_Scn *find_section(Elf *elf, const char *wanted, GElf_Shdr *shdr)
 	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, shdr)) {
 		const char *name = elf_strptr(elf, names, shdr->sh_name);
 
-		if (name && !strcmp(name, wanted) && shdr->sh_type != SHT_NOBITS)
+		if (name && !strcmp(name, wanted) &&
+		    shdr->sh_type != SHT_NOBITS)
 			return scn;
 	}
 	return NULL;
@@ -125,11 +129,13 @@ static enum symbol_binding binding_of(const GElf_Sym *sym)
 {
 	if (GELF_ST_BIND(sym->st_info) == STB_WEAK)
 		return BINDING_WEAK;
-	return GELF_ST_BIND(sym->st_info) == STB_LOCAL ? BINDING_LOCAL : BINDING_GLOBAL;
+	return GELF_ST_BIND(sym->st_info) == STB_LOCAL ? BINDING_LOCAL :
+							 BINDING_GLOBAL;
 }
 
 /* Assembly labels have no type.  Arm's "$x" and "$d" are not names. */
-static bool is_code(const GElf_Sym *sym, const GElf_Shdr *home, const char *name)
+static bool is_code(const GElf_Sym *sym, const GElf_Shdr *home,
+		    const char *name)
 {
 	int type = GELF_ST_TYPE(sym->st_info);
 
@@ -153,7 +159,8 @@ static void add_symbol(Elf *elf, const GElf_Sym *sym, const char *name,
 
 	if (is_code(sym, &home, name)) {
 		/* Bit 0 of a 32-bit Arm function says that it is Thumb code. */
-		if (start & 1 && gelf_getehdr(elf, &ehdr) && ehdr.e_machine == EM_ARM)
+		if (start & 1 && gelf_getehdr(elf, &ehdr) &&
+		    ehdr.e_machine == EM_ARM)
 			start--;
 		symtab_add(code, start, sym->st_size, name, rank);
 	} else if (GELF_ST_TYPE(sym->st_info) == STT_OBJECT && sym->st_size) {
@@ -197,7 +204,8 @@ static const char *relocated_name(Elf *elf, const GElf_Shdr *relocations,
 	GElf_Sym sym;
 
 	if (!GELF_R_SYM(rela->r_info) || !gelf_getshdr(scn, &shdr) ||
-	    !gelf_getsym(elf_getdata(scn, NULL), GELF_R_SYM(rela->r_info), &sym))
+	    !gelf_getsym(elf_getdata(scn, NULL), GELF_R_SYM(rela->r_info),
+			 &sym))
 		return NULL;
 	return elf_strptr(elf, shdr.sh_link, sym.st_name);
 }
@@ -209,14 +217,16 @@ static const char *relocated_name(Elf *elf, const GElf_Shdr *relocations,
 void elffile_plt_symbols(Elf *elf, struct symtab *code)
 {
 	GElf_Shdr relocations, plt, got;
-	Elf_Data *table = elf_getdata(find_section(elf, ".rela.plt", &relocations), NULL);
+	Elf_Data *table =
+		elf_getdata(find_section(elf, ".rela.plt", &relocations), NULL);
 	GElf_Ehdr ehdr;
 	GElf_Rela rela;
 	u64 first = 0;
 
 	if (!table || !gelf_getehdr(elf, &ehdr) || ehdr.e_machine != EM_X86_64)
 		return;
-	if (!find_section(elf, ".got.plt", &got) && !find_section(elf, ".got", &got))
+	if (!find_section(elf, ".got.plt", &got) &&
+	    !find_section(elf, ".got", &got))
 		return;
 	if (!find_section(elf, ".plt.sec", &plt)) {
 		if (!find_section(elf, ".plt", &plt))
@@ -230,8 +240,11 @@ void elffile_plt_symbols(Elf *elf, struct symtab *code)
 
 		if (stub >= plt.sh_size / X86_PLT_ENTRY)
 			continue;
-		name = easprintf("%s@plt", relocated_name(elf, &relocations, &rela) ?: "");
-		symtab_add(code, plt.sh_addr + stub * X86_PLT_ENTRY, X86_PLT_ENTRY, name, 0);
+		name = easprintf("%s@plt",
+				 relocated_name(elf, &relocations, &rela) ?:
+									    "");
+		symtab_add(code, plt.sh_addr + stub * X86_PLT_ENTRY,
+			   X86_PLT_ENTRY, name, 0);
 		free(name);
 	}
 }

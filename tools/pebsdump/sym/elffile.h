@@ -24,7 +24,8 @@ struct segment {
 void build_id_set(struct build_id *id, const u8 *bytes, size_t size);
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT]);
-void build_id_from_notes(struct build_id *id, const void *notes, size_t size, bool swap);
+void build_id_from_notes(struct build_id *id, const void *notes, size_t size,
+			 bool swap);
 
 Elf *elffile_open(const char *path);
 void elffile_build_id(Elf *elf, struct build_id *id);

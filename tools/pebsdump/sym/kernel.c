@@ -76,17 +76,20 @@ static bool search(struct kernel *kernel, const char *root)
 {
 	const struct build_id *id = &kernel->dso->id;
 
-	if (kernel->saved_kallsyms && load_kallsyms(kernel, estrdup(kernel->saved_kallsyms)))
+	if (kernel->saved_kallsyms &&
+	    load_kallsyms(kernel, estrdup(kernel->saved_kallsyms)))
 		return true;
 	if (*root && load_kallsyms(kernel, easprintf("%s/proc/kallsyms", root)))
 		return true;
-	if (is_running(kernel) && load_kallsyms(kernel, estrdup("/proc/kallsyms")))
+	if (is_running(kernel) &&
+	    load_kallsyms(kernel, estrdup("/proc/kallsyms")))
 		return true;
 	if (load_kallsyms(kernel, dsos_cache_path(id, "kallsyms")))
 		return true;
 	return id->size && kernel->release &&
-	       load_vmlinux(kernel, easprintf("%s/usr/lib/debug/boot/vmlinux-%s", root,
-					      kernel->release));
+	       load_vmlinux(kernel,
+			    easprintf("%s/usr/lib/debug/boot/vmlinux-%s", root,
+				      kernel->release));
 }
 
 void kernel_load(struct kernel *kernel, struct dsos *dsos)
@@ -100,13 +103,14 @@ void kernel_load(struct kernel *kernel, struct dsos *dsos)
 
 	if (paths->vmlinux) {
 		if (!load_vmlinux(kernel, estrdup(paths->vmlinux)))
-			notice("warning: no kernel symbols from %s", paths->vmlinux);
+			pr_notice("warning: no kernel symbols from %s",
+				  paths->vmlinux);
 	} else if (paths->kallsyms) {
 		if (!load_kallsyms(kernel, estrdup(paths->kallsyms)))
-			notice("warning: no kernel symbols in %s; only root can copy the addresses from /proc/kallsyms",
-			       paths->kallsyms);
+			pr_notice("warning: no kernel symbols in %s; only root can copy the addresses from /proc/kallsyms",
+				  paths->kallsyms);
 	} else if (!search(kernel, paths->sysroot)) {
-		notice("no symbols for the recorded kernel; pass --kallsyms or --vmlinux to name its functions");
+		pr_notice("no symbols for the recorded kernel; pass --kallsyms or --vmlinux to name its functions");
 	}
 }
 

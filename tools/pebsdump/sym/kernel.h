@@ -14,10 +14,11 @@ struct kernel {
 	char *saved_kallsyms;	/* a copy that came with the capture */
 	char *anchor_name;
 	u64 anchor_addr;	/* in the capture; 0 if unknown */
-	u64 bias;		/* of the capture's addresses over the symbols' */
+	u64 bias; /* of the capture's addresses over the symbols' */
 };
 
-void kernel_set_release(struct kernel *kernel, struct dsos *dsos, char *release);
+void kernel_set_release(struct kernel *kernel, struct dsos *dsos,
+			char *release);
 void kernel_load(struct kernel *kernel, struct dsos *dsos);
 void kernel_free(struct kernel *kernel);
 

@@ -92,7 +92,8 @@ void machine_exit(struct machine *m, u32 tid)
 		forget_oldest(m);
 }
 
-static struct thread *new_thread(struct machine *m, struct process *process, u32 tid)
+static struct thread *new_thread(struct machine *m, struct process *process,
+				 u32 tid)
 {
 	struct thread *thread = ezalloc(sizeof(*thread));
 
@@ -143,7 +144,8 @@ static void set_comm(struct comm *comm, const char *text)
 }
 
 /* perf describes running processes with forks too; those inherit no maps. */
-void machine_fork(struct machine *m, u32 pid, u32 tid, u32 ppid, u32 ptid, bool inherit_maps)
+void machine_fork(struct machine *m, u32 pid, u32 tid, u32 ppid, u32 ptid,
+		  bool inherit_maps)
 {
 	const struct thread *parent = machine_find_thread(m, ppid, ptid);
 	const struct process *source = lookup(&m->processes, ppid);
@@ -160,7 +162,8 @@ void machine_fork(struct machine *m, u32 pid, u32 tid, u32 ppid, u32 ptid, bool 
 	set_comm(&new_thread(m, process, tid)->comm, comm.text);
 }
 
-void machine_rename(struct machine *m, u32 pid, u32 tid, const char *comm, u64 time)
+void machine_rename(struct machine *m, u32 pid, u32 tid, const char *comm,
+		    u64 time)
 {
 	struct thread *thread = get_thread(m, pid, tid);
 
@@ -182,9 +185,10 @@ void machine_exec(struct machine *m, u32 pid, u32 tid, u64 time)
 static bool is_anonymous(const char *path)
 {
 	return starts_with(path, "//anon") || starts_with(path, "/dev/zero") ||
-	       starts_with(path, "/anon_hugepage") || starts_with(path, "/memfd:") ||
-	       starts_with(path, "/SYSV") || starts_with(path, "[anon") ||
-	       starts_with(path, "[heap") || starts_with(path, "[stack") || !*path;
+	       starts_with(path, "/anon_hugepage") ||
+	       starts_with(path, "/memfd:") || starts_with(path, "/SYSV") ||
+	       starts_with(path, "[anon") || starts_with(path, "[heap") ||
+	       starts_with(path, "[stack") || !*path;
 }
 
 static struct dso *user_dso(struct machine *m, const struct mapping *mapping)
@@ -193,15 +197,20 @@ static struct dso *user_dso(struct machine *m, const struct mapping *mapping)
 	char jit_map[32];
 
 	if (!is_anonymous(path))
-		return dsos_get(&m->dsos, path, DSO_FILE, mapping->id.size ? &mapping->id : NULL);
+		return dsos_get(&m->dsos, path, DSO_FILE,
+				mapping->id.size ? &mapping->id : NULL);
 	if (!mapping->exec)
-		return dsos_get(&m->dsos, starts_with(path, "//") || !*path ? "[anon]" : path,
+		return dsos_get(&m->dsos,
+				starts_with(path, "//") || !*path ? "[anon]" :
+								    path,
 				DSO_MEMORY, NULL);
 	snprintf(jit_map, sizeof(jit_map), "/tmp/perf-%u.map", mapping->pid);
 	return dsos_get(&m->dsos, jit_map, DSO_JIT, NULL);
 }
 
-/* The kernel's mapping is named after a symbol, and its offset is its address. */
+/*
+ * The kernel's mapping is named after a symbol, and its offset is its address.
+ */
 static void note_kernel_image(struct machine *m, const struct mapping *mapping)
 {
 	const char *anchor = mapping->path + strlen(KERNEL_PATH);
@@ -218,7 +227,8 @@ void machine_mmap(struct machine *m, const struct mapping *mapping, u64 time)
 {
 	struct map map = {
 		.start = mapping->start,
-		.end = mapping->start + min_u64(mapping->size, U64_MAX - mapping->start),
+		.end = mapping->start +
+		       min_u64(mapping->size, U64_MAX - mapping->start),
 		.pgoff = mapping->pgoff,
 		.born = time,
 		.exec = mapping->exec,
@@ -235,7 +245,8 @@ void machine_mmap(struct machine *m, const struct mapping *mapping, u64 time)
 		map.dso = dsos_get(&m->dsos, mapping->path, DSO_MODULE, NULL);
 	} else {
 		map.dso = user_dso(m, mapping);
-		space = &get_thread(m, mapping->pid, mapping->tid)->process->space;
+		space = &get_thread(m, mapping->pid, mapping->tid)
+				 ->process->space;
 	}
 	space_map(space, &m->history, &map);
 }

@@ -54,8 +54,10 @@ struct mapping {
 
 void machine_init(struct machine *m, const struct symbol_paths *paths);
 void machine_free(struct machine *m);
-void machine_fork(struct machine *m, u32 pid, u32 tid, u32 ppid, u32 ptid, bool inherit_maps);
-void machine_rename(struct machine *m, u32 pid, u32 tid, const char *comm, u64 time);
+void machine_fork(struct machine *m, u32 pid, u32 tid, u32 ppid, u32 ptid,
+		  bool inherit_maps);
+void machine_rename(struct machine *m, u32 pid, u32 tid, const char *comm,
+		    u64 time);
 void machine_exec(struct machine *m, u32 pid, u32 tid, u64 time);
 void machine_exit(struct machine *m, u32 tid);
 void machine_mmap(struct machine *m, const struct mapping *mapping, u64 time);
@@ -66,10 +68,12 @@ static inline struct thread *machine_thread(struct machine *m, u32 pid, u32 tid)
 {
 	struct thread *last = m->last_thread;
 
-	return last && last->tid == tid ? last : machine_find_thread(m, pid, tid);
+	return last && last->tid == tid ? last :
+					  machine_find_thread(m, pid, tid);
 }
 
-static inline const struct name *thread_comm(const struct thread *thread, u64 time)
+static inline const struct name *thread_comm(const struct thread *thread,
+					     u64 time)
 {
 	const struct comm *comm = &thread->comm;
 

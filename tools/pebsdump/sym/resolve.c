@@ -42,9 +42,11 @@ struct resolver *resolver_new(void)
 	return resolver;
 }
 
-static struct place kernel_place(struct machine *m, u64 addr, u64 time, bool code)
+static struct place kernel_place(struct machine *m, u64 addr, u64 time,
+				 bool code)
 {
-	const struct map *module = space_find(&m->kernel_space, &m->history, addr, time);
+	const struct map *module =
+		space_find(&m->kernel_space, &m->history, addr, time);
 	struct kernel *kernel = &m->kernel;
 	struct place place;
 
@@ -55,7 +57,8 @@ static struct place kernel_place(struct machine *m, u64 addr, u64 time, bool cod
 	if (module && kernel->bias)
 		place.symbol = NULL;
 	else
-		place.symbol = symtab_find(code ? &kernel->dso->code : &kernel->dso->data,
+		place.symbol = symtab_find(code ? &kernel->dso->code :
+						  &kernel->dso->data,
 					   place.vaddr);
 	return place;
 }
@@ -63,10 +66,12 @@ static struct place kernel_place(struct machine *m, u64 addr, u64 time, bool cod
 static bool map_bias(struct machine *m, const struct map *map, u64 *bias)
 {
 	dso_load(&m->dsos, map->dso);
-	return dso_bias(map->dso, map->start, map->end - map->start, map->pgoff, bias);
+	return dso_bias(map->dso, map->start, map->end - map->start, map->pgoff,
+			bias);
 }
 
-static struct place user_code(struct machine *m, const struct space *space, u64 ip, u64 time)
+static struct place user_code(struct machine *m, const struct space *space,
+			      u64 ip, u64 time)
 {
 	const struct map *map = space_find(space, &m->history, ip, time);
 	struct place place = { .vaddr = ip };
@@ -86,7 +91,8 @@ static struct place user_code(struct machine *m, const struct space *space, u64 
 }
 
 /* The result is valid until the next call. */
-const struct place *resolve_code(struct machine *m, const struct context *ctx, u64 ip)
+const struct place *resolve_code(struct machine *m, const struct context *ctx,
+				 u64 ip)
 {
 	static const struct place nowhere;
 	struct place *place = &m->resolver->uncached;
@@ -100,7 +106,8 @@ const struct place *resolve_code(struct machine *m, const struct context *ctx, u
 	version = ctx->kernel ? ~space->version : space->version;
 
 	if (likely(ctx->time >= space->changed)) {
-		entry = &m->resolver->code[hash_mix(ip, version) >> (64 - CODE_CACHE_BITS)];
+		entry = &m->resolver->code[hash_mix(ip, version) >>
+					   (64 - CODE_CACHE_BITS)];
 		if (likely(entry->ip == ip && entry->version == version))
 			return &entry->place;
 		entry->ip = ip;
@@ -122,15 +129,18 @@ static bool image_covers(const struct map *map, u64 addr, void *machine)
 	const struct dso *dso = map->dso;
 	u64 bias;
 
-	return map->exec && dso->kind == DSO_FILE && map_bias(machine, map, &bias) &&
+	return map->exec && dso->kind == DSO_FILE &&
+	       map_bias(machine, map, &bias) &&
 	       ((addr - bias) | page) >= dso->vaddr_start &&
 	       ((addr - bias) & ~page) < dso->vaddr_end;
 }
 
-static struct region find_region(struct machine *m, const struct space *space, u64 addr, u64 time)
+static struct region find_region(struct machine *m, const struct space *space,
+				 u64 addr, u64 time)
 {
 	const struct map *map = space_find(space, &m->history, addr, time);
-	const struct map *text = space_find_near(space, &m->history, addr, time, image_covers, m);
+	const struct map *text = space_find_near(space, &m->history, addr, time,
+						 image_covers, m);
 	struct region region = { .version = space->version };
 
 	region.start = addr >> PAGE_SHIFT << PAGE_SHIFT;
@@ -141,33 +151,42 @@ static struct region find_region(struct machine *m, const struct space *space, u
 		region.mapped_at = region.bias + text->dso->vaddr_start;
 		if (map) {
 			region.start = max_u64(map->start, region.mapped_at);
-			region.end = min_u64(map->end, region.bias + text->dso->vaddr_end);
+			region.end =
+				min_u64(map->end,
+					region.bias + text->dso->vaddr_end);
 		}
 	} else if (map) {
 		region.mapped = map->dso;
 		region.mapped_at = map->start;
-		/* A bss can reach into the start of a mapping, but no further. */
-		if (!space_find_near(space, &m->history, map->start, time, image_covers, m))
+		/*
+		 * A bss can reach into the start of a mapping, but no further.
+		 */
+		if (!space_find_near(space, &m->history, map->start, time,
+				     image_covers, m))
 			region.start = map->start;
 		region.end = map->end;
 	}
 	return region;
 }
 
-static bool region_has(const struct region *region, const struct space *space, u64 addr)
+static bool region_has(const struct region *region, const struct space *space,
+		       u64 addr)
 {
-	return region->version == space->version && addr >= region->start && addr < region->end;
+	return region->version == space->version && addr >= region->start &&
+	       addr < region->end;
 }
 
-static const struct region *cached_region(struct machine *m, const struct space *space, u64 addr)
+static const struct region *cached_region(struct machine *m,
+					  const struct space *space, u64 addr)
 {
 	struct resolver *resolver = m->resolver;
 	struct region *region = resolver->last_region;
 
 	if (region_has(region, space, addr))
 		return region;
-	region = &resolver->pages[hash_mix(addr >> PAGE_SHIFT, space->version) >>
-				  (64 - PAGE_CACHE_BITS)];
+	region =
+		&resolver->pages[hash_mix(addr >> PAGE_SHIFT, space->version) >>
+				 (64 - PAGE_CACHE_BITS)];
 	if (!region_has(region, space, addr))
 		*region = find_region(m, space, addr, U64_MAX);
 	resolver->last_region = region;
@@ -185,9 +204,11 @@ static void place_in(struct place *place, const struct region *region, u64 addr)
 	place->vaddr = symbol ? addr - region->bias : region->mapped_at;
 }
 
-void resolve_data(struct machine *m, const struct context *ctx, u64 addr, struct place *place)
+void resolve_data(struct machine *m, const struct context *ctx, u64 addr,
+		  struct place *place)
 {
-	const struct space *space = ctx->thread ? &ctx->thread->process->space : NULL;
+	const struct space *space = ctx->thread ? &ctx->thread->process->space :
+						  NULL;
 	struct region past;
 
 	if (addr >> 63) {

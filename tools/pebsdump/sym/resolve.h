@@ -26,7 +26,9 @@ struct place {
 };
 
 struct resolver *resolver_new(void);
-const struct place *resolve_code(struct machine *m, const struct context *ctx, u64 ip);
-void resolve_data(struct machine *m, const struct context *ctx, u64 addr, struct place *place);
+const struct place *resolve_code(struct machine *m, const struct context *ctx,
+				 u64 ip);
+void resolve_data(struct machine *m, const struct context *ctx, u64 addr,
+		  struct place *place);
 
 #endif /* PEBSDUMP_RESOLVE_H */

@@ -19,21 +19,23 @@ void history_free(struct history *history)
 	free(history->ring);
 }
 
-static void retire(struct space *space, struct history *history, const struct map *map,
-		   u64 time)
+static void retire(struct space *space, struct history *history,
+		   const struct map *map, u64 time)
 {
 	if (!history->ring)
 		history->ring = ezalloc(HISTORY_SIZE * sizeof(*history->ring));
-	history->ring[++history->nr_retired % HISTORY_SIZE] = (struct retired_map){
-		.map = *map,
-		.died = time,
-		.previous = space->last_retired,
-	};
+	history->ring[++history->nr_retired % HISTORY_SIZE] =
+		(struct retired_map){
+			.map = *map,
+			.died = time,
+			.previous = space->last_retired,
+		};
 	space->last_retired = history->nr_retired;
 }
 
 /* The map at @place in the history, if it is remembered and outlived @time. */
-static const struct retired_map *recall(const struct history *history, u64 place, u64 time)
+static const struct retired_map *recall(const struct history *history,
+					u64 place, u64 time)
 {
 	const struct retired_map *old;
 
@@ -68,7 +70,8 @@ static size_t first_ending_after(const struct space *space, u64 addr)
 static void splice(struct space *space, size_t first, size_t last,
 		   const struct map *maps, size_t nr)
 {
-	space->maps = egrow(space->maps, space->nr + nr, &space->room, sizeof(*maps));
+	space->maps =
+		egrow(space->maps, space->nr + nr, &space->room, sizeof(*maps));
 	memmove(space->maps + first + nr, space->maps + last,
 		(space->nr - last) * sizeof(*maps));
 	memcpy(space->maps + first, maps, nr * sizeof(*maps));
@@ -76,12 +79,14 @@ static void splice(struct space *space, size_t first, size_t last,
 }
 
 /* The kernel reports no munmap(): a mapping lasts until another covers it. */
-void space_map(struct space *space, struct history *history, const struct map *map)
+void space_map(struct space *space, struct history *history,
+	       const struct map *map)
 {
 	size_t first = first_ending_after(space, map->start), last, nr = 0;
 	struct map pieces[3];
 
-	for (last = first; last < space->nr && space->maps[last].start < map->end; last++)
+	for (last = first;
+	     last < space->nr && space->maps[last].start < map->end; last++)
 		retire(space, history, &space->maps[last], map->born);
 
 	if (last > first && space->maps[first].start < map->start) {
@@ -127,10 +132,12 @@ static bool contains(const struct map *map, u64 addr, void *arg __maybe_unused)
 	return addr >= map->start && addr < map->end;
 }
 
-static const struct map *find_retired(const struct space *space, const struct history *history,
-				      u64 addr, u64 time, map_test_fn *test, void *arg)
+static const struct map *find_retired(const struct space *space,
+				      const struct history *history, u64 addr,
+				      u64 time, map_test_fn *test, void *arg)
 {
-	const struct retired_map *old = recall(history, space->last_retired, time);
+	const struct retired_map *old =
+		recall(history, space->last_retired, time);
 
 	for (; old; old = recall(history, old->previous, time))
 		if (old->map.born <= time && test(&old->map, addr, arg))
@@ -142,10 +149,11 @@ static const struct map *find_retired(const struct space *space, const struct hi
  * If nothing was at @addr at @time, but something is now, that is the answer:
  * times that are derived from the TSC can be a little early.
  */
-const struct map *space_find(const struct space *space, const struct history *history,
-			     u64 addr, u64 time)
+const struct map *space_find(const struct space *space,
+			     const struct history *history, u64 addr, u64 time)
 {
-	const struct map *map = find_retired(space, history, addr, time, contains, NULL);
+	const struct map *map =
+		find_retired(space, history, addr, time, contains, NULL);
 	size_t i = first_ending_after(space, addr);
 
 	if (!map && i < space->nr && space->maps[i].start <= addr)
@@ -154,10 +162,12 @@ const struct map *space_find(const struct space *space, const struct history *hi
 }
 
 /* Find a mapping around @addr that passes @test, nearest below first. */
-const struct map *space_find_near(const struct space *space, const struct history *history,
-				  u64 addr, u64 time, map_test_fn *test, void *arg)
+const struct map *space_find_near(const struct space *space,
+				  const struct history *history, u64 addr,
+				  u64 time, map_test_fn *test, void *arg)
 {
-	const struct map *map = find_retired(space, history, addr, time, test, arg);
+	const struct map *map =
+		find_retired(space, history, addr, time, test, arg);
 	size_t at = first_ending_after(space, addr);
 
 	for (size_t i = at; !map && i && at - i < NEIGHBOURS; i--)

@@ -38,13 +38,15 @@ struct space {
 typedef bool map_test_fn(const struct map *map, u64 addr, void *arg);
 
 void history_free(struct history *history);
-void space_map(struct space *space, struct history *history, const struct map *map);
+void space_map(struct space *space, struct history *history,
+	       const struct map *map);
 void space_clear(struct space *space, struct history *history, u64 time);
 void space_copy(struct space *space, const struct space *parent);
 void space_free(struct space *space);
-const struct map *space_find(const struct space *space, const struct history *history,
-			     u64 addr, u64 time);
-const struct map *space_find_near(const struct space *space, const struct history *history,
-				  u64 addr, u64 time, map_test_fn *test, void *arg);
+const struct map *space_find(const struct space *space,
+			     const struct history *history, u64 addr, u64 time);
+const struct map *space_find_near(const struct space *space,
+				  const struct history *history, u64 addr,
+				  u64 time, map_test_fn *test, void *arg);
 
 #endif /* PEBSDUMP_SPACE_H */

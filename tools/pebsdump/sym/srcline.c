@@ -35,7 +35,8 @@ static void add_ranges(struct srclines *lines, Dwarf_Die *unit)
 			continue;
 		lines->ranges = egrow(lines->ranges, lines->nr, &lines->room,
 				      sizeof(*lines->ranges));
-		lines->ranges[lines->nr++] = (struct unit_range){ start, end, *unit };
+		lines->ranges[lines->nr++] =
+			(struct unit_range){ start, end, *unit };
 	}
 }
 
@@ -54,7 +55,8 @@ struct srclines *srclines_open(Elf *elf)
 
 	hash_init(&lines->files, sizeof(struct source_file));
 	lines->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	while (lines->dwarf && !dwarf_get_units(lines->dwarf, cu, &cu, NULL, NULL, &unit, NULL))
+	while (lines->dwarf &&
+	       !dwarf_get_units(lines->dwarf, cu, &cu, NULL, NULL, &unit, NULL))
 		add_ranges(lines, &unit);
 	sort(lines->ranges, lines->nr, sizeof(*lines->ranges), by_start);
 	return lines;
@@ -71,7 +73,8 @@ static int locate(const void *key, const void *element)
 /* One name for each path, so that callers can compare the pointers. */
 static const struct name *file_name(struct srclines *lines, const char *path)
 {
-	struct source_file *file = hash_get(&lines->files, hash_string(path), strlen(path));
+	struct source_file *file =
+		hash_get(&lines->files, hash_string(path), strlen(path));
 
 	if (!file->name) {
 		file->name = emalloc(sizeof(*file->name));
@@ -89,7 +92,8 @@ const struct name *srclines_find(struct srclines *lines, u64 vaddr, u32 *line)
 
 	if (!lines->nr)
 		return NULL;
-	range = bsearch(&vaddr, lines->ranges, lines->nr, sizeof(*range), locate);
+	range = bsearch(&vaddr, lines->ranges, lines->nr, sizeof(*range),
+			locate);
 	row = range ? dwarf_getsrc_die(&range->unit, vaddr) : NULL;
 	path = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
 	if (!path || dwarf_lineno(row, &number) || number <= 0)

@@ -5,8 +5,10 @@
 
 #define LINE_LIMIT	(NAME_LIMIT + 64)
 
-/* kallsyms has no sizes; a gap this wide is the end of the image or a module. */
-#define KERNEL_GAP	(16 * MiB)
+/*
+ * kallsyms has no sizes; a gap this wide is the end of the image or a module.
+ */
+#define KERNEL_GAP	(16 * SZ_1M)
 
 /* Reads one line without its ending, and drops what does not fit. */
 static bool read_line(FILE *file, char line[LINE_LIMIT])
@@ -35,13 +37,6 @@ static bool take_hex(char **pos, u64 *value)
 	return *pos != end;
 }
 
-static enum symbol_binding binding_of(char type)
-{
-	if (type == 'w' || type == 'W')
-		return BINDING_WEAK;
-	return type >= 'a' ? BINDING_LOCAL : BINDING_GLOBAL;
-}
-
 static void close_gaps(struct symtab *tab)
 {
 	symtab_sort(tab);
@@ -49,11 +44,14 @@ static void close_gaps(struct symtab *tab)
 		struct symbol *sym = &tab->symbols[i];
 
 		if (sym->end - sym->start > KERNEL_GAP)
-			sym->end = sym->start + 4 * KiB;
+			sym->end = sym->start + 4 * SZ_1K;
 	}
 }
 
-/* Lines are "ADDRESS TYPE NAME", with "\t[MODULE]" after some. */
+/*
+ * Lines are "ADDRESS TYPE NAME", with "\t[MODULE]" after some.  Of several names
+ * for one address the last wins, as in perf.
+ */
 void kallsyms_read(FILE *file, struct symtab *code, struct symtab *data,
 		   struct anchor *anchor)
 {
@@ -61,6 +59,7 @@ void kallsyms_read(FILE *file, struct symtab *code, struct symtab *data,
 
 	while (read_line(file, line)) {
 		char *pos = line, *name, type;
+		struct symtab *tab;
 		u64 addr;
 
 		/* Readers without privilege see every address as 0. */
@@ -71,9 +70,9 @@ void kallsyms_read(FILE *file, struct symtab *code, struct symtab *data,
 		name[strcspn(name, " \t")] = '\0';
 		if (!strcmp(name, anchor->name))
 			anchor->addr = addr;
+		tab = strchr("tTwW", type) ? code : data;
 		if (*name && *name != '$' && strchr("tTwWdDbBrR", type))
-			symtab_add(strchr("tTwW", type) ? code : data, addr, 0, name,
-				   symbol_rank(name, 0, binding_of(type)));
+			symtab_add(tab, addr, 0, name, tab->nr);
 	}
 	close_gaps(code);
 	close_gaps(data);
@@ -88,7 +87,8 @@ void jit_map_read(FILE *file, struct symtab *code)
 		char *pos = line;
 		u64 start, size;
 
-		if (take_hex(&pos, &start) && take_hex(&pos, &size) && size && *pos)
+		if (take_hex(&pos, &start) && take_hex(&pos, &size) && size &&
+		    *pos)
 			symtab_add(code, start, size, pos, code->nr);
 	}
 	symtab_sort(code);

@@ -4,7 +4,7 @@
 
 #include "sym/symtab.h"
 
-#define STRING_BLOCK_SIZE	(16 * KiB)
+#define STRING_BLOCK_SIZE	(16 * SZ_1K)
 #define PAGE			4096ULL
 
 /* How far before an address to look for a symbol that encloses others. */
@@ -47,9 +47,11 @@ u32 symbol_rank(const char *name, u64 size, enum symbol_binding binding)
 }
 
 /* A symbol of size 0 will reach to the next one. */
-void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name, u32 rank)
+void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name,
+		u32 rank)
 {
-	tab->symbols = egrow(tab->symbols, tab->nr, &tab->room, sizeof(*tab->symbols));
+	tab->symbols =
+		egrow(tab->symbols, tab->nr, &tab->room, sizeof(*tab->symbols));
 	tab->symbols[tab->nr] = (struct symbol){
 		.start = start,
 		.end = start + min_u64(size, U64_MAX - start),
@@ -81,8 +83,9 @@ void symtab_sort(struct symtab *tab)
 
 	for (size_t i = 0; i < kept; i++)
 		if (sym[i].end == sym[i].start)
-			sym[i].end = i + 1 < kept ? sym[i + 1].start :
-						    (sym[i].start | (PAGE - 1)) + 1;
+			sym[i].end = i + 1 < kept ?
+					     sym[i + 1].start :
+					     (sym[i].start | (PAGE - 1)) + 1;
 }
 
 /* Like perf, leave out parameter lists and Rust's hashes; keep any "@plt". */

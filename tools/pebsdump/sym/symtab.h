@@ -20,7 +20,8 @@ struct symtab {
 	struct string_block *strings;
 };
 
-void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name, u32 rank);
+void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name,
+		u32 rank);
 void symtab_sort(struct symtab *tab);
 const struct symbol *symtab_find(struct symtab *tab, u64 addr);
 void symtab_free(struct symtab *tab);

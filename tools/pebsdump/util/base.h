@@ -17,10 +17,13 @@ typedef __s64 s64;
 
 #define U32_MAX		0xffffffffU
 #define U64_MAX		(~0ULL)
-#define KiB		1024UL
-#define MiB		(1024 * KiB)
+#define SZ_1K		0x400UL
+#define SZ_1M		0x100000UL
 #define NSEC_PER_SEC	1000000000ULL
 
+#ifndef BIT
+#define BIT(n)		(1UL << (n))
+#endif
 #ifndef BIT_ULL
 #define BIT_ULL(n)	(1ULL << (n))
 #endif
@@ -31,10 +34,10 @@ typedef __s64 s64;
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 #endif
-#define __printf(f, a)	__attribute__((__format__(printf, f, a)))
-#define __noreturn	__attribute__((__noreturn__))
+#define __printf(f, a)	__attribute((__format__(printf, f, a)))
+#define __noreturn	__attribute((__noreturn__))
 #ifndef __maybe_unused
-#define __maybe_unused	__attribute__((__unused__))
+#define __maybe_unused	__attribute((__unused__))
 #endif
 #define container_of(ptr, type, member) \
 	((type *)(void *)((char *)(ptr) - offsetof(type, member)))

@@ -15,7 +15,8 @@ struct cursor {
 	bool overrun;
 };
 
-static inline struct cursor cursor_over(const void *data, size_t size, bool swap)
+static inline struct cursor cursor_over(const void *data, size_t size,
+					bool swap)
 {
 	return (struct cursor){ .pos = data, .left = size, .swap = swap };
 }
@@ -37,7 +38,8 @@ static inline const u8 *take_array(struct cursor *c, u64 nr, u64 size)
 {
 	u64 total;
 
-	return take(c, __builtin_mul_overflow(nr, size, &total) ? U64_MAX : total);
+	return take(c,
+		    __builtin_mul_overflow(nr, size, &total) ? U64_MAX : total);
 }
 
 static inline u8 take8(struct cursor *c)

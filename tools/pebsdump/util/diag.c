@@ -31,7 +31,8 @@ void diag_mute(void)
 }
 
 /* Messages quote paths from the capture, so all of the text is escaped. */
-static __printf(2, 0) void report(const char *about, const char *fmt, va_list args)
+static __printf(2, 0) void report(const char *about, const char *fmt,
+				  va_list args)
 {
 	char text[MESSAGE_MAX], visible[MESSAGE_MAX * NAME_EXPANSION];
 	struct name name;
@@ -48,7 +49,7 @@ static __printf(2, 0) void report(const char *about, const char *fmt, va_list ar
 	fprintf(stderr, "pebsdump: %s\n", visible);
 }
 
-void notice(const char *fmt, ...)
+void pr_notice(const char *fmt, ...)
 {
 	va_list args;
 
@@ -58,7 +59,7 @@ void notice(const char *fmt, ...)
 }
 
 /* Say why the input cannot be used, and return -1. */
-int fail(const char *fmt, ...)
+int pr_err(const char *fmt, ...)
 {
 	va_list args;
 
@@ -100,9 +101,9 @@ void progress_show(u64 done, u64 total)
 	progress_visible = true;
 	if (total)
 		fprintf(stderr, "\rpebsdump: read %llu of %llu MiB\033[K",
-			done / MiB, total / MiB);
+			done / SZ_1M, total / SZ_1M);
 	else
-		fprintf(stderr, "\rpebsdump: read %llu MiB\033[K", done / MiB);
+		fprintf(stderr, "\rpebsdump: read %llu MiB\033[K", done / SZ_1M);
 }
 
 void progress_clear(void)

@@ -13,8 +13,8 @@ enum status {
 
 const char *diag_set_input(const char *name);
 void diag_mute(void);
-void notice(const char *fmt, ...) __printf(1, 2);
-int fail(const char *fmt, ...) __printf(1, 2);
+void pr_notice(const char *fmt, ...) __printf(1, 2);
+int pr_err(const char *fmt, ...) __printf(1, 2);
 void die(const char *fmt, ...) __printf(1, 2) __noreturn;
 void progress_show(u64 done, u64 total);
 void progress_clear(void);

@@ -18,7 +18,8 @@ ssize_t pread_all(int fd, void *buf, size_t size, u64 offset)
 	if (offset > LLONG_MAX - size)
 		return 0;
 	while (done < size) {
-		ssize_t n = pread(fd, (char *)buf + done, size - done, offset + done);
+		ssize_t n = pread(fd, (char *)buf + done, size - done,
+				  offset + done);
 
 		if (!n)
 			break;
@@ -77,7 +78,8 @@ int open_scratch(void)
 	int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd < 0)
-		die("cannot make a scratch file in %s: %m; set TMPDIR", scratch_dir());
+		die("cannot make a scratch file in %s: %m; set TMPDIR",
+		    scratch_dir());
 	unlink(path);
 	free(path);
 	return fd;

@@ -6,7 +6,7 @@
 #include "util/hash.h"
 
 #define INITIAL_BITS	4
-#define HUGE_PAGE	(2 * MiB)
+#define HUGE_PAGE	(2 * SZ_1M)
 
 /* A large table is probed at random, so TLB misses would set its speed. */
 static void prefer_huge_pages(u8 *slots, size_t size)
@@ -14,7 +14,8 @@ static void prefer_huge_pages(u8 *slots, size_t size)
 	size_t skip = -(uintptr_t)slots % HUGE_PAGE;
 
 	if (size >= 2 * HUGE_PAGE)
-		madvise(slots + skip, (size - skip) & -HUGE_PAGE, MADV_HUGEPAGE);
+		madvise(slots + skip, (size - skip) & -HUGE_PAGE,
+			MADV_HUGEPAGE);
 }
 
 static void allocate(struct hash *hash, unsigned int bits)
@@ -53,7 +54,8 @@ static void enlarge(struct hash *hash)
 
 	allocate(hash, 64 - old.shift + 1);
 	hash_for_each(&old, key)
-		memcpy(vacancy(hash, key->a, hash_key_b(key)), key, old.entry_size);
+		memcpy(vacancy(hash, key->a, hash_key_b(key)), key,
+		       old.entry_size);
 	hash_free(&old);
 }
 

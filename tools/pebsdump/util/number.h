@@ -30,7 +30,8 @@ static inline u64 hex_chars(u32 v)
 	x = (x | x << 8) & 0x00ff00ff00ff00ffULL;
 	x = (x | x << 4) & EACH_BYTE(0x0f);
 	letters = (x + EACH_BYTE(6)) >> 4 & EACH_BYTE(1);
-	return __builtin_bswap64(x + EACH_BYTE('0') + letters * ('a' - '0' - 10));
+	return __builtin_bswap64(x + EACH_BYTE('0') +
+				 letters * ('a' - '0' - 10));
 }
 
 static inline char *put_hex_byte(char *p, u8 byte)
