@@ -170,8 +170,8 @@ class Convert(Case):
 class Shipped(Case):
     """Captures of raw format 1, from the module in the lab. They must read alike for ever."""
 
-    FIELDS = ("--fields=time,cpu,comm,tid,event,offset,verdict,ip,next_ip,period,addr,level,"
-              "latency,status")
+    FIELDS = ("--fields=time,cpu,comm,tid,event,offset,verdict,reason,ip,next_ip,period,addr,"
+              "level,latency,status")
 
     def test_records_and_books(self):
         for name in "v1", "v1-bulk":
@@ -182,6 +182,14 @@ class Shipped(Case):
             self.assertGreater(result["held"][0]["repaired"], 0)
             self.assertEqual(column(result["held"][:1], "records", "repaired"),
                              column(result["books"], "delivered", "repaired"))
+
+    def test_rejected_records(self):
+        path = HERE / "captures" / "v1-reject.data"
+        self.assertEqual(self.pebsdump("dump", "--csv", self.FIELDS, path, status=1),
+                         path.with_suffix(".csv").read_text())
+        result = self.check(path, status=1)
+        self.assertGreater(result["held"][2]["no_owner"], 0)
+        self.assertEqual(result["held"][2]["no_owner"], sum(column(result["books"], "rejected")))
 
     def test_perf_sees_the_same_instructions_and_addresses(self):
         self.pebsdump("convert", "-o", "plain", HERE / "captures" / "v1-bulk.data")

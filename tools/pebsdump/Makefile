@@ -61,7 +61,7 @@ print-libs:
 
 define compile
 	@mkdir -p $(@D)
-	$(if $(filter 1,$(C)),@$(CHECK) -Wsparse-error $(cppflags) $<)
+	$(if $(filter 1,$(C)),@$(CHECK) -Wsparse-error -U__SSE2__ $(cppflags) $<)
 	$(call quiet,CC) $(CC) $(cppflags) $(cflags) -MMD -MP -c -o $@ $<
 endef
 

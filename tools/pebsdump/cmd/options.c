@@ -101,7 +101,7 @@ static void set_hex(struct parser *parser, const char *text __maybe_unused)
 static void set_top(struct parser *parser, const char *text)
 {
 	parser->options->top =
-		parse_number(parser, text, 10, U32_MAX, "a number") ?: U32_MAX;
+		parse_number(parser, text, 10, U32_MAX, "a number") ?: TOP_ALL;
 }
 
 static void set_color(struct parser *parser, const char *text)

@@ -108,6 +108,23 @@ static __always_inline char *put_column(char *p,
 	return column->width ? pad(p, end, column->width) : end;
 }
 
+/* All but the last eight digits of the time change only ten times a second. */
+static char *put_time(struct printer *printer, char *p, const struct printer_column *column, const struct record *record)
+{
+	const u64 tenth = NSEC_PER_SEC / 10;
+	u64 time = record->value[FIELD_TIME].n, rest = time - printer->tenth;
+	struct lead *lead = &printer->time_lead;
+	char *end;
+
+	if (likely(lead->len && time >= printer->tenth && rest < tenth))
+		return put_dec8(put_lead(p, lead), rest);
+	end = put_column(p, column, record);
+	printer->tenth = time - time % tenth;
+	lead->len = end - p - 8;
+	memcpy(lead->text, p, LEAD_ROOM);
+	return end;
+}
+
 static char *put_special(struct printer *printer, char *p,
 			 const struct printer_column *column,
 			 const struct record *record)
@@ -138,7 +155,9 @@ static char *text_put_span(struct printer *printer, char *p,
 			continue;
 		left ^= column->bit;
 		p = put_lead(p - column->joins, &column->lead);
-		if (unlikely(column->bit & special))
+		if (column->bit == F(TIME))
+			p = put_time(printer, p, column, record);
+		else if (unlikely(column->bit & special))
 			p = put_special(printer, p, column, record);
 		else
 			p = put_column(p, column, record);

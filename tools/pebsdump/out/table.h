@@ -5,6 +5,9 @@
 
 #include "out/value.h"
 
+/* As a number of rows: no limit. */
+#define TOP_ALL	U32_MAX
+
 struct column {
 	const char *key;	/* in JSON; promised for ever */
 	const char *heading;

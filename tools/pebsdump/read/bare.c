@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "read/source.h"
+#include "read/yield.h"
 #include "util/diag.h"
 
 #define PIPE_LIMIT	(1024 * SZ_1M)

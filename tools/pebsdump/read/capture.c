@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "read/sideband.h"
-#include "read/source.h"
 #include "read/tracepoint.h"
+#include "read/yield.h"
 
 #define FIELDS_NAMED	(F(COMM) | FIELDS_CODE | FIELDS_DATA | F(CALLCHAIN))
 
@@ -54,42 +54,46 @@ static void decode_tail(struct record *record, const struct sample *sample,
 		record->has |= F(USER_REGS);
 }
 
-static inline void decode_sample(struct record *record,
-				 const struct sample *sample)
+/* What all the samples of a train have in common.  Returns their fields. */
+static inline u64 decode_train(struct record *record, const struct frame *train)
+{
+	const struct event *event = train->event;
+	u8 cpumode = train->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool has_period = !event->attr.freq && event->attr.sample_period;
+
+	record->value[FIELD_EVENT].name = &event->name;
+	record->is_guest = cpumode >= PERF_RECORD_MISC_HYPERVISOR;
+	return event->fields |
+	       (has_period || event->sample.period ? F(PERIOD) : 0);
+}
+
+static __always_inline void decode_sample(struct record *record,
+					  const struct sample *sample, u64 has)
 {
 	const struct frame *frame = sample->frame;
 	const struct event *event = frame->event;
+	const struct sample_layout *at = &event->sample;
 	u8 cpumode = frame->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	u64 type = event->attr.sample_type;
+	union value *value = record->value;
 
-	record->has = event->fields;
-	record->value[FIELD_EVENT].name = &event->name;
-	record->value[FIELD_OFFSET].n = frame->offset;
-	record->value[FIELD_IP].n = sample->ip;
-	record->value[FIELD_EXACT].n =
-		!!(frame->misc & PERF_RECORD_MISC_EXACT_IP);
-	record->value[FIELD_PID].n = (s32)sample->pid;
-	record->value[FIELD_TID].n = (s32)sample->tid;
-	record->value[FIELD_TIME].n = sample->time;
-	record->value[FIELD_CPU].n = sample->cpu;
-	if (type & PERF_SAMPLE_ADDR)
-		record_set_nonzero(record, FIELD_ADDR, sample->addr);
-	if (type & PERF_SAMPLE_PERIOD)
-		record_set(record, FIELD_PERIOD, sample->period);
-	else if (!event->attr.freq)
-		record_set_nonzero(record, FIELD_PERIOD,
-				   event->attr.sample_period);
-	if (type & PERF_SAMPLE_DATA_SRC)
+	value[FIELD_OFFSET].n = frame->offset;
+	value[FIELD_IP].n = sample->ip;
+	value[FIELD_EXACT].n = !!(frame->misc & PERF_RECORD_MISC_EXACT_IP);
+	value[FIELD_PID].n = (s32)sample->pid;
+	value[FIELD_TID].n = (s32)sample->tid;
+	value[FIELD_TIME].n = sample->time;
+	value[FIELD_CPU].n = sample->cpu;
+	value[FIELD_ADDR].n = sample->addr;
+	value[FIELD_PERIOD].n = at->period ? sample->period :
+					     event->attr.sample_period;
+	record->has = has | (at->addr && sample->addr ? F(ADDR) : 0);
+	if (at->data_src)
 		record_set_nonzero(record, FIELD_DATA_SRC, sample->data_src);
-	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+	if (at->weight)
 		decode_weight(record, sample->weight,
-			      type & PERF_SAMPLE_WEIGHT_STRUCT);
-	if (!event->sample.simple)
-		decode_tail(record, sample, type);
-
+			      event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT);
 	record->context.kernel = cpumode ? cpumode == PERF_RECORD_MISC_KERNEL :
 					   sample->ip >> 63;
-	record->is_guest = cpumode >= PERF_RECORD_MISC_HYPERVISOR;
 }
 
 /* Returns true if the sample had PEBS records, which have been yielded. */
@@ -101,30 +105,58 @@ static bool read_raw(struct source *source, struct record *record)
 	       payload_read_reject(source, record);
 }
 
-static void read_sample(struct source *source, const struct frame *frame)
+/* The samples that have more than a few words, raw records among them. */
+static void read_rich_sample(struct source *source, struct record *record,
+			     struct sample *sample, u64 has)
 {
-	bool has_raw = frame->event->attr.sample_type & PERF_SAMPLE_RAW;
-	struct sample sample;
-	struct record record;
+	const struct frame *frame = sample->frame;
+	u64 type = frame->event->attr.sample_type;
 
-	if (unlikely(!sample_parse(&sample, frame, source->file.events.swap))) {
+	if (unlikely(!sample_parse_tail(sample))) {
 		damaged(&source->problems, frame->offset, frame->data,
 			frame->size,
 			"a sample is shorter than the lengths inside it say");
+		books_account(&source->books, frame->event)->samples--;
 		return;
 	}
-	books_account(&source->books, frame->event)->samples++;
-	if (source->consumer->problems_only && !has_raw)
+	decode_sample(record, sample, has);
+	decode_tail(record, sample, type);
+	record->hardware = NULL;
+	if (type & PERF_SAMPLE_RAW && read_raw(source, record))
 		return;
+	if (!source->consumer->problems_only)
+		source_yield(source, record);
+}
 
+static void read_samples(struct source *source, const struct frame *train)
+{
+	bool is_simple = train->event->sample.simple;
+	bool swap = source->file.events.swap;
+	struct frame frame = *train;
+	struct sample sample;
+	struct record record;
+	u64 has;
+
+	books_account(&source->books, train->event)->samples += train->count;
+	if (is_simple && source->consumer->problems_only)
+		return;
+	sample.frame = &frame;
+	sample.swap = swap;
 	record_start(&record, &sample);
 	record.file = &source->file;
 	record.machine = source->machine;
-	decode_sample(&record, &sample);
-	if (has_raw && read_raw(source, &record))
-		return;
-	if (!source->consumer->problems_only)
-		source_yield(source, &record);
+	has = decode_train(&record, train);
+
+	for (; frame.count; frame_advance(&frame, 1)) {
+		if (is_simple && !swap) {
+			sample_parse_head(&sample, &frame, false);
+			decode_sample(&record, &sample, has);
+			source_yield(source, &record);
+		} else {
+			sample_parse_head(&sample, &frame, swap);
+			read_rich_sample(source, &record, &sample, has);
+		}
+	}
 }
 
 /* Returns false if the frame is too short. */
@@ -150,7 +182,7 @@ static void read_kernel_frame(struct source *source, const struct frame *frame,
 	bool sound;
 
 	if (likely(frame->type == PERF_RECORD_SAMPLE)) {
-		read_sample(source, frame);
+		read_samples(source, frame);
 		return;
 	}
 	if (frame->type == PERF_RECORD_LOST ||
@@ -180,18 +212,11 @@ static void deliver(struct order *order, const struct frame *frame, u64 time)
 /*
  * Returns 0 if it has none, like the frames that describe the starting state.
  */
-static inline u64 time_of(const struct frame *frame, bool swap)
+static u64 time_of(const struct frame *frame, bool swap)
 {
-	const struct event *event = frame->event;
-	u64 time = 0;
+	u16 back = frame->event->trailer.time;
+	u64 time = back ? load64(frame->data + frame->size - back, swap) : 0;
 
-	if (frame->type == PERF_RECORD_SAMPLE) {
-		if (event->sample.time)
-			time = load64(frame->data + event->sample.time, swap);
-	} else if (event->trailer.time) {
-		time = load64(frame->data + frame->size - event->trailer.time,
-			      swap);
-	}
 	return time == U64_MAX ? 0 : time;
 }
 
@@ -217,6 +242,13 @@ static void take_frame(struct perf_file *file, const struct frame *frame)
 		return;
 	}
 	source->between_rounds = false;
+	if (frame->type == PERF_RECORD_SAMPLE) {
+		if (source->ordered && frame->event->sample.time)
+			order_add_samples(&source->order, frame);
+		else
+			read_samples(source, frame);
+		return;
+	}
 	time = source->ordered ? time_of(frame, file->events.swap) : 0;
 	if (time)
 		order_add(&source->order, frame, time);
@@ -268,6 +300,7 @@ int capture_open(struct source *source)
 	};
 	if (perf_file_open(&source->file, source->options->path))
 		return -1;
+	source->order.swap = source->file.events.swap;
 	find_saved_kallsyms(source);
 	return 0;
 }

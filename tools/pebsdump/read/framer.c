@@ -146,6 +146,25 @@ static bool hides_frames(const struct framer *framer, const struct frame *frame,
 	return layout->fixed && starts_chain(framer, w) == CHAIN_YES;
 }
 
+/* Samples that start as a sound one does have passed the same checks. */
+static u16 train_length(const struct frame *first, const struct window *w)
+{
+	const struct sample_layout *layout = &first->event->sample;
+	const u8 *end = w->pos + min_u64(w->end - w->pos, TRAIN_LIMIT);
+	const u8 *p = w->pos + first->size;
+	u64 header = load64(first->data, false);
+	u64 id = load64(first->data + layout->id, false);
+	u16 count = 1;
+
+	if (layout->fixed && first->size != layout->min_size)
+		return 1;
+	for (; end - p >= first->size; p += first->size, count++)
+		if (load64(p, false) != header ||
+		    load64(p + layout->id, false) != id)
+			break;
+	return count;
+}
+
 /* Returns false if there is no whole frame in the window. */
 static inline bool cut_frame(struct framer *framer, struct window *w)
 {
@@ -172,7 +191,9 @@ static inline bool cut_frame(struct framer *framer, struct window *w)
 	}
 
 	frame.offset = offset_of(framer, w->pos);
-	w->pos += frame.size;
+	frame.count = frame.type == PERF_RECORD_SAMPLE ?
+		      train_length(&frame, w) : 1;
+	w->pos += frame.count * frame.size;
 	framer->frame(framer, &frame);
 	return true;
 }

@@ -9,6 +9,9 @@
 #include "read/event.h"
 #include "read/problem.h"
 
+/* Bytes in a train, unless it is a single frame. */
+#define TRAIN_LIMIT	(16 * SZ_1K)
+
 /**
  * struct frame - one whole record of perf's
  * @data: its bytes, header included
@@ -16,6 +19,8 @@
  *	the head of the event's samples, or for its trailer.
  * @offset: in the file; if @packed, that of the compressed record around it
  * @packed: it was compressed
+ * @count: 1, or more for a train: samples in a row that have the same header and
+ *	event.  Most of a capture is trains, which are cheaper to move whole.
  */
 struct frame {
 	const u8 *data;
@@ -25,7 +30,16 @@ struct frame {
 	u16 misc;
 	u16 size;
 	bool packed;
+	u16 count;
 };
+
+/* Take the first @count samples off a train. */
+static inline void frame_advance(struct frame *train, unsigned int count)
+{
+	train->data += count * train->size;
+	train->offset += train->packed ? 0 : count * train->size;
+	train->count -= count;
+}
 
 struct framer {
 	const struct events *events;

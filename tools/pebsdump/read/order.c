@@ -21,7 +21,7 @@
 
 /* Followed by the frame's bytes, padded to 8. */
 struct entry {
-	u64 time;
+	u64 time;		/* of a train's first sample */
 	struct frame frame;
 };
 
@@ -35,10 +35,11 @@ struct block {
 
 /* Consecutive entries of one block, in ascending order of time. */
 struct run {
-	u64 time;		/* of the entry at @pos */
+	u64 time;		/* of the next frame */
 	u64 serial;		/* equal times keep the order of the file */
 	struct block *block;
 	u32 pos, end;
+	u32 taken;		/* from the train at @pos */
 };
 
 static bool before(const struct run *a, const struct run *b)
@@ -76,6 +77,11 @@ static void heap_sink_top(struct order *order)
 static struct entry *entry_at(const struct block *block, u32 pos)
 {
 	return (void *)(block->data + pos);
+}
+
+static u32 entry_size(const struct frame *frame)
+{
+	return sizeof(struct entry) + align8(frame->count * frame->size);
 }
 
 static void evict(struct order *order, struct block *block)
@@ -167,27 +173,51 @@ static u64 safe_until(const struct order *order, u64 limit)
 	return limit;
 }
 
+static u64 sample_time(const struct order *order, const struct frame *train,
+		       unsigned int index)
+{
+	return load64(train->data + index * train->size +
+		      train->event->sample.time, order->swap);
+}
+
+/* Deliver the run's next frame, and those of its train from before @safe. */
+static void deliver_next(struct order *order, struct run *run, u64 safe)
+{
+	const struct entry *entry = entry_at(run->block, run->pos);
+	struct frame frame = entry->frame;
+	unsigned int count = 1;
+	u64 time = run->time;
+
+	frame.data = (const u8 *)(entry + 1);
+	frame_advance(&frame, run->taken);
+	while (count < frame.count &&
+	       (run->time = sample_time(order, &frame, count)) < safe)
+		count++;
+	run->taken += count;
+	if (count == frame.count) {
+		run->pos += entry_size(&entry->frame);
+		run->taken = 0;
+		if (run->pos < run->end)
+			run->time = entry_at(run->block, run->pos)->time;
+	}
+	frame.count = count;
+	order->nr_barriers -= frame.type != PERF_RECORD_SAMPLE;
+	order->deliver(order, &frame, time);
+}
+
 static void deliver_oldest(struct order *order, u64 limit)
 {
 	struct run *run = order->runs;
 	struct block *block = run->block;
 	u64 safe = safe_until(order, limit);
-	u32 pos = run->pos, end = run->end;
 
 	if (unlikely(!block->data))
 		reload(order, block);
-	do {
-		struct entry *entry = entry_at(block, pos);
+	do
+		deliver_next(order, run, safe);
+	while (run->pos < run->end && run->time < safe);
 
-		pos += sizeof(*entry) + align8(entry->frame.size);
-		order->nr_barriers -= entry->frame.type != PERF_RECORD_SAMPLE;
-		entry->frame.data = (const u8 *)(entry + 1);
-		order->deliver(order, &entry->frame, entry->time);
-	} while (pos < end && entry_at(block, pos)->time < safe);
-
-	if (likely(pos < end)) {
-		run->pos = pos;
-		run->time = entry_at(block, pos)->time;
+	if (likely(run->pos < run->end)) {
 		heap_sink_top(order);
 	} else {
 		*run = order->runs[--order->nr_runs];
@@ -217,23 +247,53 @@ static void end_block(struct order *order)
 		deliver_oldest(order, 0);
 }
 
-void order_add(struct order *order, const struct frame *frame, u64 time)
+static void append(struct order *order, const struct frame *frame, u64 first,
+		   u64 last)
 {
-	u32 size = sizeof(struct entry) + align8(frame->size);
+	u32 size = entry_size(frame);
 	struct entry *entry;
 
-	if (unlikely(order->block->used + size > BLOCK_SIZE))
+	if (order->block->used + size > BLOCK_SIZE)
 		end_block(order);
-	else if (unlikely(time < order->last_time))
+	else if (first < order->last_time)
 		end_run(order);
 	entry = entry_at(order->block, order->block->used);
-	entry->time = time;
+	entry->time = first;
 	entry->frame = *frame;
-	memcpy(entry + 1, frame->data, frame->size);
+	memcpy(entry + 1, frame->data, frame->count * frame->size);
 	order->block->used += size;
-	order->nr_barriers += frame->type != PERF_RECORD_SAMPLE;
-	order->last_time = time;
-	order->newest = max_u64(order->newest, time);
+	order->last_time = last;
+	order->newest = max_u64(order->newest, last);
+}
+
+/* For all but samples. */
+void order_add(struct order *order, const struct frame *frame, u64 time)
+{
+	append(order, frame, time, time);
+	order->nr_barriers++;
+}
+
+/* The samples must have times.  A train is split wherever those go back. */
+void order_add_samples(struct order *order, const struct frame *train)
+{
+	struct frame rest = *train;
+
+	while (rest.count) {
+		u64 first = sample_time(order, &rest, 0), last = first;
+		struct frame part = rest;
+		unsigned int count = 1;
+
+		for (; count < rest.count; count++) {
+			u64 time = sample_time(order, &rest, count);
+
+			if (time < last)
+				break;
+			last = time;
+		}
+		part.count = count;
+		append(order, &part, first, last);
+		frame_advance(&rest, count);
+	}
 }
 
 static void deliver_until(struct order *order, u64 time)

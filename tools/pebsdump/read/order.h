@@ -18,6 +18,7 @@ struct order {
 	void (*deliver)(struct order *order, const struct frame *frame,
 			u64 time);
 
+	bool swap;		/* the capture's byte order is not ours */
 	bool samples_commute; /* their order among themselves is of no account */
 	size_t nr_barriers;	/* frames waiting that are not samples */
 
@@ -43,6 +44,7 @@ void order_init(struct order *order,
 				u64 time),
 		bool samples_commute);
 void order_add(struct order *order, const struct frame *frame, u64 time);
+void order_add_samples(struct order *order, const struct frame *train);
 void order_end_round(struct order *order);
 void order_flush(struct order *order);
 void order_free(struct order *order);

@@ -2,8 +2,8 @@
 /*
  * The PEBS records inside samples: our raw payload, and the reject tracepoint.
  */
-#include "read/source.h"
 #include "read/tracepoint.h"
+#include "read/yield.h"
 
 #define LENGTH_WORD	sizeof(u32)
 

@@ -81,7 +81,7 @@ static void parse_lists(struct sample *sample, struct cursor *c,
 }
 
 /* Fields that are newer than these would come after them, and do no harm. */
-void sample_parse_tail(struct sample *sample, struct cursor *c)
+static void parse_tail(struct sample *sample, struct cursor *c)
 {
 	const struct perf_event_attr *attr = &sample->frame->event->attr;
 	u64 type = attr->sample_type;
@@ -105,4 +105,16 @@ void sample_parse_tail(struct sample *sample, struct cursor *c)
 		sample->code_page_size = take64(c);
 	if (type & PERF_SAMPLE_AUX)
 		take(c, take64(c));
+}
+
+/* Returns false if a length in the sample leads outside it. */
+bool sample_parse_tail(struct sample *sample)
+{
+	const struct frame *frame = sample->frame;
+	u16 head_size = frame->event->sample.head_size;
+	struct cursor c = cursor_over(frame->data + head_size,
+				      frame->size - head_size, sample->swap);
+
+	parse_tail(sample, &c);
+	return !c.overrun;
 }

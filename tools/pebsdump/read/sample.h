@@ -18,23 +18,20 @@ struct sample {
 	struct cursor user_regs, regs;
 };
 
-void sample_parse_tail(struct sample *sample, struct cursor *c);
+bool sample_parse_tail(struct sample *sample);
 size_t read_format_stride(u64 read_format);
 
 /*
- * Returns false if a length in the sample leads outside it.  The framer has
- * checked that the head is there.  An absent field has offset 0, so reading
- * it yields a piece of the header, and saves a branch.
+ * Parse the words that have fixed places; the framer has checked that they are
+ * there.  An absent field has offset 0, so reading it yields a piece of the
+ * header, and saves a branch.
  */
-static __always_inline bool sample_parse(struct sample *sample,
-					 const struct frame *frame, bool swap)
+static __always_inline void
+sample_parse_head(struct sample *sample, const struct frame *frame, bool swap)
 {
 	const struct sample_layout *at = &frame->event->sample;
 	const u8 *p = frame->data;
-	struct cursor tail;
 
-	sample->frame = frame;
-	sample->swap = swap;
 	sample->id = load64(p + at->id, swap);
 	sample->ip = load64(p + at->ip, swap);
 	sample->pid = load32(p + at->tid, swap);
@@ -43,16 +40,9 @@ static __always_inline bool sample_parse(struct sample *sample,
 	sample->addr = load64(p + at->addr, swap);
 	sample->cpu = load32(p + at->cpu, swap);
 	sample->period = load64(p + at->period, swap);
-	if (likely(at->simple)) {
-		sample->weight = load64(p + at->weight, swap);
-		sample->data_src = load64(p + at->data_src, swap);
-		return true;
-	}
-
-	tail = cursor_over(p + at->head_size, frame->size - at->head_size,
-			   swap);
-	sample_parse_tail(sample, &tail);
-	return !tail.overrun;
+	/* These two are right unless there are lists before them. */
+	sample->weight = load64(p + at->weight, swap);
+	sample->data_src = load64(p + at->data_src, swap);
 }
 
 #endif /* PEBSDUMP_SAMPLE_H */

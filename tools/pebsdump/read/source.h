@@ -77,9 +77,6 @@ void source_summarize(const struct source *source);
 int source_status(const struct source *source);
 int source_close(struct source *source);
 
-/* For the readers. */
-void source_yield(struct source *source, struct record *record);
-
 /* bare.c */
 int bare_open(struct source *source);
 void bare_read(struct source *source);

@@ -2,6 +2,12 @@
 /* Where in the code the samples are. */
 #include "report/profile.h"
 
+/*
+ * Unpacking the DWARF of a library can take longer than the whole report, so it
+ * is not done for functions with less than one part in this of the events.
+ */
+#define SOURCE_LINE_CUTOFF	1000
+
 /* Keyed by an address in a file, or by a function or source line of it. */
 struct code_entry {
 	struct counted counted;
@@ -52,13 +58,6 @@ static u64 function_key(const struct place *place)
 	return place->symbol ? place->symbol->start : place->vaddr;
 }
 
-static void sum_by_function(struct hash *sums, const struct code_entry *entry)
-{
-	const struct place *place = &entry->place;
-
-	merge(sums, function_key(place), dso_number(place), entry);
-}
-
 static void sum_by_line(struct hash *sums, const struct code_entry *entry)
 {
 	const struct place *place = &entry->place;
@@ -90,9 +89,42 @@ static void add_row(struct table *table, const struct event_profile *event,
 		       place->dso && !entry->file ? &place->dso->path : NULL);
 }
 
-static void print_table(struct profile *profile, struct page *page,
-			const char *key, const char *title,
-			void (*sum)(struct hash *, const struct code_entry *))
+static void add_rows(struct table *table, const struct profile *profile, const struct event_profile *event, const struct hash *sums)
+{
+	struct ranking ranking = {
+		.entry_size = sizeof(struct code_entry),
+		.wanted = profile->top,
+	};
+	const struct code_entry *entry;
+
+	ranking_offer_all(&ranking, sums);
+	ranking_drain(&ranking, entry)
+		add_row(table, event, entry);
+}
+
+static void add_event(struct table *functions, struct table *lines, const struct profile *profile, const struct event_profile *event)
+{
+	u64 cutoff = profile->top == TOP_ALL ? 0 : event->total.period / SOURCE_LINE_CUTOFF;
+	struct hash by_function, by_line;
+	const struct code_entry *entry;
+
+	hash_init(&by_function, sizeof(*entry));
+	hash_init(&by_line, sizeof(*entry));
+	hash_for_each(&event->code, entry)
+		merge(&by_function, function_key(&entry->place), dso_number(&entry->place), entry);
+	hash_for_each(&event->code, entry) {
+		const struct counted *function = hash_find(&by_function, function_key(&entry->place), dso_number(&entry->place));
+
+		if (function->tally.period >= cutoff)
+			sum_by_line(&by_line, entry);
+	}
+	add_rows(functions, profile, event, &by_function);
+	add_rows(lines, profile, event, &by_line);
+	hash_free(&by_function);
+	hash_free(&by_line);
+}
+
+void code_print(struct profile *profile, struct page *page)
 {
 	static const struct column columns[] =
 		TALLY_COLUMNS({ "symbol", "Function", KIND_NAME },
@@ -100,35 +132,12 @@ static void print_table(struct profile *profile, struct page *page,
 			      { "line", "Line", KIND_DEC },
 			      { "file", "File", KIND_NAME },
 			      { "dso", "In", KIND_NAME });
-	struct table table = {
-		.key = key,
-		.title = title,
-		.columns = columns,
-		.grouped = true,
-	};
-	struct ranking ranking = {
-		.entry_size = sizeof(struct code_entry),
-		.wanted = profile->top,
-	};
+	struct table functions = { "functions", "Functions", columns, .grouped = true };
+	struct table lines = { "lines", "Source lines", columns, .grouped = true };
 	const struct event_profile *event;
 
-	for_each_event(profile, event) {
-		const struct code_entry *entry;
-		struct hash sums;
-
-		hash_init(&sums, sizeof(*entry));
-		hash_for_each(&event->code, entry)
-			sum(&sums, entry);
-		ranking_offer_all(&ranking, &sums);
-		ranking_drain(&ranking, entry)
-			add_row(&table, event, entry);
-		hash_free(&sums);
-	}
-	page_table(page, &table);
-}
-
-void code_print(struct profile *profile, struct page *page)
-{
-	print_table(profile, page, "functions", "Functions", sum_by_function);
-	print_table(profile, page, "lines", "Source lines", sum_by_line);
+	for_each_event(profile, event)
+		add_event(&functions, &lines, profile, event);
+	page_table(page, &functions);
+	page_table(page, &lines);
 }

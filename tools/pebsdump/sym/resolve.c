@@ -6,32 +6,7 @@
  */
 #include "sym/resolve.h"
 
-#define CODE_CACHE_BITS	13
-#define PAGE_CACHE_BITS	10
 #define PAGE_SHIFT	12
-
-struct code_entry {
-	u64 version;
-	u64 ip;
-	struct place place;
-};
-
-/* A range of data addresses that all have the same mapping and image. */
-struct region {
-	u64 version;
-	u64 start, end;
-	struct dso *mapped;
-	u64 mapped_at;
-	struct dso *image;	/* whose variables may be here */
-	u64 bias;
-};
-
-struct resolver {
-	struct code_entry code[1 << CODE_CACHE_BITS];
-	struct region pages[1 << PAGE_CACHE_BITS];
-	struct region *last_region;
-	struct place uncached;
-};
 
 /* Version 0 is an empty space, and the zeroed caches are right about those. */
 struct resolver *resolver_new(void)
@@ -90,14 +65,12 @@ static struct place user_code(struct machine *m, const struct space *space,
 	return place;
 }
 
-/* The result is valid until the next call. */
-const struct place *resolve_code(struct machine *m, const struct context *ctx,
-				 u64 ip)
+const struct place *resolve_any_code(struct machine *m, const struct context *ctx, u64 ip)
 {
 	static const struct place nowhere;
 	struct place *place = &m->resolver->uncached;
 	const struct space *space;
-	struct code_entry *entry;
+	struct cached_code *entry;
 	u64 version;
 
 	if (!ctx->kernel && !ctx->thread)
@@ -106,8 +79,7 @@ const struct place *resolve_code(struct machine *m, const struct context *ctx,
 	version = ctx->kernel ? ~space->version : space->version;
 
 	if (likely(ctx->time >= space->changed)) {
-		entry = &m->resolver->code[hash_mix(ip, version) >>
-					   (64 - CODE_CACHE_BITS)];
+		entry = code_slot(m, ip, version);
 		if (likely(entry->ip == ip && entry->version == version))
 			return &entry->place;
 		entry->ip = ip;
@@ -169,43 +141,20 @@ static struct region find_region(struct machine *m, const struct space *space,
 	return region;
 }
 
-static bool region_has(const struct region *region, const struct space *space,
-		       u64 addr)
-{
-	return region->version == space->version && addr >= region->start &&
-	       addr < region->end;
-}
-
 static const struct region *cached_region(struct machine *m,
 					  const struct space *space, u64 addr)
 {
 	struct resolver *resolver = m->resolver;
-	struct region *region = resolver->last_region;
+	u64 hash = hash_mix(addr >> PAGE_SHIFT, space->version);
+	struct region *region = &resolver->pages[hash >> (64 - PAGE_CACHE_BITS)];
 
-	if (region_has(region, space, addr))
-		return region;
-	region =
-		&resolver->pages[hash_mix(addr >> PAGE_SHIFT, space->version) >>
-				 (64 - PAGE_CACHE_BITS)];
 	if (!region_has(region, space, addr))
 		*region = find_region(m, space, addr, U64_MAX);
 	resolver->last_region = region;
 	return region;
 }
 
-static void place_in(struct place *place, const struct region *region, u64 addr)
-{
-	const struct symbol *symbol = NULL;
-
-	if (region->image)
-		symbol = symtab_find(&region->image->data, addr - region->bias);
-	place->dso = region->mapped;
-	place->symbol = symbol;
-	place->vaddr = symbol ? addr - region->bias : region->mapped_at;
-}
-
-void resolve_data(struct machine *m, const struct context *ctx, u64 addr,
-		  struct place *place)
+void resolve_any_data(struct machine *m, const struct context *ctx, u64 addr, struct place *place)
 {
 	const struct space *space = ctx->thread ? &ctx->thread->process->space :
 						  NULL;

@@ -121,14 +121,9 @@ static const struct symbol *prepared(struct symtab *tab, struct symbol *sym)
 	return sym;
 }
 
-const struct symbol *symtab_find(struct symtab *tab, u64 addr)
+const struct symbol *symtab_search(struct symtab *tab, u64 addr)
 {
-	struct symbol *last = tab->last;
 	size_t low = 0, high = tab->nr;
-
-	if (last && addr >= last->start && addr < last->end &&
-	    (last + 1 == tab->symbols + tab->nr || addr < last[1].start))
-		return last;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -139,10 +134,16 @@ const struct symbol *symtab_find(struct symtab *tab, u64 addr)
 			high = middle;
 	}
 	for (size_t i = low; i && low - i < NESTING_LIMIT; i--) {
-		if (addr < tab->symbols[i - 1].end) {
-			tab->last = &tab->symbols[i - 1];
-			return prepared(tab, tab->last);
+		struct symbol *sym = &tab->symbols[i - 1];
+
+		if (addr >= sym->end)
+			continue;
+		if (i == low) {
+			tab->last = sym;
+			tab->last_size = min_u64(sym->end, i < tab->nr ? sym[1].start : U64_MAX) - sym->start;
+			tab->last_start = sym->start;
 		}
+		return prepared(tab, sym);
 	}
 	return NULL;
 }

@@ -16,15 +16,23 @@ struct symbol {
 struct symtab {
 	struct symbol *symbols;
 	size_t nr, room;
-	struct symbol *last;
+	const struct symbol *last;	/* found, and the answer for this range */
+	u64 last_start, last_size;
 	struct string_block *strings;
 };
 
 void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name,
 		u32 rank);
 void symtab_sort(struct symtab *tab);
-const struct symbol *symtab_find(struct symtab *tab, u64 addr);
+const struct symbol *symtab_search(struct symtab *tab, u64 addr);
 void symtab_free(struct symtab *tab);
+
+static inline const struct symbol *symtab_find(struct symtab *tab, u64 addr)
+{
+	if (addr - tab->last_start < tab->last_size)
+		return tab->last;
+	return symtab_search(tab, addr);
+}
 
 enum symbol_binding {
 	BINDING_WEAK,

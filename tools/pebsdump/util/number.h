@@ -7,6 +7,9 @@
 #define PEBSDUMP_NUMBER_H
 
 #include <endian.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "util/base.h"
 
@@ -21,19 +24,6 @@ static inline char *put_chars(char *p, u64 chars, unsigned int skip)
 	return p + 8 - skip;
 }
 
-/* The eight hexadecimal digits of @v, one to a byte, all computed at once. */
-static inline u64 hex_chars(u32 v)
-{
-	u64 x = v, letters;
-
-	x = (x | x << 16) & 0x0000ffff0000ffffULL;
-	x = (x | x << 8) & 0x00ff00ff00ff00ffULL;
-	x = (x | x << 4) & EACH_BYTE(0x0f);
-	letters = (x + EACH_BYTE(6)) >> 4 & EACH_BYTE(1);
-	return __builtin_bswap64(x + EACH_BYTE('0') +
-				 letters * ('a' - '0' - 10));
-}
-
 static inline char *put_hex_byte(char *p, u8 byte)
 {
 	*p++ = "0123456789abcdef"[byte >> 4];
@@ -44,19 +34,28 @@ static inline char *put_hex_byte(char *p, u8 byte)
 /* All sixteen digits, with no prefix. */
 static inline char *put_hex16(char *p, u64 v)
 {
-	return put_chars(put_chars(p, hex_chars(v >> 32), 0), hex_chars(v), 0);
+#ifdef __SSE2__
+	__m128i x = _mm_set_epi64x(0, __builtin_bswap64(v)), letters;
+
+	x = _mm_and_si128(_mm_unpacklo_epi8(_mm_srli_epi64(x, 4), x),
+			  _mm_set1_epi8(15));
+	letters = _mm_and_si128(_mm_cmpgt_epi8(x, _mm_set1_epi8(9)),
+				_mm_set1_epi8('a' - '0' - 10));
+	x = _mm_add_epi8(_mm_add_epi8(x, _mm_set1_epi8('0')), letters);
+	memcpy(p, &x, sizeof(x));
+#else
+	for (int i = 0; i < 8; i++)
+		put_hex_byte(p + 2 * i, v >> (56 - 8 * i));
+#endif
+	return p + 16;
 }
 
 static inline char *put_hex(char *p, u64 v)
 {
 	unsigned int zeros = __builtin_clzll(v | 1) / 4;
 
-	*p++ = '0';
-	*p++ = 'x';
-	if (zeros >= 8)
-		return put_chars(p, hex_chars(v), zeros - 8);
-	p = put_chars(p, hex_chars(v >> 32), zeros);
-	return put_chars(p, hex_chars(v), 0);
+	memcpy(p, "0x", 2);
+	return put_hex16(p + 2, v << 4 * zeros) - zeros;
 }
 
 /*
