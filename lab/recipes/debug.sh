@@ -24,7 +24,8 @@ configure_debug_kernel()
 
 install_debug_kernel()
 {
-	make_debug INSTALL_MOD_PATH="$PWD/root" modules_install
+	# This kernel loads unsigned modules, but fails to check its own signatures.
+	make_debug INSTALL_MOD_PATH="$PWD/root" CONFIG_MODULE_SIG_ALL= modules_install
 	# No vmlinux: this kernel does not survive entry through PVH.
 	cp build/arch/x86/boot/bzImage vmlinuz
 	install_modules "$(<build/include/config/kernel.release)"

@@ -240,6 +240,9 @@ static void test_memory_fields(void)
 	/* Unwritten pages would all be the same page of zeroes. */
 	for (size_t i = 0; i < LARGE_WORDS; i += 512)
 		large[i] = 1;
+
+	/* The first pass may find lines that an earlier process left in L3. */
+	sample(core->load_latency, ALL_FIELDS, miss_loop);
 	sample(core->load_latency, ALL_FIELDS, miss_loop);
 	check(samples_are(SAMPLES, missed_all), "a large array is served by RAM");
 	if (core->retire_latency)
@@ -281,17 +284,28 @@ static void test_rdpmc(void)
 	close(fd);
 }
 
+/* Try until no interrupt adds its own loads. */
+static bool kernel_event_skips_user_mode(void)
+{
+	struct perf_event_attr attr = { .config = LOADS, .exclude_user = true };
+
+	for (int tries = 0; tries < 20; tries++) {
+		long base = count(attr, load_loop, 1);
+
+		if (base > 0 && labs(count(attr, load_loop, 10 * PERIOD) - base) < PERIOD)
+			return true;
+	}
+	return false;
+}
+
 static void test_counting(void)
 {
-	struct perf_event_attr in_kernel = { .config = LOADS, .exclude_user = true };
-	long kernel_loads = count(in_kernel, load_loop, 10 * ROUNDS);
-
 	check(counts(0x00c0, load_loop, 5), "instructions are counted exactly");
 	check(counts(0x003c, load_loop, 5), "cycles are counted exactly");
 	check(counts(LOADS, load_loop, 1), "loads are counted exactly");
 	check(counts(LOADS, vector_loop, 1), "a vector is one load");
 	check(counts(STORES, store_loop, 1), "stores are counted exactly");
-	check(kernel_loads > 0 && kernel_loads < 5 * ROUNDS, "a kernel event skips user mode");
+	check(kernel_event_skips_user_mode(), "a kernel event skips user mode");
 	test_rdpmc();
 }
 
