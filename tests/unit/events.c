@@ -119,25 +119,30 @@ static void architectural_codes_get_their_precise_twins(void **state)
 	}
 }
 
-/* Client and server parts together. A digit says which cores: 1 HSW, 2 BDW, 4 SKL. */
+/* Event, umask and cores (1 HSW, 2 BDW, 4 SKL), of clients and servers together. */
 static void exactly_the_listed_events_sample_before_ice_lake(void **state)
 {
-	static const char listed[] =
-		"c0/01:7 c0/02:4 c1/3f:4 c2/01:3 c2/02:3 c4/01:7 c4/02:7 c4/04:7 c4/08:7 "
-		"c4/20:7 c4/40:4 c5/01:7 c5/02:4 c5/04:7 c5/08:6 c5/20:7 c6/01:4 c8/04:7 "
-		"c9/04:7 cd/01:7 d0/11:7 d0/12:7 d0/21:7 d0/41:7 d0/42:7 d0/81:7 d0/82:7 "
-		"d0/83:4 d1/01:7 d1/02:7 d1/04:7 d1/08:7 d1/10:7 d1/20:7 d1/40:7 d1/80:4 "
-		"d2/01:7 d2/02:7 d2/04:7 d2/08:7 d3/01:7 d3/02:4 d3/04:7 d3/08:4 d3/10:7 "
-		"d3/20:3 d4/04:4";
+	static const u8 listed[][3] = {
+		{ 0xc0, 0x01, 7 }, { 0xc0, 0x02, 4 }, { 0xc1, 0x3f, 4 }, { 0xc2, 0x01, 3 },
+		{ 0xc2, 0x02, 3 }, { 0xc4, 0x01, 7 }, { 0xc4, 0x02, 7 }, { 0xc4, 0x04, 7 },
+		{ 0xc4, 0x08, 7 }, { 0xc4, 0x20, 7 }, { 0xc4, 0x40, 4 }, { 0xc5, 0x01, 7 },
+		{ 0xc5, 0x02, 4 }, { 0xc5, 0x04, 7 }, { 0xc5, 0x08, 6 }, { 0xc5, 0x20, 7 },
+		{ 0xc6, 0x01, 4 }, { 0xc8, 0x04, 7 }, { 0xc9, 0x04, 7 }, { 0xcd, 0x01, 7 },
+		{ 0xd0, 0x11, 7 }, { 0xd0, 0x12, 7 }, { 0xd0, 0x21, 7 }, { 0xd0, 0x41, 7 },
+		{ 0xd0, 0x42, 7 }, { 0xd0, 0x81, 7 }, { 0xd0, 0x82, 7 }, { 0xd0, 0x83, 4 },
+		{ 0xd1, 0x01, 7 }, { 0xd1, 0x02, 7 }, { 0xd1, 0x04, 7 }, { 0xd1, 0x08, 7 },
+		{ 0xd1, 0x10, 7 }, { 0xd1, 0x20, 7 }, { 0xd1, 0x40, 7 }, { 0xd1, 0x80, 4 },
+		{ 0xd2, 0x01, 7 }, { 0xd2, 0x02, 7 }, { 0xd2, 0x04, 7 }, { 0xd2, 0x08, 7 },
+		{ 0xd3, 0x01, 7 }, { 0xd3, 0x02, 4 }, { 0xd3, 0x04, 7 }, { 0xd3, 0x08, 4 },
+		{ 0xd3, 0x10, 7 }, { 0xd3, 0x20, 3 }, { 0xd4, 0x04, 4 },
+	};
 
 	for (u32 config = 0; config <= 0xffff; config++) {
-		const char *entry;
-		char key[8];
-		int cores;
+		int cores = 0;
 
-		snprintf(key, sizeof(key), "%02x/%02x", config & 0xff, config >> 8 & 0xff);
-		entry = strstr(listed, key);
-		cores = entry ? entry[6] - '0' : 0;
+		for (size_t i = 0; i < ARRAY_SIZE(listed); i++)
+			if (listed[i][0] == (config & 0xff) && listed[i][1] == config >> 8)
+				cores = listed[i][2];
 		check_row(config, pebs_can_sample(HSW, config), !!(cores & 1));
 		check_row(config, pebs_can_sample(BDW, config), !!(cores & 2));
 		check_row(config, pebs_can_sample(SKL, config), !!(cores & 4));
