@@ -159,12 +159,20 @@ const struct attribute_group pebs_books_group = {
 	.attrs	= pebs_cpu_attrs + 1,
 };
 
+static bool pebs_shows_books(struct device *dev)
+{
+	struct kernfs_node *dir = sysfs_get_dirent(dev->kobj.sd, pebs_cpu_group.name);
+
+	sysfs_put(dir);
+	return dir;
+}
+
 /* The files stay while a CPU is offline, and go with it if it is removed. */
 void pebs_books_add_cpu(unsigned int id)
 {
 	struct device *dev = get_cpu_device(id);
 
-	if (dev && sysfs_update_group(&dev->kobj, &pebs_cpu_group))
+	if (dev && !pebs_shows_books(dev) && sysfs_create_group(&dev->kobj, &pebs_cpu_group))
 		pr_warn("cannot show the books of CPU %u\n", id);
 }
 
@@ -174,12 +182,8 @@ void pebs_books_remove_cpus(void)
 
 	for_each_possible_cpu(id) {
 		struct device *dev = get_cpu_device(id);
-		struct kernfs_node *dir;
 
-		dir = dev ? sysfs_get_dirent(dev->kobj.sd, pebs_cpu_group.name) : NULL;
-		if (dir) {
-			sysfs_put(dir);
+		if (dev && pebs_shows_books(dev))
 			sysfs_remove_group(&dev->kobj, &pebs_cpu_group);
-		}
 	}
 }

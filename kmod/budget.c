@@ -15,6 +15,16 @@
 /* A CPU that has been quiet may spend the share of this much time at once. */
 #define BURST_MS	100
 
+/*
+ * What entering and leaving an NMI is taken to cost, since no handler can time
+ * that. It also caps the rate of interrupts, however short their drains.
+ */
+#define NMI_US		1
+#define GUEST_NMI_US	10
+
+/* If so many come while the timer is overdue, that estimate is too low. */
+#define MAX_STARVED	1000
+
 static unsigned int pebs_budget = 50;
 
 static int pebs_set_budget(const char *text, const struct kernel_param *param)
@@ -49,6 +59,25 @@ static void pebs_set_throttled(struct pebs_cpu *cpu, bool throttled)
 	pebs_change(cpu);
 	cpu->budget.throttled = throttled;
 	pebs_book_throttle(cpu);
+}
+
+/*
+ * The interrupt may have found the CPU busy, and race with its holder for the
+ * debt. That loses the charge for one interrupt at worst.
+ */
+void pebs_budget_charge_nmi(struct pebs_cpu *cpu, u64 start)
+{
+	struct pebs_budget *budget = &cpu->budget;
+	u64 now = rdtsc();
+
+	budget->debt += now - start + tsc_khz / 1024 * (cpu->caps.guest ? GUEST_NMI_US : NMI_US);
+	if (likely(now < budget->timer_due)) {
+		budget->starved = 0;
+	} else if (++budget->starved == MAX_STARVED) {
+		budget->starved = 0;
+		budget->stamp = now;
+		budget->debt = 2 * budget->burst;
+	}
 }
 
 /* The debt has passed the burst. Safe in an NMI. */

@@ -10,7 +10,6 @@
 
 #include "pebs.h"
 
-/* Nests inside perf's context mutexes, so it must not wait for CPU hotplug. */
 static DEFINE_MUTEX(pebs_claim_lock);
 static unsigned int pebs_users;
 

@@ -59,18 +59,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #endif
 
 #ifdef HAVE_PMU_CONTEXT
-#define PEBS_TASK_CONTEXT	perf_hw_context
-
 static inline int pebs_prepare_task_context(struct task_struct *task)
 {
 	return 0;
 }
 #else
-/* 6.1 has room for one hardware PMU, so this one lives among the software's. */
-#define PEBS_TASK_CONTEXT	perf_sw_context
-
 /*
- * There, a task's context points to the PMU that created it for as long as the
+ * On 6.1 a task's context points to the PMU that created it for as long as the
  * task lives, and the scheduler follows that pointer. Have a PMU that cannot be
  * unloaded create it.
  */

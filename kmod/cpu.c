@@ -78,7 +78,11 @@ void pebs_flush(struct pebs_cpu *cpu)
 static void pebs_save(struct pebs_cpu *cpu)
 {
 	struct pebs_saved *saved = &cpu->saved;
+	unsigned int slot;
 
+	pebs_for_each_slot(slot, rest, lower_32_bits(cpu->caps.counters))
+		rdmsrq(MSR_ARCH_PERFMON_EVENTSEL0 + slot, saved->selects[slot]);
+	rdmsrq(MSR_IA32_DS_AREA, saved->ds_area);
 	rdmsrq(MSR_CORE_PERF_GLOBAL_CTRL, saved->global_ctrl);
 	rdmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL, saved->fixed_ctrl);
 	if (cpu->caps.baseline)
@@ -95,6 +99,9 @@ static void pebs_restore(struct pebs_cpu *cpu)
 	for (i = 0; i < ARRAY_SIZE(saved->extra); i++)
 		if (saved->extra_used & BIT(i))
 			wrmsrq(PEBS_MSR_LDLAT + i, saved->extra[i]);
+	pebs_for_each_slot(i, rest, lower_32_bits(cpu->caps.counters))
+		wrmsrq(MSR_ARCH_PERFMON_EVENTSEL0 + i, saved->selects[i]);
+	wrmsrq(MSR_IA32_DS_AREA, saved->ds_area);
 	if (cpu->caps.baseline)
 		wrmsrq(MSR_PEBS_DATA_CFG, saved->data_cfg);
 	wrmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL, saved->fixed_ctrl);
@@ -137,7 +144,6 @@ void pebs_detach(struct pebs_cpu *cpu)
 	pebs_sweep(cpu);
 	pebs_counters_clear(cpu);
 	pebs_ack_threshold();
-	wrmsrq(MSR_IA32_DS_AREA, 0);
 
 	WRITE_ONCE(cpu->live, false);
 	WRITE_ONCE(cpu->lingering, false);

@@ -127,6 +127,15 @@ static void pebs_ds_wipe(struct pebs_ds *ds)
 	ds->soiled = 0;
 }
 
+/* An index must be in bounds, and must not have jumped over whole records. */
+static bool pebs_ds_credible(const struct pebs_ds *ds, u32 from, u64 top)
+{
+	if (top < from || top > ds->limit)
+		return false;
+	return top == from || (u32)(top - from) % ds->stride ||
+	       pebs_ds_written(ds, top - ds->stride);
+}
+
 /* Without an index, the records still show how far the CPU has got. */
 static u32 pebs_ds_find_top(const struct pebs_ds *ds, u32 from)
 {
@@ -250,7 +259,7 @@ static void pebs_empty_buffer(struct pebs_cpu *cpu, u64 pebs_enable)
 	do {
 		index = READ_ONCE(ds->area->index);
 		barrier();
-		wild = index - ds->base > ds->limit || index - ds->base < done;
+		wild = !pebs_ds_credible(ds, done, index - ds->base);
 		top = unlikely(wild) ? pebs_ds_find_top(ds, done) : index - ds->base;
 		full = ds->limit - top < ds->stride;
 		if (unlikely(wild || full))
@@ -287,7 +296,9 @@ void pebs_drain(struct pebs_cpu *cpu, struct pt_regs *iregs)
 	}
 	cpu->out.iregs = iregs;
 	pebs_empty_buffer(cpu, cpu->pebs_enable);
-	pebs_budget_charge(cpu, rdtsc() - cpu->ds.drained);
+	/* An interrupt is charged as a whole. */
+	if (!iregs)
+		cpu->budget.debt += rdtsc() - cpu->ds.drained;
 }
 
 /**

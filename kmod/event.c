@@ -197,7 +197,7 @@ static u32 pebs_choose_batch(const struct perf_event_attr *attr)
 
 	if (attr->freq || (attr->wakeup_events && !attr->watermark))
 		return 1;
-	if (fields & (FIELDS_OF_DRAIN | PERF_SAMPLE_CGROUP))
+	if (fields & (FIELDS_OF_DRAIN | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE))
 		return 1;
 	/* A record has the user's registers only if it has any, from user mode. */
 	if (fields & PERF_SAMPLE_REGS_USER &&

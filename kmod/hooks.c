@@ -138,7 +138,7 @@ bool pebs_guests_unguarded(void)
 	return READ_ONCE(pebs_unguarded);
 }
 
-/* At load, since attaching takes locks that event_init() must not wait for. */
+/* At load, since attaching patches the kernel's text and waits for every CPU. */
 int __init pebs_hooks_init(void)
 {
 	int err = 0;

@@ -16,9 +16,6 @@
 
 #define STATUS_THRESHOLD	BIT_ULL(62)
 
-/* Entering and leaving an NMI, which no handler can time. */
-#define NMI_COST_CYCLES		1000
-
 /* Any value above 1 has the kernel forgive one empty NMI right behind this. */
 #define NMI_HANDLED_MAY_REPEAT	2
 
@@ -33,16 +30,21 @@ void pebs_lvt_write(u32 value)
 	apic->write(APIC_LVTPC, value);
 }
 
+static bool pebs_threshold_reached(void)
+{
+	u64 status;
+
+	rdmsrq(MSR_CORE_PERF_GLOBAL_STATUS, status);
+	return status & STATUS_THRESHOLD;
+}
+
 /*
  * Overflow bits are left alone: on a PEBS counter one means that a record is
  * still to come, and the other bits are not ours.
  */
 bool pebs_ack_threshold(void)
 {
-	u64 status;
-
-	rdmsrq(MSR_CORE_PERF_GLOBAL_STATUS, status);
-	if (!(status & STATUS_THRESHOLD))
+	if (!pebs_threshold_reached())
 		return false;
 	wrmsrq(MSR_CORE_PERF_GLOBAL_OVF_CTRL, STATUS_THRESHOLD);
 	return true;
@@ -63,21 +65,24 @@ static int pebs_nmi_first(unsigned int type, struct pt_regs *regs)
 	    !(READ_ONCE(cpu->running) || READ_ONCE(cpu->lingering)))
 		return NMI_DONE;
 
+	cpu->nmi_start = rdtsc();
 	/* Unlike pebs_enter(), an NMI cannot tell from the copy that they are off. */
 	wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	cpu->nmi_seen = true;
-	cpu->nmi_ours = pebs_ack_threshold() || pebs_lvt_fired();
+	/* The status is read second, to give a last record the time to land. */
+	cpu->nmi_ours = pebs_lvt_fired() || pebs_threshold_reached();
 	if (!cpu->nmi_ours)
 		return NMI_DONE;
 
 	cpu->books[PEBS_INTERRUPTS]++;
 	if (pebs_enter_stopped(cpu)) {
-		pebs_budget_charge(cpu, NMI_COST_CYCLES);
 		pebs_drain(cpu, regs);
 		pebs_leave_stopped(cpu);
 	} else {
 		WRITE_ONCE(cpu->drain_due, true);
 	}
+	/* After the drain, during which such a record may have set it again. */
+	wrmsrq(MSR_CORE_PERF_GLOBAL_OVF_CTRL, STATUS_THRESHOLD);
 	return NMI_HANDLED_MAY_REPEAT;
 }
 
@@ -97,6 +102,8 @@ static int pebs_nmi_last(unsigned int type, struct pt_regs *regs)
 	wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, cpu->global_ctrl);
 	if (cpu->nmi_ours && !atom)
 		pebs_lvt_write(APIC_DM_NMI);
+	if (cpu->nmi_ours)
+		pebs_budget_charge_nmi(cpu, cpu->nmi_start);
 	return NMI_DONE;
 }
 

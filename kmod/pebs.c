@@ -123,10 +123,16 @@ static void pebs_pmu_read(struct perf_event *event)
 	pebs_leave(cpu);
 }
 
+/*
+ * Why the software context: 6.1 has room for only one hardware PMU. Later
+ * kernels move a software event into the context of the hardware PMU that it is
+ * grouped with, where it stays, without pinning the module, after the group is
+ * gone. They multiplex either kind.
+ */
 static struct pmu pebs_pmu = {
 	.module		= THIS_MODULE,
 	.attr_groups	= pebs_attr_groups,
-	.task_ctx_nr	= PEBS_TASK_CONTEXT,
+	.task_ctx_nr	= perf_sw_context,
 	.capabilities	= PERF_PMU_CAP_MEDIATED_VPMU,
 	.event_init	= pebs_event_init,
 	.check_period	= pebs_event_check_period,

@@ -226,20 +226,26 @@ struct pebs_ds {
  * @debt:	cycles spent and not yet earned
  * @burst:	the debt at which the CPU is throttled
  * @stamp:	when cycles were last earned
+ * @timer_due:	when the timer should have fired
+ * @starved:	interrupts since then
  * @throttled:	the counters count, but write no records
  */
 struct pebs_budget {
 	u64	debt;
 	u64	burst;
 	u64	stamp;
+	u64	timer_due;
+	u32	starved;
 	bool	throttled;
 };
 
-/* Registers whose values the kernel's driver expects to find again. */
+/* The kernel's driver keeps copies of some of these, and writes only changes. */
 struct pebs_saved {
 	u64	global_ctrl;
 	u64	fixed_ctrl;
 	u64	data_cfg;
+	u64	ds_area;
+	u64	selects[PEBS_MAX_GP];
 	u64	extra[2];	/* from PEBS_MSR_LDLAT; not all cores have them, */
 	u32	extra_used;	/* so each is saved when an event first needs it */
 	u32	lvtpc;
@@ -258,6 +264,7 @@ struct pebs_saved {
  * @paused:	the perf core has disabled the PMU
  * @holds:	enum pebs_hold
  * @id:		the CPU's number
+ * @nmi_start:	the TSC when the first NMI handler began
  * @started:	counters that are meant to count
  * @running:	counters that are programmed to
  * @sampling:	those of them that have a sampling event
@@ -296,6 +303,7 @@ struct pebs_cpu {
 	bool			paused;
 	u8			holds;
 	unsigned int		id;
+	u64			nmi_start;
 	u64			started;
 	u64			running;
 	u64			sampling;
@@ -444,11 +452,7 @@ bool pebs_ack_threshold(void);
 /* budget.c */
 void pebs_budget_review(struct pebs_cpu *cpu);
 void pebs_budget_overdrawn(struct pebs_cpu *cpu);
-
-static inline void pebs_budget_charge(struct pebs_cpu *cpu, u64 cycles)
-{
-	cpu->budget.debt += cycles;
-}
+void pebs_budget_charge_nmi(struct pebs_cpu *cpu, u64 start);
 
 /* timer.c */
 void pebs_timer_init(struct pebs_cpu *cpu);

@@ -174,7 +174,7 @@ static noinline void pebs_count_down(struct pebs_cpu *cpu, struct perf_event *ev
 	pebs_disable_later(event);
 }
 
-/* Return: false if the ring had no room, which the core has counted as lost. */
+/* Return: false if the sample got into no ring, and has been counted as lost. */
 bool pebs_sample_send(struct pebs_cpu *cpu)
 {
 	struct pebs_output *out = &cpu->out;
@@ -192,5 +192,8 @@ bool pebs_sample_send(struct pebs_cpu *cpu)
 		event->pending_wakeup = 1;
 		irq_work_queue(&event->pending_irq);
 	}
+	/* The core counts a full ring, but not a missing one. */
+	if (unlikely(!rcu_access_pointer(root->rb)))
+		atomic64_inc(&root->lost_samples);
 	return atomic64_read(&root->lost_samples) == lost;
 }

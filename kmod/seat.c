@@ -11,7 +11,7 @@ static const struct pebs_encoding pebs_aux = {
 };
 
 /*
- * Root events by their group leader. On 6.1 event_init() runs without the lock
+ * Root events by their group leader. event_init() runs without the lock
  * that the core's own list of siblings needs.
  */
 static DEFINE_HASHTABLE(pebs_groups, 8);
@@ -20,6 +20,13 @@ static DEFINE_MUTEX(pebs_groups_lock);
 static bool pebs_clash(const struct pebs_encoding *a, const struct pebs_encoding *b)
 {
 	return a->extra_msr && a->extra_msr == b->extra_msr && a->extra != b->extra;
+}
+
+/* The core leaves attr.exclusive to a PMU in the software context. */
+static bool pebs_excludes(const struct perf_event *a, const struct perf_event *b)
+{
+	return b && a->group_leader != b->group_leader &&
+	       (a->group_leader->attr.exclusive || b->group_leader->attr.exclusive);
 }
 
 static void pebs_move(struct pebs_cpu *cpu, unsigned int from, unsigned int to)
@@ -104,7 +111,8 @@ int pebs_seat(struct pebs_cpu *cpu, struct perf_event *event)
 	int slot;
 
 	pebs_for_each_slot(slot, rest, cpu->seating.taken)
-		if (pebs_clash(enc, cpu->counters[slot].enc))
+		if (pebs_clash(enc, cpu->counters[slot].enc) ||
+		    pebs_excludes(event, cpu->counters[slot].event))
 			return -EAGAIN;
 
 	slot = pebs_place(cpu, event, enc, is_sampling_event(event) ?

@@ -45,6 +45,12 @@ static u64 pebs_ns_since_drain(const struct pebs_cpu *cpu)
 			       PEBS_TSC_SHIFT);
 }
 
+static void pebs_timer_expect(struct pebs_cpu *cpu, u64 interval)
+{
+	cpu->timer_ns = interval;
+	cpu->budget.timer_due = rdtsc() + div_u64(interval, NSEC_PER_MSEC) * tsc_khz;
+}
+
 /* Return: the time until the next turn, or 0. */
 static u64 pebs_timer_work(struct pebs_cpu *cpu)
 {
@@ -64,7 +70,7 @@ static u64 pebs_timer_work(struct pebs_cpu *cpu)
 		waited = 0;
 	}
 	WRITE_ONCE(cpu->lingering, false);
-	cpu->timer_ns = interval;
+	pebs_timer_expect(cpu, interval);
 	return interval - waited;
 }
 
@@ -94,7 +100,7 @@ void pebs_timer_arm(struct pebs_cpu *cpu)
 
 	if (!interval || (cpu->timer_ns && cpu->timer_ns <= interval))
 		return;
-	cpu->timer_ns = interval;
+	pebs_timer_expect(cpu, interval);
 	hrtimer_start(&cpu->timer, ns_to_ktime(interval), HRTIMER_MODE_REL_PINNED_HARD);
 }
 

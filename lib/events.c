@@ -56,11 +56,15 @@ static int resolve(enum pebs_core core, const struct pebs_request *request,
 {
 	*config = request->config;
 	if (request->generic) {
+		u32 code = pebs_generic_config(core, request->generic);
+
 		if (*config & CODE_MASK)
 			return refuse(why, -EINVAL, "generic= cannot be combined with event= or umask=");
-		if (!pebs_generic_config(core, request->generic))
+		if (!code)
 			return refuse(why, -EOPNOTSUPP, "this CPU has no such generic event");
-		*config |= pebs_generic_config(core, request->generic);
+		if (*config && code & ~CODE_MASK)
+			return refuse(why, -EINVAL, "on this CPU the generic event uses inv and cmask itself");
+		*config |= code;
 	}
 	if (!request->sampling || !is_early_core(core))
 		return 0;
@@ -90,13 +94,14 @@ static u64 counters_for(enum pebs_core core, u32 config)
 	return pebs_gp_constraint(core, config);
 }
 
-/* Counters with precise distribution. */
-static u64 prompt_counters(enum pebs_core core, u32 config)
+/*
+ * Counters with precise distribution. The older PDIR aims at the overflowing
+ * instruction too, but is not documented to shorten the period.
+ */
+static u64 prompt_counters(enum pebs_core core)
 {
-	if (is_early_core(core))
-		return (config & CODE_MASK) == INSTRUCTIONS_PDIR ? BIT_ULL(1) : 0;
-	if (core == PEBS_CORE_UNKNOWN || core == PEBS_CORE_ICELAKE)
-		return FIXED(0);
+	if (core < PEBS_CORE_GOLDEN_COVE)
+		return 0;
 	return FIXED(0) | (core == PEBS_CORE_CRESTMONT ? 3 : 1);
 }
 
@@ -178,14 +183,15 @@ int pebs_encode(const struct pebs_caps *caps, enum pebs_core core,
 
 	apply_errata(core, enc);
 	if (request->sampling) {
-		enc->prompt = prompt_counters(core, enc->config);
+		enc->prompt = prompt_counters(core);
 		enc->needs_aux = core == PEBS_CORE_GOLDEN_COVE &&
 				 enc->access == PEBS_ACCESS_LOAD_LATENCY;
 	}
 	if (request->sampling && request->distributed &&
 	    core >= PEBS_CORE_GOLDEN_COVE) {
 		enc->counters &= enc->prompt;
-		enc->min_period = 128;
+		if (core != PEBS_CORE_TREMONT)
+			enc->min_period = 128;
 		if (!enc->counters)
 			return refuse(why, -EOPNOTSUPP, "the event has no precise level 3 on this CPU; use :pp");
 	}

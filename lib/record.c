@@ -172,6 +172,8 @@ enum pebs_reason pebs_layout_adaptive(struct pebs_layout *layout,
 	need -= omitted;
 
 	if (groups & GROUPS_SNAPSHOT) {
+		if (size < need + SNAPSHOT_HEADER_SIZE)
+			return PEBS_REASON_BAD_SIZE;
 		if (left < need + SNAPSHOT_HEADER_SIZE)
 			return PEBS_REASON_TRUNCATED;
 		need += pebs_snapshot_size(record + need, left - need);

@@ -81,13 +81,18 @@ static bool record_starts_at(const struct pebs_walk *walk, size_t offset,
 static size_t bad_record_size(const struct pebs_walk *walk, size_t left)
 {
 	size_t by_groups, by_size;
+	u32 groups;
 
 	if (walk->format == PEBS_FORMAT_ARCH || walk->compact)
 		return left;
 	if (walk->stride)
 		return walk->stride < left ? walk->stride : left;
 
-	by_groups = pebs_adaptive_size((u32)pebs_load(walk->at));
+	groups = (u32)pebs_load(walk->at);
+	by_groups = pebs_adaptive_size(groups);
+	if (walk->format >= 6 && by_groups < left &&
+	    groups & (PEBS_GROUP_COUNTERS | PEBS_GROUP_METRICS))
+		by_groups += pebs_snapshot_size(walk->at + by_groups, left - by_groups);
 	by_size = pebs_load(walk->at) >> 48;
 	/* The nearer first, or a size that is too large could hide records. */
 	if (by_size < by_groups && record_starts_at(walk, by_size, left))
