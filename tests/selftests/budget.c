@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Interrupt storms, and the budget that ends them. */
+#include "lib/event.h"
+#include "lib/machine.h"
+#include "lib/work.h"
+
+/* Shorter than the way out of an NMI, so that unthrottled it never gets out. */
+static struct event storm(void)
+{
+	struct event event = event_of(INSTRUCTIONS ",batch=1", 128, S_IP | PERF_SAMPLE_CALLCHAIN);
+
+	event.attr.exclude_kernel = 0;
+	event.ring_size = 65536;
+	return event;
+}
+
+static long turns_in(long long ns)
+{
+	long long end = now_on(CLOCK_MONOTONIC) + ns;
+	long turns = 0;
+
+	for (; now_on(CLOCK_MONOTONIC) < end; turns++)
+		work_loads(1000);
+	return turns;
+}
+
+TEST(budget_takes_a_percentage)
+{
+	CHECK_EQ(try_write_number(BUDGET, 101), EINVAL);
+	CHECK_EQ(try_write(BUDGET, "half"), EINVAL);
+	CHECK_EQ(try_write_number(FLUSH_MS, 0), EINVAL);
+	CHECK_EQ(read_number(BUDGET), 0);
+}
+
+TEST(storm_on_every_cpu_is_throttled_and_reported)
+{
+	struct event throttles = tracepoint_of("pebs/pebs_throttle", S_TIME);
+	struct event *events = calloc(nr_cpus(), sizeof(*events));
+	long long lost = 0;
+
+	write_number(BUDGET, 10);
+	event_open(&throttles, -1, 0);
+	event_enable(&throttles);
+	books_mark();
+	for (int cpu = 0; cpu < nr_cpus(); cpu++) {
+		events[cpu] = storm();
+		event_open(&events[cpu], -1, cpu);
+		event_enable(&events[cpu]);
+	}
+	while (book("throttles") < 5 || event_count(&throttles) < 4)
+		turns_in(50 * MS);
+	for (int cpu = 0; cpu < nr_cpus(); cpu++) {
+		event_disable(&events[cpu]);
+		lost += event_lost(&events[cpu]);
+	}
+
+	CHECK_GE(book("skipped"), 1000);
+	CHECK_EQ(lost, book("skipped") + book("dropped") + book("rejected"));
+}
+
+/* Unthrottled, this would never end; how far it gets is for the curious. */
+TEST(default_budget_lets_a_task_through_a_storm)
+{
+	struct event event = storm(), counting = event_of(INSTRUCTIONS, 0, 0);
+	long calm, stormy;
+
+	write_number(BUDGET, 50);
+	event_start(&counting);
+	calm = turns_in(500 * MS);
+	event_close(&counting);
+	books_mark();
+	event_open(&event, -1, 0);
+	event_enable(&event);
+	stormy = turns_in(1000 * MS) / 2;
+	event_close(&event);
+	note("the task kept %ld%% of its speed", 100 * stormy / calm);
+	CHECK_GE(book("throttles"), 1);
+}
+
+TEST(throttled_counts_stay_true_and_sampling_resumes)
+{
+	struct event event = event_of(LOADS ",batch=1", 100, S_IP);
+	long long records;
+	long loads = 0;
+
+	write_number(BUDGET, 1);
+	books_mark();
+	event.ring_size = 0;
+	event_start(&event);
+	for (; book("throttles") < 3; loads += 200000)
+		work_loads(200000);
+	event_disable(&event);
+	CHECK_NEAR(event_count(&event), loads, 50);
+	CHECK_NEAR((book("found") + book("skipped")) * 100, event_count(&event), 15);
+
+	write_number(BUDGET, 0);
+	usleep(50000);
+	records = book("found");
+	event_enable(&event);
+	work_loads(101 * 500);
+	event_disable(&event);
+	CHECK_NEAR(book("found") - records, 500, 20);
+}
+
+/* M4. The core throttles the software sibling, and in 7.3 the group with it. */
+TEST(group_is_closed_in_a_storm)
+{
+	write_number(BUDGET, 5);
+	books_mark();
+	for (int round = 0; round < rounds(6, 100); round++) {
+		struct event events[] = {
+			storm(), event_of(LOADS, 100, S_IP | PERF_SAMPLE_READ),
+			tracepoint_of("nmi/nmi_handler", S_IP),
+		};
+
+		for (int i = 0; i < 3; i++) {
+			events[i].ring_size = 65536;
+			events[i].attr.disabled = !i;
+			CHECK_EQ(event_try(&events[i], 0, -1, i ? &events[0] : NULL), 0);
+		}
+		event_enable(&events[0]);
+		turns_in(30 * MS);
+		for (int i = 0; i < 3; i++)
+			event_close(&events[(round + i) % 3]);
+	}
+	CHECK_GE(book("throttles"), 1);
+	CHECK_GE(book("delivered"), 10);
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Counts, periods and frequencies, and the ioctls that steer an event. */
+#include <fcntl.h>
+#include <signal.h>
+
+#include "lib/event.h"
+#include "lib/machine.h"
+#include "lib/work.h"
+
+#define NR	300000
+
+TEST(counting_events_count)
+{
+	static const struct {
+		const char	*terms;
+		long		events;
+	} cases[] = {
+		{ LOADS, NR }, { BRANCHES, NR }, { INSTRUCTIONS, NR * WORK_TURN },
+		{ "event=0,umask=1", NR * WORK_TURN },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct event event = event_of(cases[i].terms, 0, 0);
+
+		doing("%s", cases[i].terms);
+		event.attr.precise_ip = i % 4;
+		event_start(&event);
+		work_loads(NR);
+		event_disable(&event);
+		CHECK_NEAR(event_count(&event), cases[i].events, 1);
+		event_close(&event);
+	}
+}
+
+static void check_true_count(const char *terms, u64 period, int precise)
+{
+	struct event event = event_of(terms, period, 0);
+	long long before = model(PMULAB_EVENTS);
+
+	doing("%s, period %llu, precise level %d", terms, period, precise);
+	event.attr.precise_ip = precise;
+	event.ring_size = 0;
+	event_start(&event);
+	for (int i = 0; i < 10; i++) {
+		work_loads(5000);
+		usleep(1);
+	}
+	event_disable(&event);
+	CHECK_NEAR(event_count(&event), model(PMULAB_EVENTS) - before, 1);
+	event_close(&event);
+}
+
+/* A period of N + 1 taken for N would be off by nearly 1% here. */
+TEST(counts_are_true_under_auto_reload)
+{
+	need_lab();
+	for (int cpu = 0; cpu < nr_cpus() && cpu < 2; cpu++) {
+		pin_to(cpu);
+		for (int precise = 2; precise <= 3; precise++) {
+			check_true_count(LOADS, 128, precise);
+			check_true_count(LOADS ",batch=1", 128, precise);
+			check_true_count(BRANCHES, 128, precise);
+			check_true_count(INSTRUCTIONS, 128, precise);
+			check_true_count(CYCLES, has_sizes() ? 128 : 1024, precise);
+		}
+	}
+}
+
+TEST(samples_carry_the_counts_of_their_group)
+{
+	struct event leader = event_of(LOADS, PERIOD, S_IP | PERF_SAMPLE_READ);
+	struct event branches = event_of(BRANCHES, 0, 0);
+	u64 loads = 0, jumps = 0;
+	long steps = 0;
+
+	leader.attr.read_format |= PERF_FORMAT_GROUP;
+	event_open(&leader, 0, -1);
+	CHECK_EQ(event_try(&branches, 0, -1, &leader), 0);
+	event_enable(&leader);
+	work_loads(NR);
+	event_disable(&leader);
+
+	for_each_sample(&leader, sample) {
+		CHECK_EQ(sample.nr_values, 2);
+		CHECK_GE(sample.values[0], loads + 1);
+		loads = sample.values[0];
+		jumps = sample.values[2];
+		steps++;
+	}
+	CHECK_NEAR(steps, NR / PERIOD, 10);
+	CHECK_RANGE(loads, NR - 2 * PERIOD, NR + PERIOD);
+	CHECK_NEAR(jumps, loads, 1);
+}
+
+TEST(period_survives_task_switches)
+{
+	struct event event = event_of(LOADS, 10007, S_IP);
+
+	event_start(&event);
+	for (int i = 0; i < 100; i++) {
+		work_loads(3000);
+		usleep(1);
+	}
+	event_disable(&event);
+	CHECK_NEAR(event_drain(&event), 30, 0);
+}
+
+TEST(period_can_be_changed)
+{
+	struct event event = event_of(LOADS, PERIOD, PERF_SAMPLE_PERIOD);
+	u64 longer = 5003, too_short = 1;
+	long before = 0, after = 0;
+
+	event_start(&event);
+	work_loads(100 * PERIOD);
+	CHECK(ioctl(event.fd, PERF_EVENT_IOC_PERIOD, &too_short) && errno == EINVAL);
+	CHECK(!ioctl(event.fd, PERF_EVENT_IOC_PERIOD, &longer));
+	work_loads(50 * longer);
+	event_disable(&event);
+
+	for_each_sample(&event, sample) {
+		before += sample.period == PERIOD && !after;
+		after += sample.period == longer;
+	}
+	CHECK_NEAR(before, 100, 0);
+	CHECK_NEAR(after, 50, 0);
+}
+
+static void check_frequency(const char *terms, u64 fields)
+{
+	struct event event = event_of(terms, 1000, fields | PERF_SAMPLE_PERIOD);
+	long long end, periods = 0;
+	long records = 0;
+
+	doing("%s", terms);
+	event.attr.freq = 1;
+	event_start(&event);
+	end = now_on(CLOCK_THREAD_CPUTIME_ID) + 1000 * MS;
+	while (now_on(CLOCK_THREAD_CPUTIME_ID) < end)
+		work_loads(10000);
+	event_disable(&event);
+
+	for_each_sample(&event, sample) {
+		records += sample.raw ? sample.raw->nr_records : 1;
+		periods += sample.period;
+	}
+	note("%s: %ld records in the first second at 1000 Hz", terms, records);
+	CHECK_NEAR(records, 1000, 250);
+	CHECK_NEAR(periods, event_count(&event), 50);
+	event_close(&event);
+}
+
+TEST(frequency_is_met_in_the_first_second)
+{
+	check_frequency(LOADS, 0);
+	check_frequency(CYCLES, 0);
+	check_frequency(LOADS ",bulk=1", S_RAW);
+}
+
+static volatile sig_atomic_t samples_signalled, hangups;
+
+static void on_sigio(int signal, siginfo_t *info, void *context)
+{
+	samples_signalled += info->si_code == POLL_IN;
+	hangups += info->si_code == POLL_HUP;
+}
+
+static void ask_for_signals(const struct event *event)
+{
+	struct sigaction action = { .sa_sigaction = on_sigio, .sa_flags = SA_SIGINFO };
+
+	CHECK(!sigaction(SIGRTMIN, &action, NULL));
+	CHECK(!fcntl(event->fd, F_SETFL, O_ASYNC) && !fcntl(event->fd, F_SETSIG, SIGRTMIN) &&
+	      !fcntl(event->fd, F_SETOWN, getpid()));
+}
+
+TEST(each_sample_raises_a_signal)
+{
+	struct event event = event_of(LOADS ",batch=1", 20011, S_IP);
+
+	event_open(&event, 0, -1);
+	ask_for_signals(&event);
+	event_enable(&event);
+	work_loads(NR);
+	event_disable(&event);
+	CHECK_NEAR(samples_signalled, NR / 20011, 0);
+	CHECK_EQ(samples_signalled, event_drain(&event));
+}
+
+TEST(refresh_allows_so_many_samples)
+{
+	struct event event = event_of(LOADS, 10007, S_IP);
+	u64 count;
+
+	event_open(&event, 0, -1);
+	ask_for_signals(&event);
+	for (int round = 1; round <= 2; round++) {
+		CHECK(!ioctl(event.fd, PERF_EVENT_IOC_REFRESH, 3));
+		work_loads(NR);
+		CHECK_EQ(event_drain(&event), 3);
+		CHECK_EQ(hangups, round);
+	}
+	count = event_count(&event);
+	CHECK_NEAR(count, 6 * 10007, 50);
+
+	/* A running event has a batch in the making when its limit is set. */
+	event_enable(&event);
+	CHECK(!ioctl(event.fd, PERF_EVENT_IOC_REFRESH, 2));
+	work_loads(NR);
+	usleep(1000);
+	CHECK_EQ(event_drain(&event), 2);
+	CHECK_EQ(hangups, 3);
+}

@@ -1,0 +1,372 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What can be opened, what cannot, and how events share the counters. */
+#include <dirent.h>
+#include <sys/syscall.h>
+#include <linux/bpf.h>
+
+#include "lib/event.h"
+#include "lib/machine.h"
+#include "lib/work.h"
+
+static bool has_names(void)
+{
+	return !is_model("unknown");
+}
+
+static bool is_unknown(void)
+{
+	return is_model("unknown");
+}
+
+static bool is_early(void)
+{
+	return !has_sizes();
+}
+
+static bool can_multiplex(void)
+{
+	return !kernel_before(6, 2);
+}
+
+static void check_named_event(const char *name, int cpu)
+{
+	struct event event = event_of(name, 1024, S_IP);
+	char path[PATH_MAX];
+	long records = 0;
+
+	doing("%s on CPU %d", name, cpu);
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/events/%s",
+		 native_pmu(), name);
+	CHECK(access(path, F_OK));
+
+	pin_to(cpu);
+	event_start(&event);
+	/* Real load latency follows only a few of the loads. */
+	for (int i = 0; i < 2000 && !records; i++) {
+		work_misses(5000);
+		event_count(&event);
+		records = event_drain(&event);
+	}
+	CHECK_GE(records, 1);
+	event_close(&event);
+}
+
+/* The first and the last CPU are of different kinds on a hybrid part. */
+TEST_IF(every_named_event_samples, has_names)
+{
+	DIR *dir = opendir(PMU_DIR "/events");
+	struct dirent *file;
+	int names = 0;
+
+	work_misses(1);
+	while ((file = readdir(dir))) {
+		if (*file->d_name == '.')
+			continue;
+		check_named_event(file->d_name, 0);
+		check_named_event(file->d_name, nr_cpus() - 1);
+		names++;
+	}
+	CHECK_GE(names, 10);
+}
+
+TEST_IF(unknown_model_has_no_names, is_unknown)
+{
+	CHECK(!has_event("precise_loads"));
+}
+
+static void check_refusal(struct event event, int err, const char *text)
+{
+	doing("%s", text);
+	log_mark();
+	CHECK_EQ(event_try(&event, 0, -1, NULL), err);
+	/* As perf does. */
+	CHECK_EQ(event_try(&event, 0, -1, NULL), err);
+	CHECK_EQ(log_count(text), 1);
+}
+
+#define CHECK_REFUSAL(change, err, text)				\
+	do {								\
+		struct event event = event_of(LOADS, PERIOD, S_IP);	\
+									\
+		event.attr.change;					\
+		check_refusal(event, err, text);			\
+	} while (0)
+
+/* U2 */
+TEST(refusals_name_their_cause)
+{
+	struct event event = event_of(LOADS, PERIOD, PERF_SAMPLE_BRANCH_STACK);
+
+	event.attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
+	check_refusal(event, EOPNOTSUPP, "branch stacks");
+	event = event_of(LOADS, PERIOD, S_IP);
+	event.attr.remove_on_exec = 1;
+	event.attr.sigtrap = 1;
+	check_refusal(event, EOPNOTSUPP, "sigtrap");
+
+	CHECK_REFUSAL(sample_period = 99, EINVAL, "minimum of 100");
+	CHECK_REFUSAL(sample_period = 1ULL << 50, EINVAL, "too long");
+	CHECK_REFUSAL(config |= 1 << 21, EINVAL, "no term");
+	CHECK_REFUSAL(exclude_host = 1, EOPNOTSUPP, "guests");
+	CHECK_REFUSAL(config2 = 1ULL << 40, EINVAL, "no term");
+	CHECK_REFUSAL(exclude_user = 1, EINVAL, "both user and kernel");
+	if (has_sizes())
+		CHECK_REFUSAL(config = 0, EINVAL, "event=0");
+	check_refusal(event_of(LOADS ",bulk=1", PERIOD, S_IP), EINVAL, "add -R");
+	check_refusal(event_of(LOADS ",ldlat=30", PERIOD, S_IP), EINVAL, "do not apply");
+	check_refusal(event_of(LOADS ",batch=2", PERIOD, PERF_SAMPLE_CALLCHAIN), EINVAL,
+		      "one record per interrupt");
+	check_refusal(event_of("generic=200", PERIOD, S_IP), EOPNOTSUPP, "no such generic");
+	if (!has_addresses())
+		CHECK_REFUSAL(sample_type = S_ADDR, EOPNOTSUPP, "only an IP");
+}
+
+TEST_IF(events_that_write_no_record_only_count, is_early)
+{
+	struct event counting = event_of("event=0x2e,umask=0x41", 0, 0);
+
+	check_refusal(event_of("event=0x2e,umask=0x41", PERIOD, S_IP), EOPNOTSUPP,
+		      "not PEBS-capable");
+	check_refusal(event_of(LOADS ",cmask=1", PERIOD, S_IP), EOPNOTSUPP, "cmask");
+	event_open(&counting, 0, -1);
+}
+
+TEST(bpf_is_refused_rather_than_ignored)
+{
+	static const struct bpf_insn drop_all[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT },
+	};
+	struct event event = event_of(LOADS, PERIOD, S_IP);
+	union bpf_attr attr;
+	int program;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
+	attr.insns = (unsigned long)drop_all;
+	attr.insn_cnt = ARRAY_SIZE(drop_all);
+	attr.license = (unsigned long)"GPL";
+	program = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+	if (program < 0)
+		skip("cannot load a BPF program: %s", strerror(errno));
+
+	event_open(&event, 0, -1);
+	CHECK_EQ(ioctl(event.fd, PERF_EVENT_IOC_SET_BPF, program), -1);
+	CHECK_EQ(errno, EINVAL);
+}
+
+static void run_mixed(long nr)
+{
+	for (int i = 0; i < 10; i++) {
+		work_loads(nr / 10);
+		work_stores(nr / 10);
+	}
+}
+
+/* A4. Where instructions have one counter, the second of these is moved off it. */
+TEST(four_events_share_the_counters)
+{
+	static const struct {
+		const char	*terms;
+		u64		period;
+		long		events;
+	} cases[] = {
+		{ LOADS, 1009, 200000 },
+		{ STORES, 1511, 200000 },
+		{ BRANCHES, 4001, 400000 },
+		{ INSTRUCTIONS, 20032, 400000 * WORK_TURN },
+	};
+	struct event events[ARRAY_SIZE(cases)];
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		events[i] = event_of(cases[i].terms, cases[i].period, S_IP);
+		event_open(&events[i], 0, -1);
+	}
+	for (i = 0; i < ARRAY_SIZE(cases); i++)
+		event_enable(&events[i]);
+	run_mixed(200000);
+	CHECK(!prctl(PR_TASK_PERF_EVENTS_DISABLE));
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		doing("%s", cases[i].terms);
+		CHECK_NEAR(event_drain(&events[i]) + event_lost(&events[i]),
+			   cases[i].events / cases[i].period, 20);
+	}
+}
+
+TEST(group_fills_every_counter_and_no_more)
+{
+	struct event events[12];
+	int nr, err = 0;
+
+	log_mark();
+	for (nr = 0; nr < 12 && !err; nr++) {
+		events[nr] = event_of(BRANCHES, 2003 + 102 * nr, S_IP);
+		events[nr].ring_size = 65536;
+		err = event_try(&events[nr], 0, -1, nr ? &events[0] : NULL);
+	}
+	CHECK_EQ(err, EINVAL);
+	CHECK_EQ(log_count("more counters"), 1);
+	nr--;
+	note("%d counters", nr);
+	CHECK_RANGE(nr, 3, 8);
+
+	event_enable(&events[0]);
+	work_loads(200000);
+	event_disable(&events[0]);
+	while (nr--)
+		CHECK_NEAR(event_drain(&events[nr]) + event_lost(&events[nr]),
+			   200000 / events[nr].attr.sample_period, 20);
+}
+
+TEST_IF(group_must_agree_on_shared_registers, has_load_latency)
+{
+	struct event low = event_of("precise_load_latency,ldlat=3", PERIOD, S_IP);
+	struct event high = event_of("precise_load_latency,ldlat=50", PERIOD, S_IP);
+
+	event_open(&low, 0, -1);
+	log_mark();
+	CHECK_EQ(event_try(&high, 0, -1, &low), EINVAL);
+	CHECK_EQ(log_count("must agree"), 1);
+}
+
+static void check_all_take_turns(struct event *events, int nr)
+{
+	int waiting = nr;
+
+	for (int i = 0; i < nr; i++) {
+		events[i].attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+					     PERF_FORMAT_TOTAL_TIME_RUNNING;
+		events[i].ring_size = 65536;
+		event_start(&events[i]);
+	}
+	for (int round = 0; waiting; round++) {
+		CHECK_LE(round, 100000);
+		work_loads(20000);
+		waiting = 0;
+		for (int i = 0; i < nr; i++) {
+			u64 words[3];
+
+			CHECK_EQ(read(events[i].fd, words, sizeof(words)), sizeof(words));
+			waiting += !events[i].page->data_head || words[2] >= words[1];
+		}
+	}
+}
+
+TEST_IF(too_many_events_take_turns, can_multiplex)
+{
+	struct event events[6];
+
+	for (int i = 0; i < 6; i++)
+		events[i] = event_of(LOADS, 2003 + 102 * i, S_IP);
+	check_all_take_turns(events, 6);
+}
+
+TEST_IF(exclusive_event_is_alone, can_multiplex)
+{
+	struct event events[] = { event_of(LOADS, PERIOD, S_IP), event_of(LOADS, 2003, S_IP) };
+
+	events[0].attr.exclusive = 1;
+	check_all_take_turns(events, 2);
+}
+
+static bool can_multiplex_latency(void)
+{
+	return can_multiplex() && has_load_latency();
+}
+
+TEST_IF(different_thresholds_take_turns, can_multiplex_latency)
+{
+	struct event events[] = {
+		event_of("precise_load_latency,ldlat=3", 101, S_IP),
+		event_of("precise_load_latency,ldlat=4", 101, S_IP),
+	};
+
+	work_misses(1);
+	check_all_take_turns(events, 2);
+}
+
+/* R4 */
+TEST_IF(events_with_other_groups_come_and_go, has_groups)
+{
+	struct event steady = event_of(LOADS, 101, S_IP);
+	struct event wide = event_of(STORES, 101, S_IP | S_ADDR | PERF_SAMPLE_REGS_INTR);
+	long stores = 0;
+
+	wide.attr.sample_regs_intr = 3ULL << 32;
+	books_mark();
+	event_start(&steady);
+	event_open(&wide, 0, -1);
+	for (int i = 0; i < 50; i++) {
+		event_enable(&wide);
+		run_mixed(1020);
+		event_disable(&wide);
+		work_loads(1020);
+	}
+	event_disable(&steady);
+
+	for_each_sample(&wide, sample)
+		stores += work_at(work_stores_ip, sample.ip) &&
+			  work_in(work_other_array, sample.addr) && sample.intr_regs[0] == WORK_MARK;
+	CHECK_NEAR(stores, 500, 50);
+	CHECK_RANGE(event_drain(&steady), 990, 1200);
+	CHECK_EQ(book("rejected") + book("gaps"), 0);
+}
+
+static struct event random_event(void)
+{
+	static const char * const codes[] = { LOADS, STORES, INSTRUCTIONS, BRANCHES, CYCLES };
+	static const char * const terms[] = {
+		"", "", "", ",batch=1", ",batch=7", ",bulk=1", ",compact=1", ",bulk=1,compact=1",
+		",inv=1,cmask=2", ",edge=1,cmask=1",
+	};
+	u64 known = (PERF_SAMPLE_WEIGHT_STRUCT << 1) - 1;
+	struct event event;
+	char text[100];
+
+	snprintf(text, sizeof(text), "%s%s", codes[random() % ARRAY_SIZE(codes)],
+		 terms[random() % ARRAY_SIZE(terms)]);
+	event = event_of(text, 1024 + random() % 1000,
+			 random() & random() & known & ~PERF_SAMPLE_AUX);
+	if (strstr(text, "bulk") || strstr(text, "compact"))
+		event.attr.sample_type |= S_RAW;
+	event.attr.precise_ip = random() % 4;
+	event.attr.exclude_kernel = random() % 2;
+	event.attr.exclude_guest = random() % 2;
+	event.attr.exclude_hv = random() % 2;
+	event.attr.pinned = random() % 4 == 0;
+	event.attr.freq = random() % 4 == 0;
+	event.attr.wakeup_events = random() % 4 == 0;
+	event.attr.sample_regs_user = 0xff;
+	event.attr.sample_regs_intr = 0xff;
+	event.attr.sample_stack_user = 512;
+	event.ring_size = 131072;
+	doing("%s, fields %#llx, precise %d, freq %d", text, event.attr.sample_type,
+	      event.attr.precise_ip, event.attr.freq);
+	return event;
+}
+
+/* U3 */
+TEST(whatever_opens_yields_samples)
+{
+	int opened = 0;
+
+	srandom(1);
+	for (int i = 0; i < rounds(60, 600); i++) {
+		struct event event = random_event();
+		long records = 0;
+
+		if (event_try(&event, 0, -1, NULL))
+			continue;
+		opened++;
+		event_enable(&event);
+		for (int try = 0; try < 100 && !records; try++) {
+			run_mixed(3000);
+			event_count(&event);
+			records = event_drain(&event);
+		}
+		CHECK_GE(records, 1);
+		event_close(&event);
+	}
+	CHECK_GE(opened, 5);
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A PMU that misbehaves. On top of what each test checks, the harness holds the
+ * records found against those that the model wrote.
+ */
+#include "lib/event.h"
+#include "lib/machine.h"
+#include "lib/work.h"
+
+#define NR	300
+
+static long long marks[PMULAB_NR_TOTALS];
+
+static void inject(enum pmulab_fault fault, int percent)
+{
+	need_lab();
+	clear_faults();
+	write_number(FLUSH_MS, 500);
+	books_mark();
+	for (int i = 0; i < PMULAB_NR_TOTALS; i++)
+		marks[i] = model(i);
+	pmulab_set_fault(fault, percent);
+}
+
+static long long since(enum pmulab_total what)
+{
+	return model(what) - marks[what];
+}
+
+static void run(struct event *event, long nr)
+{
+	event_start(event);
+	work_loads(nr * (event->attr.sample_period + 1));
+	event_disable(event);
+}
+
+/* R1. At half, the first, a middle and the last of some batch are all hit. */
+static void check_repair(const char *terms, int percent)
+{
+	struct event event = event_of(terms, 101, S_RAW);
+	long long injected = pmulab_injected(PMULAB_FAULT_ZERO_STATUS);
+	long records = 0, repaired = 0;
+
+	doing("%s, %d%%", terms, percent);
+	inject(PMULAB_FAULT_ZERO_STATUS, percent);
+	run(&event, 4 * NR);
+	for_each_sample(&event, sample) {
+		for (u32 i = 0; i < sample.raw->nr_records; i++) {
+			struct record record = sample_record(&sample, i);
+
+			CHECK_EQ(record.status, 1ULL << sample.raw->counter);
+			repaired += record.repaired;
+			records++;
+		}
+		CHECK_EQ(sample.raw->totals.repaired, repaired);
+	}
+	CHECK_GE(records, 100);
+	CHECK_EQ(records + book("filtered"), since(PMULAB_RECORDS));
+	CHECK_EQ(book("repaired"), pmulab_injected(PMULAB_FAULT_ZERO_STATUS) - injected);
+	CHECK_NEAR(repaired, book("repaired"), 0);
+	CHECK_EQ(event_lost(&event), 0);
+	event_close(&event);
+}
+
+TEST_IF(zero_status_is_repaired_in_the_record, has_global_status)
+{
+	check_repair(LOADS ",batch=16", 100);
+	check_repair(LOADS ",batch=16", 50);
+	check_repair(LOADS ",batch=1", 100);
+	check_repair(LOADS ",bulk=1", 100);
+	check_repair(LOADS ",bulk=1,compact=1", 10);
+}
+
+TEST_IF(zero_status_of_lone_load_latency_is_repaired, has_global_status)
+{
+	check_repair("precise_load_latency,batch=16", 100);
+}
+
+TEST(zero_status_with_two_events_has_no_owner)
+{
+	struct event loads = event_of(LOADS ",batch=16", PERIOD, S_IP);
+	struct event stores = event_of(STORES ",batch=16", 1 << 30, S_IP);
+	struct event rejects = tracepoint_of("pebs/pebs_reject", S_RAW);
+
+	inject(PMULAB_FAULT_ZERO_STATUS, 100);
+	event_start(&rejects);
+	event_start(&stores);
+	run(&loads, NR);
+
+	CHECK_EQ(event_drain(&loads) + event_drain(&stores), 0);
+	CHECK_EQ(book("rejected_no_owner"), since(PMULAB_RECORDS));
+	CHECK_EQ(event_lost(&loads) + event_lost(&stores), since(PMULAB_RECORDS));
+	CHECK_RANGE(event_drain(&rejects), NR / 2, since(PMULAB_RECORDS));
+}
+
+TEST_IF(zero_status_is_not_repaired_from_format_3, has_tsc)
+{
+	struct event event = event_of(LOADS, PERIOD, S_IP);
+
+	inject(PMULAB_FAULT_ZERO_STATUS, 100);
+	run(&event, NR);
+	CHECK_EQ(event_drain(&event), 0);
+	CHECK_EQ(event_lost(&event), since(PMULAB_RECORDS));
+	CHECK_NEAR(event_count(&event), since(PMULAB_EVENTS), 1);
+}
+
+/* R3 */
+TEST(two_status_bits_collide_or_give_two_samples)
+{
+	struct event loads = event_of(LOADS, PERIOD, S_IP);
+	struct event stores = event_of(STORES, 1 << 30, S_IP);
+	long long records;
+
+	inject(PMULAB_FAULT_MULTI_STATUS, 100);
+	event_start(&stores);
+	run(&loads, NR);
+	records = since(PMULAB_RECORDS);
+	CHECK_NEAR(records, NR, 10);
+
+	if (has_global_status()) {
+		CHECK_EQ(book("rejected_collision"), records);
+		CHECK_EQ(event_lost(&loads), records);
+		CHECK_EQ(event_lost(&stores), records);
+	} else {
+		CHECK_EQ(book("delivered"), records);
+		CHECK_EQ(event_drain(&loads), records);
+		CHECK_EQ(event_drain(&stores), records);
+	}
+}
+
+/* R2 */
+TEST(records_past_the_threshold_are_delivered)
+{
+	struct event event = event_of(LOADS ",batch=1", PERIOD, S_IP);
+
+	inject(PMULAB_FAULT_OVERSHOOT, 100);
+	run(&event, NR);
+	CHECK_EQ(event_drain(&event), since(PMULAB_RECORDS));
+	CHECK_LE(since(PMULAB_INTERRUPTS), NR / 2);
+	CHECK_EQ(book("gaps"), 0);
+}
+
+TEST(full_buffer_is_flagged_and_the_counter_runs_again)
+{
+	struct event event = event_of(LOADS ",bulk=1", 101, S_RAW);
+	u64 gaps = 0;
+
+	inject(PMULAB_FAULT_FULL, 100);
+	event_start(&event);
+	for (int i = 0; i < 500 && since(PMULAB_DROPPED) < 3; i++) {
+		work_loads(50000);
+		for_each_sample(&event, sample)
+			gaps = sample.raw->totals.gaps;
+	}
+	event_disable(&event);
+	CHECK_GE(since(PMULAB_DROPPED), 3);
+	CHECK_EQ(book("gaps_full"), since(PMULAB_DROPPED));
+	CHECK_RANGE(gaps, 2, book("gaps"));
+	CHECK_NEAR(event_count(&event), since(PMULAB_EVENTS), 1);
+}
+
+/* R6. With the status zero too, a careless repair would misplace the record. */
+TEST(late_record_is_not_given_to_the_next_event)
+{
+	struct event loads = event_of(LOADS, 101, S_IP), stores = event_of(STORES, 101, S_IP);
+	long long late = pmulab_injected(PMULAB_FAULT_LATE_RECORD);
+
+	inject(PMULAB_FAULT_LATE_RECORD, 100);
+	pmulab_set_fault(PMULAB_FAULT_ZERO_STATUS, has_global_status() ? 50 : 0);
+	event_open(&loads, 0, -1);
+	event_open(&stores, 0, -1);
+	for (int i = 0; i < 50; i++) {
+		event_enable(&loads);
+		work_loads(1000);
+		event_disable(&loads);
+		event_enable(&stores);
+		work_stores(1000);
+		event_disable(&stores);
+	}
+	for_each_sample(&loads, sample)
+		CHECK(!work_at(work_stores_ip, sample.ip));
+	for_each_sample(&stores, sample)
+		CHECK(!work_at(work_loads_ip, sample.ip));
+	CHECK_GE(pmulab_injected(PMULAB_FAULT_LATE_RECORD) - late, 50);
+	CHECK_GE(book("delivered"), 900);
+}
+
+/* R4 */
+TEST_IF(bad_size_costs_one_record, has_sizes)
+{
+	for (int fault = PMULAB_FAULT_SIZE_ZERO; fault <= PMULAB_FAULT_SIZE_HUGE; fault++) {
+		struct event event = event_of(LOADS, PERIOD, S_IP);
+
+		doing("%s", pmulab_fault_name(fault));
+		inject(fault, 20);
+		run(&event, NR);
+		CHECK_GE(since(PMULAB_BROKEN), 10);
+		CHECK_EQ(book("rejected_bad_size"), since(PMULAB_BROKEN));
+		CHECK_EQ(book("gaps_size"), since(PMULAB_BROKEN));
+		CHECK_EQ(event_lost(&event), since(PMULAB_BROKEN));
+		CHECK_EQ(event_drain(&event), since(PMULAB_RECORDS) - since(PMULAB_BROKEN));
+		event_close(&event);
+	}
+}
+
+TEST(broken_index_costs_no_record)
+{
+	for (int fault = PMULAB_FAULT_INDEX_MISALIGNED; fault <= PMULAB_FAULT_INDEX_WILD; fault++) {
+		struct event event = event_of(LOADS ",batch=9", PERIOD, S_IP);
+
+		doing("%s", pmulab_fault_name(fault));
+		inject(fault, 50);
+		run(&event, NR);
+		CHECK_GE(since(PMULAB_BROKEN), 3);
+		CHECK_EQ(book("gaps_index"), since(PMULAB_BROKEN));
+		CHECK_EQ(event_drain(&event), since(PMULAB_RECORDS));
+		CHECK_NEAR(since(PMULAB_RECORDS), NR, 10);
+		event_close(&event);
+	}
+}
+
+static void check_books_under(enum pmulab_fault fault, const char *terms, bool kernel)
+{
+	struct event first = event_of(terms, 101, S_IP | S_TID | S_RAW);
+	struct event second = event_of(STORES, 307, S_IP);
+	u64 injected = pmulab_injected(fault);
+
+	doing("%s with %s%s", pmulab_fault_name(fault), terms, kernel ? ", kernel too" : "");
+	first.attr.exclude_kernel = !kernel;
+	first.attr.sample_period = kernel ? 1009 : 101;
+	first.ring_size = 65536;
+	second.ring_size = 0;
+	inject(fault, 30);
+	event_start(&first);
+	event_open(&second, 0, -1);
+	for (int i = 0; i < 4 || pmulab_injected(fault) == injected; i++) {
+		CHECK_LE(i, 200);
+		ioctl(second.fd, i % 2 ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		work_loads(i < 4 ? 5000 : 250000);
+		work_stores(2000);
+		usleep(1);
+	}
+	event_close(&first);
+	event_close(&second);
+
+	CHECK_EQ(book("found"), since(PMULAB_RECORDS));
+	CHECK_EQ(!!book("gaps"), since(PMULAB_DROPPED) || since(PMULAB_BROKEN));
+}
+
+TEST(books_hold_under_every_fault)
+{
+	for (int fault = 0; fault < PMULAB_NR_FAULTS; fault++) {
+		if (fault >= PMULAB_FAULT_SIZE_ZERO && fault <= PMULAB_FAULT_SIZE_HUGE &&
+		    !has_sizes())
+			continue;
+		check_books_under(fault, LOADS ",batch=1", false);
+		check_books_under(fault, LOADS ",batch=10", true);
+		check_books_under(fault, LOADS ",bulk=1,compact=1,batch=40", false);
+	}
+}

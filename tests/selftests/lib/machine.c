@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include "machine.h"
+
+#define NOBODY	65534
+
+const char *read_line(const char *format, ...)
+{
+	static __thread char line[256];
+	char path[PATH_MAX];
+	va_list args;
+	ssize_t size;
+	int fd;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		return NULL;
+	size = read(fd, line, sizeof(line) - 1);
+	close(fd);
+	if (size < 0)
+		return NULL;
+	line[size] = 0;
+	line[strcspn(line, "\n")] = 0;
+	return line;
+}
+
+static long long number_in(const char *line)
+{
+	return line ? strtoll(line, NULL, 0) : NO_NUMBER;
+}
+
+long long read_number(const char *path)
+{
+	return number_in(read_line("%s", path));
+}
+
+/* Return: 0 or an errno. */
+int try_write(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY), err;
+
+	if (fd < 0)
+		return errno;
+	err = write(fd, text, strlen(text)) < 0 ? errno : 0;
+	close(fd);
+	return err;
+}
+
+int try_write_number(const char *path, long long value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%lld\n", value);
+	return try_write(path, text);
+}
+
+void write_number(const char *path, long long value)
+{
+	int err = try_write_number(path, value);
+
+	if (err)
+		fail_at(__FILE__, __LINE__, "%s: %s", path, strerror(err));
+}
+
+static struct {
+	char		name[NAME_MAX + 1];
+	long long	value;
+} marks[64];
+
+long long book(const char *name)
+{
+	long long value = number_in(read_line(PMU_DIR "/books/%s", name));
+
+	CHECK(value != NO_NUMBER);
+	for (size_t i = 0; *marks[i].name; i++)
+		if (!strcmp(marks[i].name, name))
+			return value - marks[i].value;
+	return value;
+}
+
+void books_mark(void)
+{
+	DIR *dir = opendir(PMU_DIR "/books");
+	struct dirent *file;
+	size_t i = 0;
+
+	CHECK(dir);
+	memset(marks, 0, sizeof(marks));
+	while ((file = readdir(dir)) && i < ARRAY_SIZE(marks) - 1) {
+		if (*file->d_name == '.')
+			continue;
+		marks[i].value = book(file->d_name);
+		snprintf(marks[i].name, sizeof(marks[i].name), "%s", file->d_name);
+		i++;
+	}
+	closedir(dir);
+}
+
+long long cpu_book(int cpu, const char *name)
+{
+	return number_in(read_line("/sys/devices/system/cpu/cpu%d/pebs/%s", cpu, name));
+}
+
+void clear_faults(void)
+{
+	for (int fault = 0; fault < PMULAB_NR_FAULTS; fault++)
+		pmulab_set_fault(fault, 0);
+}
+
+int pebs_format(void)
+{
+	return read_number(PMU_DIR "/caps/pebs_format");
+}
+
+bool is_model(const char *name)
+{
+	return !strcmp(read_line(PMU_DIR "/caps/pmu_name"), name);
+}
+
+bool has_event(const char *name)
+{
+	return read_line(PMU_DIR "/events/%s", name);
+}
+
+bool has_tsc(void)
+{
+	return pebs_format() >= 3;
+}
+
+bool has_global_status(void)
+{
+	return pebs_format() == 2;
+}
+
+bool has_sizes(void)
+{
+	return pebs_format() >= 4;
+}
+
+bool has_groups(void)
+{
+	return read_number(PMU_DIR "/caps/adaptive") == 1;
+}
+
+bool has_addresses(void)
+{
+	return !has_sizes() || has_groups();
+}
+
+bool has_load_latency(void)
+{
+	return has_event("precise_load_latency");
+}
+
+bool kernel_before(int major, int minor)
+{
+	struct utsname name;
+	char *rest;
+	long first;
+
+	uname(&name);
+	first = strtol(name.release, &rest, 10);
+	return first < major || (first == major && strtol(rest + 1, NULL, 10) < minor);
+}
+
+const char *native_pmu(void)
+{
+	return access("/sys/bus/event_source/devices/cpu_core", F_OK) ? "cpu" : "cpu_core";
+}
+
+int nr_cpus(void)
+{
+	return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+void pin_to(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	CHECK(!sched_setaffinity(0, sizeof(set), &set));
+}
+
+void unpin(void)
+{
+	cpu_set_t set;
+
+	memset(&set, 0xff, sizeof(set));
+	CHECK(!sched_setaffinity(0, sizeof(set), &set));
+}
+
+int set_online(int cpu, bool online)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
+	return try_write_number(path, online);
+}
+
+long long now_on(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * 1000 * MS + time.tv_nsec;
+}
+
+void become_nobody(void)
+{
+	CHECK(!setgroups(0, NULL) && !setgid(NOBODY) && !setuid(NOBODY));
+	/* Changing user clears this, and with it the right to profile oneself. */
+	CHECK(!prctl(PR_SET_DUMPABLE, 1));
+}
+
+void reap(pid_t child)
+{
+	int status;
+
+	CHECK_EQ(waitpid(child, &status, 0), child);
+	CHECK_EQ(status, 0);
+}
+
+static int log_fd = -1;
+
+void log_mark(void)
+{
+	if (log_fd < 0)
+		log_fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
+	CHECK(log_fd >= 0 && lseek(log_fd, 0, SEEK_END) >= 0);
+}
+
+int log_count(const char *text)
+{
+	char line[2048];
+	ssize_t size;
+	int count = 0;
+
+	while ((size = read(log_fd, line, sizeof(line) - 1)) > 0) {
+		line[size] = 0;
+		count += !!strstr(line, text);
+	}
+	return count;
+}
+
+const char *module_path(const char *variable)
+{
+	const char *path = getenv(variable);
+
+	if (!path)
+		skip("needs the path of a module in %s", variable);
+	return path;
+}
+
+int load_module(const char *path)
+{
+	int fd = open(path, O_RDONLY), err;
+
+	CHECK(fd >= 0);
+	err = syscall(SYS_finit_module, fd, "", 0) ? errno : 0;
+	close(fd);
+	return err;
+}
+
+/* The last event may be freed a little after its file is closed. */
+int unload_module(const char *name)
+{
+	for (int tries = 0; syscall(SYS_delete_module, name, O_NONBLOCK); tries++) {
+		if (errno != EWOULDBLOCK || tries == 50)
+			return errno;
+		usleep(20000);
+	}
+	return 0;
+}
+
+void reload_pebs(void)
+{
+	const char *path = module_path("PEBS_KO");
+	long long budget = read_number(BUDGET);
+
+	expect_foreign_records();
+	CHECK_EQ(unload_module("pebs"), 0);
+	CHECK_EQ(load_module(path), 0);
+	write_number(BUDGET, budget);
+	memset(marks, 0, sizeof(marks));
+}

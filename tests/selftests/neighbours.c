@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Living beside the kernel's own driver, Intel PT, KVM, hotplug and suspend. */
+#include <pthread.h>
+
+#include "lib/event.h"
+#include "lib/machine.h"
+#include "lib/work.h"
+
+#define STANDIN_RUN	"/sys/module/kvm_standin/parameters/run"
+
+static struct event ours(void)
+{
+	struct event event = event_of(LOADS ",batch=4", PERIOD, S_IP);
+
+	event.ring_size = 65536;
+	return event;
+}
+
+/* Different fields from ours, so that a register left behind would show. */
+static struct event theirs(void)
+{
+	struct event event = event_on_pmu(native_pmu(), LOADS, 10007,
+					  S_IP | (has_addresses() ? S_ADDR : 0));
+
+	expect_foreign_records();
+	event.ring_size = 65536;
+	return event;
+}
+
+/* The event must be open. */
+static void check_samples(struct event *event, long nr)
+{
+	long hits = 0;
+
+	event_enable(event);
+	event_count(event);
+	event_drain(event);
+	work_loads(nr * event->attr.sample_period);
+	event_count(event);
+	for_each_sample(event, sample)
+		hits += work_at(work_loads_ip, sample.ip) &&
+			(!(event->attr.sample_type & S_ADDR) || work_in(work_array, sample.addr));
+	CHECK_NEAR(hits, nr, 50);
+}
+
+static void check_works(struct event event)
+{
+	event_open(&event, 0, -1);
+	check_samples(&event, 8);
+	event_close(&event);
+}
+
+/* M1 */
+TEST(whoever_is_first_has_the_counters)
+{
+	struct event native = theirs(), pebs = ours();
+
+	event_open(&native, 0, -1);
+	log_mark();
+	CHECK_EQ(event_try(&pebs, 0, -1, NULL), EBUSY);
+	CHECK_EQ(log_count("own driver has the counters"), 1);
+	check_samples(&native, 8);
+	event_close(&native);
+
+	event_open(&pebs, 0, -1);
+	CHECK_EQ(event_try(&native, 0, -1, NULL), EBUSY);
+	check_samples(&pebs, 20);
+	event_close(&pebs);
+	check_works(theirs());
+}
+
+struct racer {
+	struct event	event;
+	int		cpu;
+	int		wins;
+};
+
+static struct racer racers[2];
+
+static bool race_is_over(void)
+{
+	int enough = rounds(10, 200);
+
+	return __atomic_load_n(&racers[0].wins, __ATOMIC_RELAXED) >= enough &&
+	       __atomic_load_n(&racers[1].wins, __ATOMIC_RELAXED) >= enough;
+}
+
+/* The loser asks without pause, and so wins in the middle of a tear-down. */
+static void *race(void *arg)
+{
+	struct racer *racer = arg;
+
+	pin_to(racer->cpu);
+	while (!race_is_over()) {
+		int err = event_try(&racer->event, 0, -1, NULL);
+
+		CHECK(!err || err == EBUSY);
+		if (err)
+			continue;
+		check_samples(&racer->event, 3);
+		event_close(&racer->event);
+		__atomic_add_fetch(&racer->wins, 1, __ATOMIC_RELAXED);
+		usleep(random() % 2000);
+	}
+	return NULL;
+}
+
+TEST(both_drivers_race_for_the_counters)
+{
+	pthread_t thread;
+
+	need_cpus(2);
+	racers[0] = (struct racer){ .event = theirs(), .cpu = 0 };
+	racers[1] = (struct racer){ .event = ours(), .cpu = 1 };
+	CHECK(!pthread_create(&thread, NULL, race, &racers[1]));
+	race(&racers[0]);
+	pthread_join(thread, NULL);
+}
+
+TEST(watchdog_is_named_in_the_refusal)
+{
+	struct event event = ours();
+
+	if (try_write_number(WATCHDOG, 1))
+		skip("the NMI watchdog cannot be started");
+	log_mark();
+	CHECK_EQ(event_try(&event, 0, -1, NULL), EBUSY);
+	CHECK_EQ(log_count("kernel.nmi_watchdog=0"), 1);
+	write_number(WATCHDOG, 0);
+
+	/* The other way round, the watchdog goes without. */
+	event_open(&event, 0, -1);
+	try_write_number(WATCHDOG, 1);
+	check_samples(&event, 20);
+}
+
+static bool has_pt(void)
+{
+	return read_line("/sys/bus/event_source/devices/intel_pt/type");
+}
+
+/* Once the kernel's driver has used PEBS, its handler follows a NULL on our bit. */
+TEST_IF(intel_pt_wakes_the_other_nmi_handler, has_pt)
+{
+	struct event pt = event_on_pmu("intel_pt", "pt=0", 0, 0), event = ours();
+
+	check_works(theirs());
+	event_start(&pt);
+	pmulab_set_fault(PMULAB_FAULT_LATE_NMI, 50);
+	event_open(&event, 0, -1);
+	for (int i = 0; i < 10; i++) {
+		check_samples(&event, 40);
+		event_disable(&event);
+	}
+}
+
+/* M3 */
+TEST(task_event_follows_its_task_to_a_new_cpu)
+{
+	struct event event = ours(), wide = ours();
+
+	need_cpus(2);
+	if (set_online(1, false))
+		skip("CPU 1 cannot be taken offline");
+	event_start(&event);
+	CHECK_EQ(set_online(1, true), 0);
+
+	wide.attr.exclude_kernel = 0;
+	wide.attr.sample_period = 100003;
+	for (int i = 0; i < rounds(2, 10); i++) {
+		pin_to(1);
+		check_samples(&event, 20);
+		event_open(&wide, -1, 1);
+		event_enable(&wide);
+		CHECK_EQ(set_online(1, false), 0);
+		check_samples(&event, 20);
+		CHECK_EQ(set_online(1, true), 0);
+		event_close(&wide);
+	}
+}
+
+static bool suspend_allowed(void)
+{
+	return getenv("PEBS_SUSPEND");
+}
+
+/* M3 */
+TEST_IF(sampling_resumes_after_suspend, suspend_allowed)
+{
+	struct event event = ours();
+
+	event_open(&event, -1, 0);
+	check_samples(&event, 20);
+	CHECK_EQ(system("rtcwake -m mem -s 2 >/dev/null"), 0);
+	check_samples(&event, 20);
+}
+
+/* The lab has no VMX: a module with KVM's tracepoints marks a stretch as the guest. */
+static void check_guest_is_spared(bool load_first)
+{
+	const char *standin = module_path("PEBS_STANDIN_KO");
+	long long before = model(PMULAB_GUEST_RECORDS);
+	struct event event = ours(), kernel = event_of(BRANCHES, 211, S_IP);
+
+	need_lab();
+	kernel.attr.exclude_kernel = 0;
+	kernel.ring_size = 0;
+	if (load_first) {
+		CHECK_EQ(load_module(standin), 0);
+		reload_pebs();
+	}
+	event_open(&event, 0, -1);
+	event_start(&kernel);
+	if (!load_first)
+		CHECK_EQ(load_module(standin), 0);
+
+	CHECK_EQ(try_write(STANDIN_RUN, "guest"), 0);
+	CHECK_EQ(try_write(STANDIN_RUN, "failed-entry"), 0);
+	CHECK_EQ(model(PMULAB_GUEST_RECORDS), before);
+	/* The stand-in does show a driver that is not told. */
+	usleep(1000);
+	CHECK_EQ(try_write(STANDIN_RUN, "untraced"), 0);
+	CHECK_GE(model(PMULAB_GUEST_RECORDS), before + 1);
+
+	event_close(&kernel);
+	CHECK_EQ(unload_module("kvm_standin"), 0);
+	check_samples(&event, 20);
+}
+
+TEST(no_record_is_written_in_a_guest)
+{
+	check_guest_is_spared(false);
+}
+
+TEST(nor_if_kvm_was_loaded_first)
+{
+	check_guest_is_spared(true);
+}

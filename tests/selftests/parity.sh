@@ -1,0 +1,180 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: parity.sh [TEST]...
+#
+# The same perf command lines on the kernel's own PMU and on pebs.
+
+# The tests are called by name.
+# shellcheck disable=SC2317
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+loads=event=0xd0,umask=0x81
+
+# record_both FIELDS ARGUMENT...: PMU in an argument stands for each in turn.
+# What perf script prints of FIELDS goes to "theirs" and "ours".
+record_both()
+{
+	local fields=$1 side name
+
+	shift
+	for side in theirs ours; do
+		name=pebs
+		[ $side = ours ] || name=$native
+		record -o $side.data "${@//PMU/$name}"
+		perf script -i $side.data -F "$fields" >$side 2>script.log ||
+			fail "perf script: $(cat script.log)"
+	done
+}
+
+# same PERCENT WHAT AWK-PROGRAM: the program prints a key for each sample. The
+# two sides' shares of the keys may differ by PERCENT in all.
+same()
+{
+	awk "$3" theirs >theirs.keys
+	awk "$3" ours >ours.keys
+	awk -v allowed="$1" -v what="$2" '
+		{ side = FILENAME == ARGV[1]; seen[$0]; count[side, $0]++; total[side]++ }
+		END {
+			if (!total[0] || !total[1]) {
+				print what ": " total[1] + 0 " from them, " total[0] + 0 " from us"
+				exit 1
+			}
+			for (key in seen) {
+				gap = count[0, key] / total[0] - count[1, key] / total[1]
+				distance += 50 * (gap < 0 ? -gap : gap)
+			}
+			if (distance <= allowed)
+				exit 0
+			printf "%s differ by %.1f%%\n", what, distance
+			for (key in seen)
+				if (count[0, key] != count[1, key] && shown++ < 10)
+					print "  " key ": theirs " count[1, key] + 0 ", ours " count[0, key] + 0
+			exit 1
+		}' theirs.keys ours.keys
+}
+
+same_count()
+{
+	echo "$(grep -c "${2:-.}" theirs) samples from them, $(grep -c "${2:-.}" ours) from us"
+	within "$1" "$(grep -c "${2:-.}" ours)" "$(grep -c "${2:-.}" theirs)" "samples"
+}
+
+# shellcheck disable=SC2016 # awk's fields
+counts_functions_and_addresses()
+{
+	local first last address hits=0
+
+	if ! has_addresses; then
+		record_both ip,sym -e PMU/$loads/upp -c 1009 ./workload loads 600000 other 300000
+		same_count 1
+		same 1 functions '{ print $2 }'
+		return
+	fi
+	record_both addr,ip,sym -e PMU/$loads/upp -c 1009 -d ./workload loads 600000 other 300000
+	same_count 1
+	same 1 functions '{ print $NF }'
+	same 2 "data pages" '/work_/ { print substr($1, 1, length($1) - 3) }'
+
+	read -r first last < <(./workload array)
+	while read -r address _; do
+		((0x$address >= first && 0x$address < last)) || fail "$address is outside the array"
+		hits=$((hits + 1))
+	done < <(grep work_loads ours)
+	within 1 $hits $((600000 / 1009)) "loads from the array"
+}
+
+# shellcheck disable=SC2016
+several_events()
+{
+	local branches=event=0xc4,umask=0x04 instructions=event=0xc0,umask=0x01
+
+	if (($(cat $pmu/caps/pebs_format) >= 4)); then
+		branches=event=0xc4 instructions=event=0xc0
+	fi
+	record_both event,ip,sym -e PMU/event=0xd0,umask=0x82,name=st,period=1009/upp \
+		-e PMU/$branches,name=br,period=2003/upp \
+		-e PMU/$instructions,name=in,period=10048/upp ./workload loads 300000 stores 300000
+	same_count 1
+	same 2 "events and functions" '{ print $1, $NF }'
+}
+
+# shellcheck disable=SC2016
+registers_and_page_sizes()
+{
+	record_both ip,sym,iregs,uregs,data_page_size,code_page_size -e PMU/$loads/upp -c 1009 \
+		--intr-regs=di,r8,ip,cs --user-regs=ip,cs,ss --data-page-size --code-page-size \
+		./workload loads 200000 other 100000
+	same_count 1
+	same 2 "registers" '/work_/ { $1 = $1; print }'
+	grep -q R8:0x123456789abcdef ours || fail "R8 is not what the loop put there"
+	# Without a list, perf asks for all that the kernel's PMU has, XMM included.
+	record -e pebs/$loads/upp -c 100003 -I ./workload loads 200000
+}
+
+# Each chain on one line, from its third frame: the driver's own chains start
+# from the interrupt, which is a little later than the record.
+chains='/^$/ { if (chain ~ /work_/) print chain; chain = ""; next }
+	/work_(inner|outer)|main$/ { chain = chain " " $NF }'
+
+frame_pointer_chains()
+{
+	record_both ip,sym -e PMU/$loads/upp -c 2003 -g ./workload loads 400000
+	same_count 1 work_inner
+	same 1 "call chains" "$chains"
+}
+
+dwarf_chains()
+{
+	record_both ip,sym -e PMU/$loads/upp -c 20011 --call-graph dwarf,1024 \
+		./workload loads 400000
+	same_count 6 work_outer
+	same 6 "call chains" "$chains"
+}
+
+# shellcheck disable=SC2016
+kernel_chains()
+{
+	record_both ip,sym -e PMU/$loads/kpp -c 307 -g ./workload syscalls 20000
+	same_count 25 'work_syscalls\|main$'
+	same 15 "callers of getppid" \
+		'/^$/ { inside = 0 } inside && /syscall_64/ { print $NF } /getppid/ { inside = 1 }'
+}
+
+# shellcheck disable=SC2016
+data_sources_and_weights()
+{
+	local event=PMU/event=0xcd,umask=0x01,ldlat=3/upp
+
+	# The kernel's driver wants the auxiliary event spelt out. To pebs that is
+	# just another event, which never gets to its period.
+	if [ -e "${pmu%/*}/$native/events/mem-loads-aux" ]; then
+		event="{PMU/event=0x03,umask=0x82,period=1000000007/u,$event}"
+	fi
+	record_both data_src,weight,ip,sym -e "$event" -c 101 -d -W \
+		./workload loads 300000 misses 60000
+	same_count 10
+	same 10 "data sources" '{ print $1, $NF }'
+	same 10 "weights" '{ print int(log($(NF - 2) + 1) / log(2)), $NF }'
+}
+
+counted_events()
+{
+	local name
+	local -A count
+
+	for name in $native pebs; do
+		count[$name]=$(taskset -c 0 perf stat -x, -e $name/$loads/u ./workload loads 2000000 2>&1 |
+			awk -F, '/0xd0/ { print $1 }')
+	done
+	within 1 "${count[pebs]}" "${count[$native]}" "loads"
+}
+
+tests=(counts_functions_and_addresses several_events frame_pointer_chains dwarf_chains
+	kernel_chains counted_events)
+prepare
+! has_addresses || tests+=(registers_and_page_sizes)
+! has_event precise_load_latency || tests+=(data_sources_and_weights)
+(($#)) || set -- "${tests[@]}"
+run_tests "$@"

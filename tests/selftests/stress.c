@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Random use and misuse from several processes, with every fault on. It runs
+ * for PEBS_STRESS_SECONDS from PEBS_STRESS_SEED, in rounds; between two rounds
+ * nothing is open, so the books are checked and the module is reloaded.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+
+#include "lib/event.h"
+#include "lib/machine.h"
+#include "lib/work.h"
+
+#define NR_WORKERS	3
+#define NR_SLOTS	8
+#define ROUND_S		10
+
+static struct event slots[NR_SLOTS], templates[16];
+static int nr_templates;
+
+static struct {
+	long	steps;
+	long	opened;
+	long	refused;
+	long	hotplugs;
+} *tally;
+
+static void count(long *what)
+{
+	__atomic_add_fetch(what, 1, __ATOMIC_RELAXED);
+}
+
+static bool one_in(int n)
+{
+	return random() % n == 0;
+}
+
+static void make_templates(void)
+{
+	static const char * const terms[] = {
+		LOADS, STORES, BRANCHES, INSTRUCTIONS, CYCLES, LOADS ",batch=1", STORES ",batch=5",
+		LOADS ",bulk=1", BRANCHES ",bulk=1,compact=1", INSTRUCTIONS ",compact=1",
+	};
+
+	for (nr_templates = 0; nr_templates < (int)ARRAY_SIZE(terms); nr_templates++)
+		templates[nr_templates] = event_of(terms[nr_templates], 1, 0);
+	if (has_load_latency()) {
+		templates[nr_templates++] = event_of("precise_load_latency", 1, 0);
+		templates[nr_templates++] = event_of("precise_load_latency,ldlat=8", 1, 0);
+	}
+	/* Neighbours in groups and on the CPU, which write no records. */
+	templates[nr_templates++] = event_on_pmu(native_pmu(), INSTRUCTIONS, 0, 0);
+	templates[nr_templates++] = tracepoint_of("pebs/pebs_reject", 0);
+}
+
+static void randomise(struct perf_event_attr *attr)
+{
+	static const u64 periods[] = { 0, 1, 100, 128, 1024, 5003, 100003, 1ULL << 40 };
+
+	if (attr->precise_ip) {
+		attr->sample_period = periods[random() % ARRAY_SIZE(periods)];
+		attr->precise_ip = random() % 4;
+		attr->exclude_kernel = one_in(2);
+		attr->exclude_user = one_in(8);
+		attr->freq = one_in(6);
+		attr->config ^= one_in(12) ? 1ULL << random() % 64 : 0;
+		attr->config1 ^= one_in(20) ? 1ULL << random() % 32 : 0;
+		attr->config2 ^= one_in(12) ? 1ULL << random() % 20 : 0;
+	}
+	attr->sample_type = random() & random() & random() & ((PERF_SAMPLE_WEIGHT_STRUCT << 1) - 1);
+	if (attr->config2 >> 16 && !one_in(8))
+		attr->sample_type |= S_RAW;
+	attr->read_format = random() % 32;
+	attr->disabled = one_in(3);
+	attr->inherit = one_in(3);
+	attr->pinned = one_in(10);
+	attr->exclusive = one_in(20);
+	attr->wakeup_events = one_in(6);
+	attr->sample_regs_user = 0xff;
+	attr->sample_regs_intr = one_in(4) ? 3ULL << 32 : 0xff;
+	attr->sample_stack_user = 8 * (random() % 128);
+}
+
+static void step_open(struct event *event)
+{
+	struct event *leader = &slots[random() % NR_SLOTS];
+	int cpu = one_in(2) ? random() % nr_cpus() : -1;
+
+	event_close(event);
+	*event = templates[random() % nr_templates];
+	event->ring_size = 0;
+	randomise(&event->attr);
+	count(event_try(event, cpu >= 0 && one_in(2) ? -1 : 0, cpu,
+			leader->fd >= 0 && one_in(3) ? leader : NULL) ?
+	      &tally->refused : &tally->opened);
+}
+
+static void step_map(struct event *event)
+{
+	void *page;
+
+	if (event->page) {
+		event->page->data_tail = event->page->data_head;
+		return;
+	}
+	event->ring_size = 4096 << random() % 6;
+	page = mmap(NULL, 4096 + event->ring_size, PROT_READ | PROT_WRITE, MAP_SHARED,
+		    event->fd, 0);
+	event->page = page == MAP_FAILED ? NULL : page;
+}
+
+static void step_ioctl(struct event *event)
+{
+	u64 period = random() % 3000;
+
+	switch (random() % 7) {
+	case 0:
+	case 1:
+		ioctl(event->fd, PERF_EVENT_IOC_ENABLE, one_in(2));
+		break;
+	case 2:
+		ioctl(event->fd, one_in(2) ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_RESET, one_in(2));
+		break;
+	case 3:
+		ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1 + random() % 20);
+		break;
+	case 4:
+		ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
+		break;
+	case 5:
+		ioctl(event->fd, PERF_EVENT_IOC_SET_OUTPUT, slots[random() % NR_SLOTS].fd);
+		break;
+	default:
+		fcntl(event->fd, F_SETFL, O_ASYNC);
+	}
+}
+
+static void step_read(struct event *event)
+{
+	u64 words[64];
+
+	/* A pinned event that lost its counter reads as empty. */
+	CHECK(event->fd < 0 || read(event->fd, words, sizeof(words)) >= 0 || errno == ECHILD);
+}
+
+static void *work(void *unused)
+{
+	work_loads(1 + random() % 5000);
+	work_stores(1 + random() % 2000);
+	work_syscalls(random() % 20);
+	return NULL;
+}
+
+static void step_work(struct event *event)
+{
+	work(NULL);
+}
+
+static void step_spawn(struct event *event)
+{
+	pthread_t thread;
+	pid_t child;
+
+	if (one_in(2)) {
+		if (!pthread_create(&thread, NULL, work, NULL))
+			pthread_join(thread, NULL);
+		return;
+	}
+	child = fork();
+	if (!child) {
+		work(NULL);
+		_exit(0);
+	}
+	if (child > 0)
+		reap(child);
+}
+
+static void step_move(struct event *event)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(random() % nr_cpus(), &set);
+	sched_setaffinity(0, sizeof(set), &set);
+}
+
+static void step_close_all(struct event *event)
+{
+	if (one_in(4))
+		for (int i = 0; i < NR_SLOTS; i++)
+			event_close(&slots[i]);
+}
+
+static void be_worker(long long end)
+{
+	static void (* const steps[])(struct event *) = {
+		step_open, step_open, step_open, step_map, step_map, step_ioctl, step_ioctl,
+		step_ioctl, step_read, step_work, step_work, step_spawn, step_move, event_close,
+		step_close_all,
+	};
+
+	unpin();
+	for (int i = 0; i < NR_SLOTS; i++)
+		slots[i].fd = -1;
+	while (now_on(CLOCK_MONOTONIC) < end) {
+		steps[random() % ARRAY_SIZE(steps)](&slots[random() % NR_SLOTS]);
+		count(&tally->steps);
+	}
+	exit(0);
+}
+
+static void meddle(long long end)
+{
+	int cpu = nr_cpus() - 1;
+
+	while (now_on(CLOCK_MONOTONIC) < end) {
+		write_number(BUDGET, 5 + random() % 30);
+		write_number(FLUSH_MS, 1 + random() % 100);
+		usleep(random() % 1000000);
+		if (one_in(2) && !set_online(cpu, false)) {
+			usleep(random() % 100000);
+			CHECK_EQ(set_online(cpu, true), 0);
+			count(&tally->hotplugs);
+		}
+	}
+}
+
+/* Return: the records found. */
+static long long run_round(unsigned int seed, long long end)
+{
+	long long written = model(PMULAB_RECORDS);
+	long long damage = model(PMULAB_DROPPED) + model(PMULAB_BROKEN);
+	pid_t workers[NR_WORKERS];
+
+	doing("seed %u", seed);
+	srandom(seed);
+	pmulab_seed(seed);
+	for (int fault = 0; fault < PMULAB_NR_FAULTS; fault++)
+		pmulab_set_fault(fault, 1 + random() % 10);
+	write_number(BUDGET, 20);
+	make_templates();
+	books_mark();
+
+	for (int i = 0; i < NR_WORKERS; i++) {
+		workers[i] = fork();
+		if (!workers[i]) {
+			srandom(seed * NR_WORKERS + i);
+			be_worker(end);
+		}
+	}
+	meddle(end);
+	for (int i = 0; i < NR_WORKERS; i++)
+		reap(workers[i]);
+
+	CHECK_EQ(book("found"), book("delivered") + book("rejected") + book("filtered") +
+		 book("dropped"));
+	if (pmulab_present()) {
+		CHECK_EQ(book("found"), model(PMULAB_RECORDS) - written);
+		CHECK(book("gaps") || model(PMULAB_DROPPED) + model(PMULAB_BROKEN) == damage);
+	}
+	return book("found");
+}
+
+static long setting(const char *name, long fallback)
+{
+	return getenv(name) ? atol(getenv(name)) : fallback;
+}
+
+TEST(random_use_does_no_harm)
+{
+	long seconds = setting("PEBS_STRESS_SECONDS", ROUND_S);
+	unsigned int seed = setting("PEBS_STRESS_SEED", 1);
+	long long records = 0, reloads = 0;
+
+	need_cpus(2);
+	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		     -1, 0);
+	for (long left = seconds; left > 0; left -= ROUND_S) {
+		alarm(30 * ROUND_S);
+		records += run_round(seed++, now_on(CLOCK_MONOTONIC) +
+				     (left < ROUND_S ? left : ROUND_S) * 1000 * MS);
+		if (getenv("PEBS_KO")) {
+			reload_pebs();
+			reloads++;
+		}
+	}
+	note("%ld s: %ld steps, %ld events opened, %ld refused, %lld records, %ld hotplugs, %lld reloads",
+	     seconds, tally->steps, tally->opened, tally->refused, records, tally->hotplugs,
+	     reloads);
+	CHECK_GE(tally->opened, 1);
+	CHECK_GE(records, 1);
+}
