@@ -168,6 +168,12 @@ class Pasted(Bare):
                     order += ["--input=bytes"] * (name == "xxd -g4" and how == "upper case")
                     self.assertEqual(self.bytes_of(variant, *order), self.DATA)
 
+    def test_remarks_and_stray_bytes_after_a_line(self):
+        for form in "xxd", "xxd -e", "crash", "dmesg 1":
+            for remark in " <- voil\u00e0", "\0":
+                text = self.forms()[form].replace(" 23 4\n", f" 23 4{remark}\n")
+                self.assertEqual(self.bytes_of(text), self.DATA)
+
     def test_from_standard_input(self):
         rows = self.dump("--raw=4", "--enabled=1", "-", input=self.tool("xxd").encode())
         self.assertEqual(column(rows, "size"), [208, 288, 56])

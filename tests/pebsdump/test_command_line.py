@@ -18,8 +18,10 @@ class CommandLine(Case):
         return self.pebsdump("dump", "--help").split('"all"):')[1].split()
 
     def complete(self, *words):
-        script = '. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _pebsdump; echo "${COMPREPLY[@]}"'
-        return self.execute("bash", "-c", script, TOOL / "pebsdump.bash", self.program, *words).split()
+        script = ('. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _pebsdump; '
+                  'echo "${COMPREPLY[@]}"')
+        return self.execute("bash", "-c", script, TOOL / "pebsdump.bash", self.program,
+                            *words).split()
 
     def test_version(self):
         self.assertEqual(self.pebsdump("--version"), "pebsdump " + (TOP / "VERSION").read_text())
@@ -31,7 +33,8 @@ class CommandLine(Case):
             ("dump --json --csv", "together"), ("check --csv", "no option --csv"),
             ("dump a b", "unexpected"), ("dump --raw=7 --enabled=1", "1 to 6"),
             ("dump --raw=2", "--enabled"), ("dump --enabled=1", "needs --raw"),
-            ("dump --raw=2 --enabled=100000001", "with 0x"), ("dump --raw=2 --enabled=-1", "number"),
+            ("dump --raw=2 --enabled=100000001", "with 0x"),
+            ("dump --raw=2 --enabled=-1", "number"),
             ("dump --cpu=3-1", "FIRST-LAST"), ("dump --time=5", "START,END"),
             ("dump --verdict=good", "repaired"), ("dump --sysroot=absent", "No such"),
             ("report --top=x", "number"), ("doctor x", "reads no file"),
@@ -43,7 +46,8 @@ class CommandLine(Case):
         self.assertEqual(re.findall(r"^  ([a-z]+) ", self.pebsdump("--help"), re.M), COMMANDS)
         self.assertEqual(re.findall(r"^([a-z]+)\n   ", page, re.M), COMMANDS)
         in_help = {o for command in [[]] + [[c] for c in COMMANDS] for o in self.options(*command)}
-        self.assertEqual(set(re.findall(r"^(?:(-\w)(?: \w+)?, )?(--\w[\w-]*)", page, re.M)), in_help)
+        self.assertEqual(set(re.findall(r"^(?:(-\w)(?: \w+)?, )?(--\w[\w-]*)", page, re.M)),
+                         in_help)
         terms = re.findall(r"^``.*", page.split("\nFIELDS\n")[1].split("\nTHE BOOKS\n")[0], re.M)
         self.assertCountEqual(re.findall(r"``(\w+)``", " ".join(terms)), self.fields())
 
@@ -93,8 +97,8 @@ class Doctor(Case):
                    "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
         script = ("mount --bind kernel /proc/sys/kernel && mount --bind sys /sys && exec setpriv "
                   '--bounding-set=-all --inh-caps=-all env PATH=/nowhere "$0" doctor --json')
-        fixes = json.loads(self.execute(*unshare, "sh", "-c", script, self.program, status=1))["fixes"]
-        fixes = dict(column(fixes, "check", "command"))
+        output = self.execute(*unshare, "sh", "-c", script, self.program, status=1)
+        fixes = dict(column(json.loads(output)["fixes"], "check", "command"))
         for check, command in [("watchdog", "kernel.nmi_watchdog=0"), ("lockdown", "=integrity"),
                                ("paranoid", "perf_event_paranoid=2"), ("perf", "linux-perf"),
                                ("secure boot", "mokutil --import")]:

@@ -97,7 +97,8 @@ class Choices(Case):
                          ["0x101", "1", "addr=0x10"])
         self.assertEqual(self.pebsdump("dump", "--csv", "-F", "addr", "-C0,1"), 'addr\n""\n0x10\n')
         self.assertEqual(self.dump("-F", "addr", "-C0"), [{}])
-        self.assertEqual(set(self.dump("-F", "-ip,+bytes")[0]) ^ set(self.dump()[0]), {"ip", "bytes"})
+        self.assertEqual(set(self.dump("-F", "-ip,+bytes")[0]) ^ set(self.dump()[0]),
+                         {"ip", "bytes"})
 
     def test_a_field_with_parts_is_json_in_a_csv_cell(self):
         options = "--raw=2", "--enabled=1", self.write(fixed(2))

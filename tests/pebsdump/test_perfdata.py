@@ -71,7 +71,8 @@ class Forms(Case):
     def test_aux_data_is_skipped(self):
         capture = self.two_events()
         decoy = capture.frames[1] * 9000
-        capture.frames.insert(9, capture.encode(71, capture.words([len(decoy), 0, 0, 0, 0])) + decoy)
+        header = capture.encode(71, capture.words([len(decoy), 0, 0, 0, 0]))
+        capture.frames.insert(9, header + decoy)
         self.assertRead("-", input=capture.pipe())
 
     def test_every_sample_field(self):
@@ -103,10 +104,13 @@ class Forms(Case):
             self.assertEqual(child.stdout.readline().strip(), b"0x1")
 
     def test_an_interrupt_lets_the_writer_finish(self):
+        def heed_interrupts():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+
         data = numbered(9000).pipe()
         with subprocess.Popen([self.program, "check", "-"], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE, bufsize=0,
-                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+                              preexec_fn=heed_interrupts) as child:
             child.stdin.write(data[:-48])
             child.send_signal(signal.SIGINT)
             self.assertIn(b"sound: 9000 samples", child.communicate(data[-48:])[0])
@@ -164,7 +168,8 @@ class Order(Case):
                                        4, 0, 56, pid, 1, tid, 1, time, pid, tid, time + 2, 0))
                 if tid % 1000 == 0:
                     file.write(capture.encode(68, b""))
-        self.assertLess(self.peak_mb("dump"), self.peak_mb("dump", self.write(start, "none")) + 10.5)
+        idle = self.peak_mb("dump", self.write(start, "none"))
+        self.assertLess(self.peak_mb("dump") - idle, 10.5)
         self.assertHas(self.dump("--tid=1000000")[0], comm="app", dso="/lib0")
 
 
@@ -180,7 +185,8 @@ class Damage(Case):
         capture = numbered(6)
         data, start = capture.file(), len(capture.head(0)) + len(capture.frames[0])
         for size in range(0, len(data), 7):
-            rows = self.dump(self.write(data[:size]), status=2 if size < len(capture.head(0)) else 1)
+            rows = self.dump(self.write(data[:size]),
+                             status=2 if size < len(capture.head(0)) else 1)
             self.assertEqual(len(rows), min(max(size - start, 0) // 48, 6))
             self.assertTrue(self.errors)
 
@@ -207,7 +213,8 @@ class Damage(Case):
         self.damage(capture, [2], len(capture.head(0)), "shorter than the lengths")
 
     def test_limits_are_refused_at_once(self):
-        for at, value, message in (32, 1 << 50, "limit"), (16, 8, "cannot be 8"), (24, 1 << 63, "outside"):
+        for at, value, message in [(32, 1 << 50, "limit"), (16, 8, "cannot be 8"),
+                                   (24, 1 << 63, "outside")]:
             data = bytearray(numbered(1).file())
             struct.pack_into("<Q", data, at, value)
             self.refused(message, "dump", self.write(data))

@@ -37,7 +37,8 @@ class Symbols(Case):
         return *libraries, BASE + libraries[0].symbols["alpha"]
 
     def test_each_kind_of_executable(self):
-        for flags, base in (["-pie", "-fPIE"], BASE), (["-no-pie"], 0), (["-shared", "-fPIC"], BASE):
+        for flags, base in [(["-pie", "-fPIE"], BASE), (["-no-pie"], 0),
+                            (["-shared", "-fPIC"], BASE)]:
             elf = self.compile("app", SOURCE + "int main(void) {}", *flags)
             self.capture.frames = []
             elf.load(self.capture, base)
@@ -96,8 +97,8 @@ class Symbols(Case):
         self.assertEqual(self.names(), ["alpha", "omega"] * 2)
         self.assertEqual(self.names(key="data_symbol"), ["alpha_data", "omega_data"] * 2)
         self.pebsdump("convert", "-o", "plain")
-        self.assertEqual(self.execute("perf", "script", "-i", "plain", "-F", "ip,sym").split()[1::2],
-                         ["alpha", "omega"] * 2)
+        theirs = self.execute("perf", "script", "-i", "plain", "-F", "ip,sym").split()[1::2]
+        self.assertEqual(theirs, ["alpha", "omega"] * 2)
 
     def test_another_build_warns_and_is_not_used(self):
         alpha, omega, ip = self.pair()
@@ -133,7 +134,8 @@ class Symbols(Case):
         text = elf.build_id.hex()
         self.execute("objcopy", "--strip-all", "a.so", self.write("", "root/opt/elsewhere/a.so"))
         self.assertEqual(self.names("--sysroot=root"), [None])
-        shutil.copy(elf.path, self.write("", f"root/usr/lib/debug/.build-id/{text[:2]}/{text[2:]}.debug"))
+        debug = f"root/usr/lib/debug/.build-id/{text[:2]}/{text[2:]}.debug"
+        shutil.copy(elf.path, self.write("", debug))
         self.assertEqual(self.names("--sysroot=root"), ["hidden"])
 
     def test_demangling(self):
@@ -167,8 +169,8 @@ class Symbols(Case):
                        symbol_offset="0x4", data_symbol="jiffies")
 
     def test_vmlinux(self):
-        self.compile("vmlinux", "void _text(void) {}\nvoid schedule(void) {}", "-nostdlib", "-static",
-                     "-Wl,-e_text")
+        self.compile("vmlinux", "void _text(void) {}\nvoid schedule(void) {}", "-nostdlib",
+                     "-static", "-Wl,-e_text")
         symbols = Elf(self.dir / "vmlinux").symbols
         self.kernel_sample(symbols["schedule"] - symbols["_text"])
         self.assertHas(self.dump("--vmlinux=vmlinux", "-F", "all", self.write(self.capture))[0],

@@ -207,7 +207,8 @@ int cmd_convert(const struct options *options, struct out *out)
 		return source_close(source);
 
 	if (source->file.events.swap) {
-		source->failed = pr_err("a big-endian capture has no PEBS records");
+		source->failed =
+			pr_err("a big-endian capture has no PEBS records");
 	} else {
 		perf_writer_begin(out);
 		if (!source_read(source))

@@ -374,7 +374,8 @@ int cmd_doctor(const struct options *options, struct out *out)
 	page.ops->begin(&page, NULL);
 	page_table(&page, &doctor.checks);
 	page_table(&page, &doctor.fixes);
-	page.ops->conclude(&page, "summary", doctor.nr_problems ?
+	page.ops->conclude(&page, "summary",
+			   doctor.nr_problems ?
 			   "This machine cannot record yet; it can read captures." :
 			   "Nothing stands in the way of recording here.");
 	page.ops->end(&page);

@@ -109,7 +109,9 @@ static __always_inline char *put_column(char *p,
 }
 
 /* All but the last eight digits of the time change only ten times a second. */
-static char *put_time(struct printer *printer, char *p, const struct printer_column *column, const struct record *record)
+static char *put_time(struct printer *printer, char *p,
+		      const struct printer_column *column,
+		      const struct record *record)
 {
 	const u64 tenth = NSEC_PER_SEC / 10;
 	u64 time = record->value[FIELD_TIME].n, rest = time - printer->tenth;

@@ -38,7 +38,7 @@ struct printer {
 	struct printer_column columns[FIELD_NR];
 	struct printer_span spans[FIELD_NR];
 	unsigned int nr_spans;
-	u64 tenth;		/* of a second, for text: the last time, rounded down */
+	u64 tenth; /* of a second, for text: the last time, rounded down */
 	struct lead time_lead;	/* and how it starts */
 };
 

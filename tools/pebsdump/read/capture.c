@@ -91,7 +91,8 @@ static __always_inline void decode_sample(struct record *record,
 		record_set_nonzero(record, FIELD_DATA_SRC, sample->data_src);
 	if (at->weight)
 		decode_weight(record, sample->weight,
-			      event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT);
+			      event->attr.sample_type &
+				      PERF_SAMPLE_WEIGHT_STRUCT);
 	record->context.kernel = cpumode ? cpumode == PERF_RECORD_MISC_KERNEL :
 					   sample->ip >> 63;
 }

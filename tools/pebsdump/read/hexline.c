@@ -30,14 +30,32 @@ static size_t group_size(const char *s)
 								     digits / 2;
 }
 
+static char shown_as(u8 byte)
+{
+	return byte >= ' ' && byte <= '~' ? byte : '.';
+}
+
+/* Whether @s starts by showing the bytes so far, with groups in either order. */
+static bool shows_bytes(const struct hexline *line, const char *s)
+{
+	size_t flip = line->group - 1;
+
+	for (size_t i = 0; i < line->size; i++)
+		if (s[i] != shown_as(line->bytes[i]) &&
+		    ((i ^ flip) >= line->size ||
+		     s[i] != shown_as(line->bytes[i ^ flip])))
+			return false;
+	return true;
+}
+
 /*
  * The characters at the right may well look like more data.  They follow a
- * wide gap, and there are no more of them than there were bytes.
+ * wide gap, and are few, unless someone has written a remark after them.
  */
 static bool at_characters(const struct hexline *line, const char *s)
 {
 	return line->has_colon && !line->has_0x && line->size && s[-1] == ' ' &&
-	       s[-2] == ' ' && strlen(s) <= line->size;
+	       s[-2] == ' ' && (strlen(s) <= line->size || shows_bytes(line, s));
 }
 
 static void parse_data(struct hexline *line, const char *s)
@@ -184,9 +202,7 @@ bool hexline_agrees(const struct hexline *line)
 	size_t end = line->size;
 
 	for (size_t i = 0; i < line->size; i++)
-		shown[i] = line->bytes[i] >= ' ' && line->bytes[i] <= '~' ?
-				   line->bytes[i] :
-				   '.';
+		shown[i] = shown_as(line->bytes[i]);
 	while (end && shown[end - 1] == ' ')
 		end--;
 	shown[end] = '\0';

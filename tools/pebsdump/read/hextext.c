@@ -49,20 +49,19 @@ static int utf16_low_byte(const u8 *data, size_t size)
 	return data[0] == 0xfe;
 }
 
-/* Every kind of PEBS record has zero bytes, and no text does. */
+/* PEBS records are full of zero bytes; text has at most a stray one. */
 bool hextext_detect(const u8 *data, size_t size)
 {
 	int low = utf16_low_byte(data, size);
-	size_t step = low < 0 ? 1 : 2, nr = 0, nr_text = 0;
+	size_t step = low < 0 ? 1 : 2, nr = 0, nr_text = 0, nr_zero = 0;
 
 	for (size_t i = low < 0 ? 0 : 2 + low; i < min_u64(size, SNIFF_SIZE);
 	     i += step, nr++) {
-		if (!data[i])
-			return false;
+		nr_zero += !data[i];
 		nr_text += (data[i] >= ' ' && data[i] <= '~') ||
 			   strchr("\t\r\n", data[i]);
 	}
-	return nr && nr_text >= nr - nr / 3;
+	return nr && nr_zero <= nr / 64 && nr_text >= nr - nr / 3;
 }
 
 /* The length of a byte-order mark, no-break space or colour sequence at @p. */

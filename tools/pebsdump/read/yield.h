@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The last step of each reader.  It is inline because it runs for each record. */
+/*
+ * The last step of each reader.  It is inline because it runs for each record.
+ */
 #ifndef PEBSDUMP_YIELD_H
 #define PEBSDUMP_YIELD_H
 

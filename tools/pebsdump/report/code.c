@@ -32,8 +32,9 @@ void code_add(struct event_profile *event, const struct record *record,
 	struct place unmapped = { .vaddr = record->value[FIELD_IP].n };
 	const struct place *place =
 		record_has(record, FIELD_DSO) ? record->code : &unmapped;
-	struct code_entry *entry =
-		hash_get(&event->code, place->vaddr, dso_number(place));
+	size_t *hint = &event->code_hints[unmapped.vaddr % CODE_HINTS];
+	struct code_entry *entry = hash_get_hinted(&event->code, place->vaddr,
+						   dso_number(place), hint);
 
 	if (!entry->counted.tally.samples)
 		entry->place = *place;
@@ -89,7 +90,8 @@ static void add_row(struct table *table, const struct event_profile *event,
 		       place->dso && !entry->file ? &place->dso->path : NULL);
 }
 
-static void add_rows(struct table *table, const struct profile *profile, const struct event_profile *event, const struct hash *sums)
+static void add_rows(struct table *table, const struct profile *profile,
+		     const struct event_profile *event, const struct hash *sums)
 {
 	struct ranking ranking = {
 		.entry_size = sizeof(struct code_entry),
@@ -102,18 +104,25 @@ static void add_rows(struct table *table, const struct profile *profile, const s
 		add_row(table, event, entry);
 }
 
-static void add_event(struct table *functions, struct table *lines, const struct profile *profile, const struct event_profile *event)
+static void add_event(struct table *functions, struct table *lines,
+		      const struct profile *profile,
+		      const struct event_profile *event)
 {
-	u64 cutoff = profile->top == TOP_ALL ? 0 : event->total.period / SOURCE_LINE_CUTOFF;
+	u64 cutoff = profile->top == TOP_ALL ?
+			     0 :
+			     event->total.period / SOURCE_LINE_CUTOFF;
 	struct hash by_function, by_line;
 	const struct code_entry *entry;
 
 	hash_init(&by_function, sizeof(*entry));
 	hash_init(&by_line, sizeof(*entry));
 	hash_for_each(&event->code, entry)
-		merge(&by_function, function_key(&entry->place), dso_number(&entry->place), entry);
+		merge(&by_function, function_key(&entry->place),
+		      dso_number(&entry->place), entry);
 	hash_for_each(&event->code, entry) {
-		const struct counted *function = hash_find(&by_function, function_key(&entry->place), dso_number(&entry->place));
+		const struct counted *function =
+			hash_find(&by_function, function_key(&entry->place),
+				  dso_number(&entry->place));
 
 		if (function->tally.period >= cutoff)
 			sum_by_line(&by_line, entry);
@@ -132,8 +141,10 @@ void code_print(struct profile *profile, struct page *page)
 			      { "line", "Line", KIND_DEC },
 			      { "file", "File", KIND_NAME },
 			      { "dso", "In", KIND_NAME });
-	struct table functions = { "functions", "Functions", columns, .grouped = true };
-	struct table lines = { "lines", "Source lines", columns, .grouped = true };
+	struct table functions = { "functions", "Functions", columns,
+				   .grouped = true };
+	struct table lines = { "lines", "Source lines", columns,
+			       .grouped = true };
 	const struct event_profile *event;
 
 	for_each_event(profile, event)

@@ -89,7 +89,7 @@ void data_add(struct profile *profile, struct event_profile *event,
 	    source = record_get(record, FIELD_DATA_SRC);
 	u32 pid = addr >> 63 ? KERNEL_PID : record_get(record, FIELD_PID);
 	u32 placement = find_placement(&profile->data, record);
-	struct counted *object = event->last_object;
+	struct counted *object;
 
 	access->addr = addr;
 	access->owner = (u64)event->index << 32 | pid;
@@ -103,10 +103,9 @@ void data_add(struct profile *profile, struct event_profile *event,
 		       (source & PERF_MEM_S(SNOOP, HITM) ? USER_HITM : 0);
 	profile->data.has_stores |= access->user & USER_WROTE;
 
-	if (!object || object->key.a != placement)
-		object = hash_get(&event->objects, placement, 0);
+	object = hash_get_hinted(&event->objects, placement, 0,
+				 &event->object_hint);
 	tally_add(&object->tally, tally);
-	event->last_object = object;
 	if (profile->heat)
 		heat_add(profile->heat, addr, record_get(record, FIELD_TIME),
 			 placement);

@@ -17,7 +17,8 @@ void lines_init(struct lines *lines)
 			     0);
 	if (lines->groups == MAP_FAILED)
 		die("out of memory");
-	madvise((char *)lines->groups + SZ_1M, ARENA_SIZE - SZ_1M, MADV_HUGEPAGE);
+	madvise((char *)lines->groups + SZ_1M, ARENA_SIZE - SZ_1M,
+		MADV_HUGEPAGE);
 }
 
 void lines_free(struct lines *lines)

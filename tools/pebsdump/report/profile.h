@@ -25,13 +25,16 @@ struct data_profile {
 	struct lines lines;
 };
 
+#define CODE_HINTS	1024
+
 struct event_profile {
 	const struct name *name;
 	u32 index;
 	struct tally total;
 	struct hash code;	/* by instruction */
 	struct hash objects;	/* by placement */
-	struct counted *last_object;
+	size_t code_hints[CODE_HINTS];
+	size_t object_hint;
 	struct hash latencies;	/* by level */
 };
 

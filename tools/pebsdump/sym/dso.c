@@ -136,8 +136,8 @@ static Elf *open_matching(char *path, const struct build_id *wanted,
 			if (complain)
 				pr_notice("warning: %s has build ID %s, but %s was recorded; not using its symbols (try --sysroot)",
 					  path,
-					  have.size ?
-					  build_id_text(&have, have_text) :
+					  have.size ? build_id_text(&have,
+					  have_text) :
 					  "none",
 					  build_id_text(wanted, wanted_text));
 			elf_end(elf);

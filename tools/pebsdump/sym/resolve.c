@@ -65,7 +65,8 @@ static struct place user_code(struct machine *m, const struct space *space,
 	return place;
 }
 
-const struct place *resolve_any_code(struct machine *m, const struct context *ctx, u64 ip)
+const struct place *resolve_any_code(struct machine *m,
+				     const struct context *ctx, u64 ip)
 {
 	static const struct place nowhere;
 	struct place *place = &m->resolver->uncached;
@@ -146,7 +147,8 @@ static const struct region *cached_region(struct machine *m,
 {
 	struct resolver *resolver = m->resolver;
 	u64 hash = hash_mix(addr >> PAGE_SHIFT, space->version);
-	struct region *region = &resolver->pages[hash >> (64 - PAGE_CACHE_BITS)];
+	struct region *region =
+		&resolver->pages[hash >> (64 - PAGE_CACHE_BITS)];
 
 	if (!region_has(region, space, addr))
 		*region = find_region(m, space, addr, U64_MAX);
@@ -154,7 +156,8 @@ static const struct region *cached_region(struct machine *m,
 	return region;
 }
 
-void resolve_any_data(struct machine *m, const struct context *ctx, u64 addr, struct place *place)
+void resolve_any_data(struct machine *m, const struct context *ctx, u64 addr,
+		      struct place *place)
 {
 	const struct space *space = ctx->thread ? &ctx->thread->process->space :
 						  NULL;

@@ -52,18 +52,22 @@ struct resolver {
 };
 
 struct resolver *resolver_new(void);
-const struct place *resolve_any_code(struct machine *m, const struct context *ctx, u64 ip);
-void resolve_any_data(struct machine *m, const struct context *ctx, u64 addr, struct place *place);
+const struct place *resolve_any_code(struct machine *m,
+				     const struct context *ctx, u64 ip);
+void resolve_any_data(struct machine *m, const struct context *ctx, u64 addr,
+		      struct place *place);
 
 /* The user address space of @ctx, if it has not changed since @ctx's time. */
 static inline const struct space *current_space(const struct context *ctx)
 {
-	const struct space *space = ctx->thread ? &ctx->thread->process->space : NULL;
+	const struct space *space = ctx->thread ? &ctx->thread->process->space :
+						  NULL;
 
 	return space && ctx->time >= space->changed ? space : NULL;
 }
 
-static inline struct cached_code *code_slot(struct machine *m, u64 ip, u64 version)
+static inline struct cached_code *code_slot(struct machine *m, u64 ip,
+					    u64 version)
 {
 	u64 hash = (ip + (version << 12)) * 0x9e3779b97f4a7c15ULL;
 
@@ -71,7 +75,8 @@ static inline struct cached_code *code_slot(struct machine *m, u64 ip, u64 versi
 }
 
 /* The result is valid until the next call. */
-static inline const struct place *resolve_code(struct machine *m, const struct context *ctx, u64 ip)
+static inline const struct place *
+resolve_code(struct machine *m, const struct context *ctx, u64 ip)
 {
 	const struct space *space = current_space(ctx);
 	const struct cached_code *entry;
@@ -84,13 +89,15 @@ static inline const struct place *resolve_code(struct machine *m, const struct c
 	return resolve_any_code(m, ctx, ip);
 }
 
-static inline bool region_has(const struct region *region, const struct space *space, u64 addr)
+static inline bool region_has(const struct region *region,
+			      const struct space *space, u64 addr)
 {
 	return region->version == space->version && addr >= region->start &&
 	       addr < region->end;
 }
 
-static inline void place_in(struct place *place, const struct region *region, u64 addr)
+static inline void place_in(struct place *place, const struct region *region,
+			    u64 addr)
 {
 	const struct symbol *symbol = NULL;
 
@@ -101,7 +108,8 @@ static inline void place_in(struct place *place, const struct region *region, u6
 	place->vaddr = symbol ? addr - region->bias : region->mapped_at;
 }
 
-static inline void resolve_data(struct machine *m, const struct context *ctx, u64 addr, struct place *place)
+static inline void resolve_data(struct machine *m, const struct context *ctx,
+				u64 addr, struct place *place)
 {
 	const struct space *space = current_space(ctx);
 	const struct region *region = m->resolver->last_region;

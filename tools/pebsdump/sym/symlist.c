@@ -49,8 +49,8 @@ static void close_gaps(struct symtab *tab)
 }
 
 /*
- * Lines are "ADDRESS TYPE NAME", with "\t[MODULE]" after some.  Of several names
- * for one address the last wins, as in perf.
+ * Lines are "ADDRESS TYPE NAME", with "\t[MODULE]" after some.  Of several
+ * names for one address the last wins, as in perf.
  */
 void kallsyms_read(FILE *file, struct symtab *code, struct symtab *data,
 		   struct anchor *anchor)

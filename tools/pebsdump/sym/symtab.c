@@ -140,7 +140,10 @@ const struct symbol *symtab_search(struct symtab *tab, u64 addr)
 			continue;
 		if (i == low) {
 			tab->last = sym;
-			tab->last_size = min_u64(sym->end, i < tab->nr ? sym[1].start : U64_MAX) - sym->start;
+			tab->last_size =
+				min_u64(sym->end,
+					i < tab->nr ? sym[1].start : U64_MAX) -
+				sym->start;
 			tab->last_start = sym->start;
 		}
 		return prepared(tab, sym);

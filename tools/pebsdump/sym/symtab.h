@@ -16,7 +16,7 @@ struct symbol {
 struct symtab {
 	struct symbol *symbols;
 	size_t nr, room;
-	const struct symbol *last;	/* found, and the answer for this range */
+	const struct symbol *last; /* found, and the answer for this range */
 	u64 last_start, last_size;
 	struct string_block *strings;
 };

@@ -103,7 +103,8 @@ void progress_show(u64 done, u64 total)
 		fprintf(stderr, "\rpebsdump: read %llu of %llu MiB\033[K",
 			done / SZ_1M, total / SZ_1M);
 	else
-		fprintf(stderr, "\rpebsdump: read %llu MiB\033[K", done / SZ_1M);
+		fprintf(stderr, "\rpebsdump: read %llu MiB\033[K",
+			done / SZ_1M);
 }
 
 void progress_clear(void)

@@ -78,6 +78,19 @@ static inline void *hash_get(struct hash *hash, u64 a, u64 b)
 	return hash_find(hash, a, b) ?: hash_insert(hash, a, b);
 }
 
+/* Like hash_get(), but tries first where @hint found an entry the last time. */
+static inline void *hash_get_hinted(struct hash *hash, u64 a, u64 b,
+				    size_t *hint)
+{
+	struct hash_key *key = (void *)(hash->slots + *hint);
+
+	if (unlikely(key->a != a || key->b != (b | HASH_USED))) {
+		key = hash_get(hash, a, b);
+		*hint = (u8 *)key - hash->slots;
+	}
+	return key;
+}
+
 static inline void hash_prefetch(const struct hash *hash, u64 a, u64 b)
 {
 	const u8 *slot = (u8 *)hash_slot(hash, hash_home(hash, a, b));
