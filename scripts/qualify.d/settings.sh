@@ -44,7 +44,7 @@ restore_module()
 	local tries
 
 	if $was_loaded; then
-		module_is_loaded || insmod "$PEBS_KO"
+		module_is_loaded || { [ -n "${PEBS_KO-}" ] && insmod "$PEBS_KO"; }
 		return
 	fi
 	# The events of a process that has just been killed pin it for a moment.
