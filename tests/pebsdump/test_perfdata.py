@@ -25,7 +25,9 @@ def ips(rows):
 
 class Forms(Case):
     def two_events(self, **more):
-        return numbered(50, Event("a", BASIC | S.ID), Event("b", BASIC | S.ID), **more)
+        capture = numbered(50, Event("a", BASIC | S.ID), Event("b", BASIC | S.ID), **more)
+        capture.comm("too late", time=51)
+        return capture
 
     def assertRead(self, *arguments, **more):
         rows = self.dump(*arguments, **more)
@@ -83,8 +85,8 @@ class Forms(Case):
                            callchain=[3, CONTEXT_USER, 5, 6], regs_user=[0], stack_user=[8, 0, 8],
                            branch_stack=[1, 7, 8, 1 if order == "<" else 1 << 63],
                            weight_struct=11 << 48 | 10 << 32 | 9, data_src=0x10268100142,
-                           regs_intr=[2, 12, 13], phys_addr=14, data_page_size=4096,
-                           code_page_size=1 << 21)
+                           regs_intr=[6, 12, 13, 1, 2, 1, 1, 0, 0, 0], phys_addr=14,
+                           data_page_size=4096, code_page_size=1 << 21)
             row, = self.dump("-F", "all", self.write(capture))
             self.assertHas(row, addr="0x3", latency=9, instruction_latency=10, retire_latency=11,
                            level="L1", regs={"ax": "0xc", "ip": "0xd"}, user_regs=None,
@@ -176,7 +178,7 @@ class Order(Case):
 class Damage(Case):
     def damage(self, data, expected, offset, rule):
         self.assertEqual(ips(self.dump(self.write(data), status=1)), expected)
-        problem = self.check(status=1)["problems"][0]
+        problem, = self.check(status=1)["problems"]
         self.assertHas(problem, kind="damage", offset=offset)
         self.assertIn(rule, problem["reason"])
         return problem

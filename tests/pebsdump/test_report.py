@@ -5,7 +5,7 @@ import collections
 import random
 import re
 
-from harness import Case, cases, column
+from harness import Case, column
 from perfdata import BASIC, CONTEXT_USER, S, Capture, Event
 
 BASE = 1 << 32
@@ -42,7 +42,7 @@ class Report(Case):
     def test_pages_and_lines(self):
         rng, capture = random.Random(1), Capture(Event(fields=MEMORY))
         samples = [(rng.choice([1, 2]), 4096 + int(rng.expovariate(1e-5)), rng.randrange(1, 9999))
-                   for _ in range(cases(3000))]
+                   for _ in range(40000)]
         for pid, addr, period in samples:
             capture.sample(pid=pid, addr=addr, period=period, time=1)
         for key, size in ("pages", 4096), ("cache_lines", 64):

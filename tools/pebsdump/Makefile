@@ -34,7 +34,7 @@ includes	:= -I. -I$(top)/include/uapi -I$(top)/lib \
 cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
 		   $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),-DHAVE_CPUID) \
 		   -DPEBSDUMP_VERSION='"$(version)"' $(CPPFLAGS)
-cflags		:= -std=gnu11 -fno-strict-aliasing $(warnings) $(CFLAGS)
+cflags		:= -std=gnu11 -pthread -fno-strict-aliasing $(warnings) $(CFLAGS)
 libs		:= $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm $(LDLIBS)
 
 ifneq ($(V),1)

@@ -48,9 +48,9 @@ static void decode_tail(struct record *record, const struct sample *sample,
 		record->has |= F(TRACE);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		record->has |= F(BRANCHES);
-	if (type & PERF_SAMPLE_REGS_INTR && sample->regs.left)
+	if (type & PERF_SAMPLE_REGS_INTR && sample->regs.values.left)
 		record->has |= F(REGS);
-	if (type & PERF_SAMPLE_REGS_USER && sample->user_regs.left)
+	if (type & PERF_SAMPLE_REGS_USER && sample->user_regs.values.left)
 		record->has |= F(USER_REGS);
 }
 

@@ -49,22 +49,23 @@ static void describe_branches(struct cursor c, struct tree *tree)
 }
 
 /* Registers of other architectures go by perf's numbers for them. */
-static void describe_regs(struct cursor c, u64 mask, bool is_x86,
+static void describe_regs(const struct sample_regs *regs, bool is_x86,
 			  struct tree *tree)
 {
 	static const char *const x86_names[] = {
 		"ax", "bx", "cx", "dx", "si", "di", "bp", "sp", "ip", "flags", "cs", "ss",
 		"ds", "es", "fs", "gs", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
 	};
+	struct cursor c = regs->values;
 	char key[NUMBER_ROOM];
 
 	tree_open_object(tree, NULL);
-	for (; c.left; mask &= mask - 1) {
+	for (u64 mask = regs->mask; c.left; mask &= mask - 1) {
 		unsigned int reg = __builtin_ctzll(mask);
 
 		if (is_x86 && reg < ARRAY_SIZE(x86_names))
 			stpcpy(key, x86_names[reg]);
-		else if (is_x86 && reg >= 32)
+		else if (is_x86 && reg >= 32 && !regs->has_simd)
 			stpcpy(put_dec(stpcpy(key, "xmm"), reg / 2 - 16),
 			       reg % 2 ? "_high" : "_low");
 		else
@@ -207,12 +208,10 @@ void record_describe(const struct record *record, enum field field,
 		describe_counts(record, tree);
 		break;
 	case FIELD_REGS:
-		describe_regs(sample->regs, event->attr.sample_regs_intr,
-			      record->file->is_x86, tree);
+		describe_regs(&sample->regs, record->file->is_x86, tree);
 		break;
 	case FIELD_USER_REGS:
-		describe_regs(sample->user_regs, event->attr.sample_regs_user,
-			      record->file->is_x86, tree);
+		describe_regs(&sample->user_regs, record->file->is_x86, tree);
 		break;
 	case FIELD_BRANCHES:
 		describe_branches(sample->branches, tree);

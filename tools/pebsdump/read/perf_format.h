@@ -68,6 +68,7 @@ enum perf_user_record {
 #define BUILD_ID_MISC_HAS_SIZE		BIT(15)
 #define LOST_SAMPLES_MISC_FILTERED	BIT(15)	/* by BPF: not a loss */
 #define BRANCH_SAMPLE_COUNTERS		BIT_ULL(19)
+#define REGS_ABI_SIMD			BIT_ULL(2)
 #define CALLCHAIN_USER_DEFERRED		((u64)-640)
 
 #endif /* PEBSDUMP_PERF_FORMAT_H */

@@ -45,11 +45,27 @@ static struct cursor take_branches(struct cursor *c, u64 branch_type)
 	return entries;
 }
 
-static struct cursor take_regs(struct cursor *c, u64 mask)
+static void skip_simd_regs(struct cursor *c)
 {
-	bool present = take64(c) != PERF_SAMPLE_REGS_ABI_NONE;
+	u64 nr_vectors = take64(c), vector_words = take64(c);
+	u64 nr_predicates = take64(c), predicate_words = take64(c);
 
-	return take_part(c, present ? __builtin_popcountll(mask) : 0, 8);
+	take_array(c, nr_vectors, 8 * min_u64(vector_words, U32_MAX));
+	take_array(c, nr_predicates, 8 * min_u64(predicate_words, U32_MAX));
+}
+
+static struct sample_regs take_regs(struct cursor *c, u64 mask)
+{
+	u64 abi = take64(c);
+	struct sample_regs regs = {
+		.values = take_part(c, abi ? __builtin_popcountll(mask) : 0, 8),
+		.mask = mask,
+		.has_simd = abi & REGS_ABI_SIMD,
+	};
+
+	if (regs.has_simd)
+		skip_simd_regs(c);
+	return regs;
 }
 
 static void skip_stack(struct cursor *c)

@@ -6,6 +6,12 @@
 #include "read/framer.h"
 #include "util/cursor.h"
 
+struct sample_regs {
+	struct cursor values;
+	u64 mask;
+	bool has_simd;	/* then the upper bits of @mask are not XMM registers */
+};
+
 /* A member means something only if the event's sample_type has its bit. */
 struct sample {
 	const struct frame *frame;
@@ -15,7 +21,7 @@ struct sample {
 	u64 weight, data_src, transaction;
 	u64 phys_addr, data_page_size, code_page_size;
 	struct cursor counts, callchain, raw, branches;
-	struct cursor user_regs, regs;
+	struct sample_regs user_regs, regs;
 };
 
 bool sample_parse_tail(struct sample *sample);

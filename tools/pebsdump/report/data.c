@@ -260,7 +260,7 @@ static void print_blocks(struct profile *profile, struct page *page)
 	const struct line_page *entry;
 
 	for_each_event(profile, event) {
-		hash_for_each(&profile->data.lines.pages, entry)
+		hash_for_each(&profile->data.lines.counts.pages, entry)
 			if (hash_key_b(&entry->counted.key) >> 32 ==
 			    event->index)
 				rank_page(&profile->data.lines, entry,
@@ -308,7 +308,7 @@ static void rank_shared(const struct profile *profile,
 
 	for_each_event(profile, event) {
 		const struct line_page *same =
-			hash_find(&lines->pages, page->counted.key.a,
+			hash_find(&lines->counts.pages, page->counted.key.a,
 				  (u64)event->index << 32 |
 					  (u32)page->counted.key.b);
 
@@ -364,7 +364,7 @@ static void print_shared(struct profile *profile, struct page *page)
 	const struct block_row *row;
 
 	if (profile->data.has_stores)
-		hash_for_each(&profile->data.lines.pages, entry)
+		hash_for_each(&profile->data.lines.counts.pages, entry)
 			rank_shared(profile, entry, &ranking);
 	ranking_drain(&ranking, row) {
 		const u32 *users = row->line.users;
@@ -381,11 +381,11 @@ static void print_shared(struct profile *profile, struct page *page)
 
 void data_print(struct profile *profile, struct page *page)
 {
-	lines_flush(&profile->data.lines);
+	lines_finish(&profile->data.lines);
 	print_objects(profile, page);
 	print_blocks(profile, page);
 	print_shared(profile, page);
-	if (profile->data.lines.overflowed)
+	if (profile->data.lines.counts.overflowed)
 		page->ops->conclude(page, "cache_lines_note",
 				    "Too much memory was touched to count all its cache lines: those first seen late are only in their pages.");
 }

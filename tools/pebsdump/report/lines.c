@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "report/lines.h"
@@ -8,23 +9,38 @@
 #define ARENA_SIZE	(256 * SZ_1M)
 #define GROUP_LIMIT	(ARENA_SIZE / GROUP_LINES / sizeof(struct line))
 
+/* How many accesses wait for memory at the same time. */
+#define OVERLAP		64
+
 void lines_init(struct lines *lines)
 {
-	*lines = (struct lines){};
-	hash_init(&lines->pages, sizeof(struct line_page));
-	lines->groups = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-			     0);
-	if (lines->groups == MAP_FAILED)
+	struct line_counts *counts = &lines->counts;
+	char *arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (arena == MAP_FAILED)
 		die("out of memory");
-	madvise((char *)lines->groups + SZ_1M, ARENA_SIZE - SZ_1M,
-		MADV_HUGEPAGE);
+	madvise(arena + SZ_1M, ARENA_SIZE - SZ_1M, MADV_HUGEPAGE);
+	*lines = (struct lines){ .counts.groups = (void *)arena };
+	hash_init(&counts->pages, sizeof(struct line_page));
+	counts->batch = emalloc(LINE_BATCH * sizeof(struct line_access));
+	lines->filling = emalloc(LINE_BATCH * sizeof(struct line_access));
+}
+
+static void wait_for_counter(struct lines *lines)
+{
+	if (lines->is_counting)
+		pthread_join(lines->counter, NULL);
+	lines->is_counting = false;
 }
 
 void lines_free(struct lines *lines)
 {
-	hash_free(&lines->pages);
-	munmap(lines->groups, ARENA_SIZE);
+	wait_for_counter(lines);
+	hash_free(&lines->counts.pages);
+	munmap(lines->counts.groups, ARENA_SIZE);
+	free(lines->counts.batch);
+	free(lines->filling);
 }
 
 static bool is_other(u32 known, u32 user)
@@ -47,10 +63,10 @@ void line_add_user(struct line *line, u32 user)
 }
 
 /* Returns NULL if there is no room, after counting the access in its page. */
-static struct line *find_line(struct lines *lines,
+static struct line *find_line(struct line_counts *counts,
 			      const struct line_access *access)
 {
-	struct line_page *page = hash_get(&lines->pages,
+	struct line_page *page = hash_get(&counts->pages,
 					  access->addr >> PAGE_SHIFT,
 					  access->owner);
 	unsigned int index = (access->addr >> LINE_SHIFT) % PAGE_LINES;
@@ -58,16 +74,16 @@ static struct line *find_line(struct lines *lines,
 
 	if (unlikely(!*group)) {
 		page->placement = page->placement ?: access->placement;
-		if (lines->nr_groups + 1 == GROUP_LIMIT) {
+		if (counts->nr_groups + 1 == GROUP_LIMIT) {
 			tally_add(&page->counted.tally,
 				  &(struct tally){ 1, access->period,
 						   access->latency });
-			lines->overflowed = true;
+			counts->overflowed = true;
 			return NULL;
 		}
-		*group = ++lines->nr_groups;
+		*group = ++counts->nr_groups;
 	}
-	return &lines->groups[*group * GROUP_LINES + index % GROUP_LINES];
+	return &counts->groups[*group * GROUP_LINES + index % GROUP_LINES];
 }
 
 static void count(struct line *line, const struct line_access *access)
@@ -79,21 +95,56 @@ static void count(struct line *line, const struct line_access *access)
 	line_add_user(line, access->user);
 }
 
-void lines_flush(struct lines *lines)
+/* Each step is taken for all of them, so that their cache misses overlap. */
+static void count_some(struct line_counts *counts,
+		       const struct line_access *access, unsigned int nr)
 {
-	const struct line_access *batch = lines->batch;
-	struct line *found[LINE_BATCH];
-	unsigned int nr = lines->nr_waiting;
+	struct line *found[OVERLAP];
 
 	for (unsigned int i = 0; i < nr; i++)
-		hash_prefetch(&lines->pages, batch[i].addr >> PAGE_SHIFT,
-			      batch[i].owner);
+		hash_prefetch(&counts->pages, access[i].addr >> PAGE_SHIFT,
+			      access[i].owner);
 	for (unsigned int i = 0; i < nr; i++) {
-		found[i] = find_line(lines, &batch[i]);
+		found[i] = find_line(counts, &access[i]);
 		__builtin_prefetch(found[i], 1);
 	}
 	for (unsigned int i = 0; i < nr; i++)
 		if (found[i])
-			count(found[i], &batch[i]);
-	lines->nr_waiting = 0;
+			count(found[i], &access[i]);
+}
+
+static void *count_batch(void *arg)
+{
+	struct line_counts *counts = arg;
+
+	for (unsigned int i = 0; i < counts->batch_size; i += OVERLAP)
+		count_some(counts, counts->batch + i,
+			   min_u64(counts->batch_size - i, OVERLAP));
+	return NULL;
+}
+
+static void swap_batches(struct lines *lines)
+{
+	struct line_access *filled = lines->filling;
+
+	wait_for_counter(lines);
+	lines->filling = lines->counts.batch;
+	lines->counts.batch = filled;
+	lines->counts.batch_size = lines->nr_filled;
+	lines->nr_filled = 0;
+}
+
+void lines_hand_over(struct lines *lines)
+{
+	swap_batches(lines);
+	lines->is_counting = !pthread_create(&lines->counter, NULL, count_batch,
+					     &lines->counts);
+	if (!lines->is_counting)
+		count_batch(&lines->counts);
+}
+
+void lines_finish(struct lines *lines)
+{
+	swap_batches(lines);
+	count_batch(&lines->counts);
 }

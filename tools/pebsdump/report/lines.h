@@ -4,11 +4,13 @@
  *
  * This is what sets the speed of "report", and it does so through the memory
  * that it touches.  So a line has no key of its own: a page points to groups of
- * neighbouring lines.  And accesses are counted in batches, one step at a time
- * for all of them, so that their cache misses overlap.
+ * neighbouring lines.  And a second thread counts one batch of accesses while
+ * the next is being filled.
  */
 #ifndef PEBSDUMP_LINES_H
 #define PEBSDUMP_LINES_H
+
+#include <pthread.h>
 
 #include "report/ranking.h"
 
@@ -16,7 +18,7 @@
 #define PAGE_SHIFT	12
 #define PAGE_LINES	(1 << (PAGE_SHIFT - LINE_SHIFT))
 #define GROUP_LINES	8
-#define LINE_BATCH	64
+#define LINE_BATCH	16384
 
 /* A thread that touched a line, in one word; 0 for none. */
 #define USER_TID	0x003fffffU	/* PID_MAX_LIMIT is 2^22 */
@@ -45,26 +47,36 @@ struct line_access {
 	u32 placement, user;
 };
 
-struct lines {
+/* Until lines_finish(), the counts belong to the second thread. */
+struct line_counts {
 	struct hash pages;
 	struct line *groups;
 	u32 nr_groups;
 	bool overflowed;
-	struct line_access batch[LINE_BATCH];
-	unsigned int nr_waiting;
+	struct line_access *batch;
+	unsigned int batch_size;
+} __attribute((aligned(128)));
+
+struct lines {
+	struct line_counts counts;
+	struct line_access *filling;
+	unsigned int nr_filled;
+	pthread_t counter;
+	bool is_counting;
 };
 
 void lines_init(struct lines *lines);
-void lines_flush(struct lines *lines);
+void lines_hand_over(struct lines *lines);
+void lines_finish(struct lines *lines);
 void lines_free(struct lines *lines);
 void line_add_user(struct line *line, u32 user);
 
 /* Returns an access for the caller to fill in. */
 static inline struct line_access *lines_add(struct lines *lines)
 {
-	if (unlikely(lines->nr_waiting == LINE_BATCH))
-		lines_flush(lines);
-	return &lines->batch[lines->nr_waiting++];
+	if (unlikely(lines->nr_filled == LINE_BATCH))
+		lines_hand_over(lines);
+	return &lines->filling[lines->nr_filled++];
 }
 
 /* NULL if the line was never sampled. */
@@ -73,8 +85,8 @@ static inline const struct line *lines_get(const struct lines *lines,
 					   unsigned int index)
 {
 	u32 group = page->groups[index / GROUP_LINES];
-	const struct line *line =
-		&lines->groups[group * GROUP_LINES + index % GROUP_LINES];
+	const struct line *line = lines->counts.groups + group * GROUP_LINES +
+				  index % GROUP_LINES;
 
 	return line->samples ? line : NULL;
 }
