@@ -70,7 +70,7 @@ endif
 	$(RM) -r '$(dkms_dir)'
 
 qualify:
-	@KDIR='$(KDIR)' scripts/qualify $(QUALIFY_FLAGS)
+	@KDIR='$(KDIR)' scripts/qualify
 
 .PHONY: install install-pebsdump install-module install-dkms qualify
 .PHONY: uninstall uninstall-pebsdump uninstall-module uninstall-dkms

@@ -38,7 +38,7 @@ log()
 			done
 		done
 		printf '%s\n' "$line" >>"$report"
-		printf '%s\n' "$line" 2>/dev/null
+		printf '%s\n' "$line" 2>/dev/null || true	# the terminal may be gone
 	done
 }
 
