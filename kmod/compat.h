@@ -11,6 +11,10 @@
 
 #include "features.h"
 
+#ifdef HAVE_CPUID_API		/* moved out of asm/processor.h after 6.12 */
+#include <asm/cpuid/api.h>
+#endif
+
 #if !defined(CONFIG_X86_64) || !defined(CONFIG_CPU_SUP_INTEL)
 #error "pebs needs an x86-64 kernel with CONFIG_CPU_SUP_INTEL"
 #endif

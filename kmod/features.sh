@@ -26,6 +26,7 @@ while read -r name header statement; do
 	fi
 done <<'END'
 WRMSRQ		asm/msr.h		wrmsrq(0, 0)
+CPUID_API	asm/cpuid/api.h
 HRTIMER_SETUP	linux/hrtimer.h		(void)hrtimer_setup
 SYSCORE		linux/syscore_ops.h	(void)register_syscore
 PMU_CONTEXT	linux/perf_event.h	(void)sizeof(struct perf_event_pmu_context)
