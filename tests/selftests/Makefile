@@ -18,7 +18,7 @@ override CFLAGS += -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
 		   -fno-omit-frame-pointer -fno-optimize-sibling-calls -pthread
 override CPPFLAGS += -D_GNU_SOURCE -I$(top)/include/uapi -I$(top)/lab
 # Static programs start much faster under emulation, and repeat their addresses.
-override LDFLAGS += -static
+override LDFLAGS += -static -Wl,--eh-frame-hdr
 
 programs := $(addprefix $(OUTPUT)/,$(TEST_GEN_PROGS))
 files := $(addprefix $(OUTPUT)/,$(TEST_GEN_FILES))

@@ -259,7 +259,7 @@ TEST(software_sibling_outlives_the_module)
 		events[ours].attr.disabled = !ours;
 		events[!ours].attr = (struct perf_event_attr){
 			.type = PERF_TYPE_SOFTWARE, .size = sizeof(struct perf_event_attr),
-			.read_format = PERF_FORMAT_LOST,
+			.read_format = PERF_FORMAT_LOST, .disabled = ours,
 		};
 		event_open(&events[0], 0, -1);
 		CHECK_EQ(event_try(&events[1], 0, -1, &events[0]), 0);

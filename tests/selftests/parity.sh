@@ -136,8 +136,8 @@ dwarf_chains()
 # shellcheck disable=SC2016
 kernel_chains()
 {
-	record_both ip,sym -e PMU/$loads/kpp -c 307 -g ./workload syscalls 20000
-	same_count 25 'work_syscalls\|main$'
+	record_both ip,sym -e PMU/$loads/kpp -c 10007 -g ./workload syscalls 50000
+	# Each driver also samples the way out of its own interrupt, so counts differ.
 	same 15 "callers of getppid" \
 		'/^$/ { inside = 0 } inside && /syscall_64/ { print $NF } /getppid/ { inside = 1 }'
 }

@@ -134,7 +134,7 @@ losses_reach_perf_and_pebsdump()
 	lost=$(cat $pmu/books/rejected)
 	pmulab fault zero-status 20
 	record -e pebs/$loads,batch=8/upp -e pebs/event=0xd0,umask=0x82,batch=8/upp \
-		-e pebs:pebs_reject/period=1/ -c 1009 -R ./workload loads 300000
+		-e pebs:pebs_reject -c 1009 -R ./workload loads 300000
 	lost=$(($(cat $pmu/books/rejected) - lost))
 	((lost > 0)) || fail "nothing was rejected"
 	shows "Total Lost Samples: $lost\$" perf report --stdio

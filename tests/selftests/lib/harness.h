@@ -21,6 +21,18 @@ typedef __u8 u8;
 typedef __u32 u32;
 typedef __u64 u64;
 
+#define KSFT_PASS	0
+#define KSFT_FAIL	1
+#define KSFT_SKIP	4
+
+/* Written by a test, read by the harness. */
+struct outcome {
+	char	skip_reason[200];
+	bool	foreign_records;
+};
+
+extern struct outcome *outcome;
+
 struct test {
 	const char	*name;
 	void		(*run)(void);

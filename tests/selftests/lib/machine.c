@@ -118,6 +118,41 @@ void clear_faults(void)
 		pmulab_set_fault(fault, 0);
 }
 
+/* In the order of restoring: the kernel takes a rate only while it has a limit. */
+static struct {
+	const char	*path;
+	long long	value;
+} settings[] = {
+	{ .path = BUDGET }, { .path = FLUSH_MS }, { .path = PARANOID }, { .path = WATCHDOG },
+	{ .path = CPU_TIME_MAX }, { .path = MAX_SAMPLE_RATE },
+};
+
+void save_machine(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		settings[i].value = read_number(settings[i].path);
+}
+
+void restore_machine(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		if (settings[i].value != NO_NUMBER &&
+		    read_number(settings[i].path) != settings[i].value)
+			try_write_number(settings[i].path, settings[i].value);
+	clear_faults();
+}
+
+const char *obstacle(void)
+{
+	if (access(PMU_DIR, F_OK))
+		return "there is no pebs PMU: the module is not loaded, or this CPU has no PEBS";
+	if (geteuid())
+		return "needs root";
+	if (read_number(WATCHDOG) > 0)
+		return "the NMI watchdog has the counters: sysctl kernel.nmi_watchdog=0";
+	return NULL;
+}
+
 int pebs_format(void)
 {
 	return read_number(PMU_DIR "/caps/pebs_format");

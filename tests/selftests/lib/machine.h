@@ -40,6 +40,11 @@ static inline long long model(enum pmulab_total what)
 }
 
 void clear_faults(void);
+/* The settings above; restoring them also clears the faults. */
+void save_machine(void);
+void restore_machine(void);
+/* Return: why no event can be opened here, or NULL. */
+const char *obstacle(void);
 
 int pebs_format(void);
 bool is_model(const char *name);

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which tests run on which kernel and CPU. Long suites come first in a plan."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+
+class Suite(NamedTuple):
+    name: str
+    command: list[str]
+    kernel: str = ""
+
+
+KERNELS = ["6.1", "6.12", "7.3"]
+PROFILES = ["haswell", "broadwell", "skylake", "icelake", "sapphirerapids", "graniterapids",
+            "alderlake", "kvm-guest", "unknown-model"]
+
+FUNCTION = ["sampling", "events", "counting", "fields", "attribution", "faults", "privilege"]
+SURVIVAL = ["budget", "lifetime", "neighbours"]
+# Only a reboot undoes lockdown, so this is the last step of any boot.
+LOCKDOWN = ["PEBS_LOCKDOWN=1", "privilege lockdown_keeps_records_but_not_samples_back"]
+BASIC_PARITY = "parity.sh counts_functions_and_addresses"
+
+NO_EXCLUSION = "cannot be reserved against"
+REFUSALS = {
+    "amd": "not an Intel CPU",
+    "no-pebs": "marked unavailable",
+    "format-7": "format is unknown",
+    "lunarlake": f"lunarlake.*{NO_EXCLUSION}",
+    "pantherlake": f"pantherlake.*{NO_EXCLUSION}",
+    "no-pmu": "no PMU",
+    "format-0": "older than Haswell",
+    "format-1": "older than Haswell",
+    **{f"format-{number}": "format is unknown" for number in range(8, 15)},
+}
+
+
+def host(name: str, *command: str) -> Suite:
+    return Suite(name, list(command))
+
+
+def boot(kernel: str, cpu: str, topic: str, steps: Sequence[str], *, smp: int = 2,
+         load: bool = True, timeout: int = 1500) -> Suite:
+    command = ["lab/run", "--kernel", kernel, "--cpu", cpu, "--smp", str(smp),
+               "--timeout", str(timeout)]
+    if kernel == "7.3":
+        command += ["--perf", "7.3"]
+    if load:
+        command += ["--insmod", f"build/{kernel}/pebs.ko"]
+    return Suite(f"{kernel} {cpu} {topic}", command + ["--", "tests/guest", kernel, *steps], kernel)
+
+
+def refusal(cpu: str) -> Suite:
+    return boot("6.12", cpu, "refusal", [f"refusal {REFUSALS[cpu]}"], smp=1, load=False)
+
+
+def stress(kernel: str, cpu: str, seconds: int) -> Suite:
+    steps = [f"PEBS_STRESS_SECONDS={seconds}", "stress"]
+    if kernel == "debug":
+        steps.append("lifetime leak_detector_finds_nothing")
+    return boot(kernel, cpu, "stress", steps, timeout=2 * seconds + 600)
+
+
+def host_suites(depth: str) -> list[Suite]:
+    return [
+        host("lint", "tests/lint"),
+        host("pebsdump", "tests/pebsdump/run", depth),
+        host("lab", "tests/lab/run", depth),
+        host("package", "tests/package/run", depth),
+        host("fuzz corpus", "tests/fuzz/run"),
+        host("unit", "tests/unit/run"),
+        Suite("manual", ["tests/manual"], "6.12"),
+    ]
+
+
+def quick() -> list[Suite]:
+    """Every kernel and every record format at least once."""
+    return [
+        boot("6.12", "haswell", "selftests",
+             [*FUNCTION, *SURVIVAL, "stress", "example", "kvm", "parity.sh", *LOCKDOWN]),
+        boot("6.12", "skylake", "tools", ["tools.sh"]),
+        boot("6.1", "skylake", "selftests",
+             [*FUNCTION, *SURVIVAL, BASIC_PARITY, "tools.sh perf_parses_every_name"]),
+        boot("7.3", "icelake", "selftests",
+             [*FUNCTION, *SURVIVAL, BASIC_PARITY, "tools.sh perf_parses_every_name"]),
+        *host_suites("quick"),
+        boot("6.12", "graniterapids", "selftests", FUNCTION),
+        boot("6.12", "alderlake", "selftests", FUNCTION),
+        boot("6.12", "kvm-guest", "selftests", FUNCTION),
+        *[refusal(cpu) for cpu in list(REFUSALS)[:4]],
+    ]
+
+
+def whole_matrix() -> list[Suite]:
+    """The kernel's own driver is the reference, so parity needs it to know the CPU."""
+    suites = []
+    for number, cpu in enumerate(PROFILES):
+        for kernel in KERNELS:
+            steps = [*FUNCTION, *SURVIVAL, "stress", "example"]
+            if cpu == "unknown-model":
+                steps = ["unknown_model", *FUNCTION]
+            elif cpu == "kvm-guest":
+                steps.remove("example")
+            full_parity = kernel == KERNELS[(number + 1) % len(KERNELS)]
+            if cpu != "unknown-model":
+                steps.append("parity.sh" if full_parity else BASIC_PARITY)
+            suites.append(boot(kernel, cpu, "selftests", steps + LOCKDOWN))
+    return suites
+
+
+def everything() -> list[Suite]:
+    return [
+        boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
+             timeout=3600),
+        boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, *LOCKDOWN], timeout=3600),
+        boot("debug", "haswell", "selftests", [*FUNCTION, *SURVIVAL, *LOCKDOWN], timeout=3600),
+        *host_suites("all"),
+        boot("6.1", "haswell", "tools", ["tools.sh", "kvm"]),
+        boot("6.12", "skylake", "tools", ["tools.sh", "kvm"]),
+        boot("7.3", "sapphirerapids", "tools", ["tools.sh", "kvm"]),
+        *whole_matrix(),
+        stress("debug", "icelake", 60),
+        boot("6.12", "skylake", "kexec", ["kexec"]),
+        *[refusal(cpu) for cpu in REFUSALS],
+    ]
+
+
+def soak() -> list[Suite]:
+    return [
+        stress("debug", "haswell", 900),
+        stress("debug", "sapphirerapids", 900),
+        stress("6.1", "haswell", 600),
+        stress("6.12", "skylake", 600),
+        stress("7.3", "alderlake", 600),
+    ]
+
+
+PLANS: dict[str, Callable[[], list[Suite]]] = {"quick": quick, "all": everything, "soak": soak}
+
+
+def builds(suites: list[Suite]) -> list[Suite]:
+    """What has to be built before these suites can run side by side."""
+    top = os.getcwd()
+    make = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "WERROR=1", "-C"]
+    steps = [
+        host("packages", "sh", "-c", "lab/need linux-perf binutils kmod kexec-tools "
+             "$(grep -v '^#' tools/pebsdump/packages) && mkdir -p build/selftests build/bench"),
+        host("pebsdump", *make, "tools/pebsdump"),
+        host("selftests", *make, "tests/selftests", f"OUTPUT={top}/build/selftests"),
+        host("benchmark", *make, "tests/bench", f"OUTPUT={top}/build/bench"),
+        host("example", *make, "examples", f"OUTPUT={top}/build"),
+    ]
+    for kernel in sorted({suite.kernel for suite in suites} - {""}):
+        steps += [
+            host(f"module for {kernel}", "lab/kbuild", kernel, ".", f"build/{kernel}", "-s",
+                 "W=1", "KCFLAGS=-Werror"),
+            host(f"stand-in for {kernel}", "lab/kbuild", kernel, "tests/selftests/standin",
+                 f"build/standin-{kernel}", "-s", f"LAB={top}/lab"),
+        ]
+    return steps
