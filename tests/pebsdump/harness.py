@@ -20,6 +20,10 @@ def cases(quick):
     return quick * (10 if os.environ["PEBSDUMP_TESTS"] == "all" else 1)
 
 
+def memory_is_measurable():
+    return os.environ["PEBSDUMP_TESTS"] != "sanitized"
+
+
 def column(rows, *keys):
     return [tuple(row.get(k) for k in keys) if keys[1:] else row.get(keys[0]) for row in rows]
 
@@ -105,8 +109,6 @@ class Case(unittest.TestCase):
         return self.compile(name, source, "-shared", "-fPIC", *flags, **more)
 
     def peak_mb(self, *arguments):
-        if os.environ["PEBSDUMP_TESTS"] == "sanitized":
-            self.skipTest("ASan's own memory would be measured")
         self.execute("/usr/bin/time", "-f%M", "-o", "peak", self.program, *arguments,
                      stdout=subprocess.DEVNULL)
         return int((self.dir / "peak").read_text()) * 1024 / 1e6

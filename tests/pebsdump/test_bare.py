@@ -198,6 +198,10 @@ class Pasted(Bare):
             self.assertEqual(found, self.DATA[:len(found)])
             self.assertRegex(self.errors, "line [34]")
 
+    def test_a_repeat_past_the_limit_is_refused_at_once(self):
+        self.assertEqual(self.bytes_of("00000000  01 02\n*\n7fffffff00\n", status=1), b"\1\2")
+        self.assertIn("over the limit", self.errors)
+
     def test_what_is_not_a_dump(self):
         for text, advice in ("hello, world\n", "--input=binary"), (self.tool("od -x"), "od -A x"):
             self.refused(advice, "dump", "--raw=4", "--enabled=1", self.write(text))

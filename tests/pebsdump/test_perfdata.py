@@ -7,7 +7,7 @@ import signal
 import struct
 import subprocess
 
-from harness import Case, cases, column
+from harness import Case, cases, column, memory_is_measurable
 from perfdata import BASIC, CONTEXT_USER, S, Capture, Event
 
 
@@ -154,7 +154,8 @@ class Order(Case):
             for n in range(4 - cpu, 24001, 4):
                 capture.sample(ip=n, time=n, cpu=cpu, raw=bytes(4092))
         self.assertEqual(ips(self.dump("-F", "ip", self.write(capture))), list(range(1, 24001)))
-        self.assertLess(self.peak_mb("dump"), 32)
+        if memory_is_measurable():
+            self.assertLess(self.peak_mb("dump"), 32)
 
     def test_l3_a_million_exited_threads_cost_bounded_memory(self):
         capture = numbered(0)
@@ -170,8 +171,9 @@ class Order(Case):
                                        4, 0, 56, pid, 1, tid, 1, time, pid, tid, time + 2, 0))
                 if tid % 1000 == 0:
                     file.write(capture.encode(68, b""))
-        idle = self.peak_mb("dump", self.write(start, "none"))
-        self.assertLess(self.peak_mb("dump") - idle, 10.5)
+        if memory_is_measurable():
+            idle = self.peak_mb("dump", self.write(start, "none"))
+            self.assertLess(self.peak_mb("dump") - idle, 10.5)
         self.assertHas(self.dump("--tid=1000000")[0], comm="app", dso="/lib0")
 
 

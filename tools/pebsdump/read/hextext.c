@@ -190,17 +190,40 @@ static bool addresses_are_hashed(const struct survey *survey)
 	       !survey->nr_consecutive;
 }
 
-static bool append(struct decoder *d, const u8 *bytes, size_t size)
+/* Returns where @size more bytes go, or NULL if that is over the limit. */
+static u8 *extend(struct decoder *d, u64 size)
 {
-	if (d->size + size > HEXTEXT_LIMIT) {
+	if (size > HEXTEXT_LIMIT - d->size) {
 		damaged(d->problems, d->size, NULL, 0,
 			"line %zu: the dump is over the limit of %lu MiB; reading stops here",
 			d->line_nr, HEXTEXT_LIMIT / SZ_1M);
-		return false;
+		return NULL;
 	}
-	d->bytes = egrow(d->bytes, d->size + size, &d->room, 1);
-	memcpy(d->bytes + d->size, bytes, size);
 	d->size += size;
+	d->bytes = egrow(d->bytes, d->size, &d->room, 1);
+	return d->bytes + d->size - size;
+}
+
+static bool append(struct decoder *d, const u8 *bytes, size_t size)
+{
+	u8 *p = extend(d, size);
+
+	return p && memcpy(p, bytes, size);
+}
+
+/* The copies double, as one "*" may stand for millions of lines. */
+static bool repeat_line(struct decoder *d, u64 size)
+{
+	u8 *p = extend(d, size), *line;
+
+	if (!p)
+		return false;
+	for (line = p - d->last_size; size;) {
+		size_t n = min_u64(size, p - line);
+
+		p = mempcpy(p, line, n);
+		size -= n;
+	}
 	return true;
 }
 
@@ -208,15 +231,11 @@ static bool append(struct decoder *d, const u8 *bytes, size_t size)
 static bool advance(struct decoder *d, u64 address)
 {
 	u64 gap = address - d->base - d->size;
-	u8 line[HEXLINE_BYTES];
+	bool repeat = d->repeat;
 
-	if (d->repeat && gap <= HEXTEXT_LIMIT && !(gap % d->last_size)) {
-		memcpy(line, d->bytes + d->size - d->last_size, d->last_size);
-		for (; gap; gap -= d->last_size)
-			if (!append(d, line, d->last_size))
-				return false;
-	}
 	d->repeat = false;
+	if (repeat && (s64)gap > 0 && !(gap % d->last_size))
+		return repeat_line(d, gap);
 	if (gap)
 		damaged(d->problems, d->size, NULL, 0,
 			"line %zu: address 0x%llx should be 0x%llx, so a line is missing, repeated or mangled; reading stops here",
