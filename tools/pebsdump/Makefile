@@ -13,7 +13,7 @@ completiondir	?= $(datadir)/bash-completion/completions
 CFLAGS		?= -O2 -g
 PKG_CONFIG	?= pkg-config
 INSTALL		?= install
-RST2MAN		?= $(firstword $(shell command -v rst2man; command -v rst2man.py))
+RST2MAN		?= $(shell command -v rst2man || command -v rst2man.py || true)
 CHECK		?= sparse
 
 top		:= ../..
