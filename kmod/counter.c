@@ -236,6 +236,7 @@ static void pebs_update_sampling(struct pebs_cpu *cpu, unsigned int slot,
 		delta = max_t(s64, delta + lap, 0);
 	local64_add(delta, &counter->event->count);
 	counter->value = value;
+	counter->drained = counter->reloads;
 	counter->reloads = 0;
 
 	/* A small value alone means just that the counter is armed. */
@@ -272,12 +273,11 @@ void pebs_counters_update(struct pebs_cpu *cpu, bool overrun)
  * pebs_counter_follow_freq() - move a period towards the requested frequency
  * @cpu:	this CPU
  * @slot:	the counter of an event in frequency mode
- * @nr:		the records that this drain has found for it
  *
  * The core corrects the period only once a tick for a module, far too slowly
  * when it starts out orders of magnitude too short.
  */
-void pebs_counter_follow_freq(struct pebs_cpu *cpu, unsigned int slot, u32 nr)
+void pebs_counter_follow_freq(struct pebs_cpu *cpu, unsigned int slot)
 {
 	struct pebs_counter *counter = &cpu->counters[slot];
 	struct hw_perf_event *hw = &counter->event->hw;
@@ -289,7 +289,8 @@ void pebs_counter_follow_freq(struct pebs_cpu *cpu, unsigned int slot, u32 nr)
 	if (!then)
 		return;
 
-	due = div64_u64(1000ULL * tsc_khz * nr, counter->event->attr.sample_freq);
+	due = div64_u64(1000ULL * tsc_khz * counter->drained,
+			counter->event->attr.sample_freq);
 	/* Bounds the step, and with it the quotient below. */
 	took = max(now - then, due / 64 + 1);
 	ideal = mul_u64_u64_div_u64(counter->period, due, took);

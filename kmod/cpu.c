@@ -184,8 +184,12 @@ static void pebs_program(struct pebs_cpu *cpu)
 
 	pebs_for_each_slot(slot, rest, cpu->started & ~cpu->running)
 		pebs_counter_run(cpu, slot);
+	cpu->eager = false;
 	pebs_for_each_slot(slot, rest, cpu->sampling) {
-		groups |= pebs_event_of(cpu->counters[slot].event)->groups;
+		struct perf_event *event = cpu->counters[slot].event;
+
+		cpu->eager |= event->attr.freq || event->attr.sample_type & PERF_SAMPLE_READ;
+		groups |= pebs_event_of(event)->groups;
 		enable |= pebs_counter_enable_bits(cpu, slot);
 	}
 	if (!cpu->caps.baseline)

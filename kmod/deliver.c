@@ -25,7 +25,7 @@ static enum pebs_book pebs_screen(const struct perf_event *event,
 }
 
 /* Return: whether the current owner is to have the run; if not, it is booked. */
-static bool pebs_admit(struct pebs_output *out, struct pebs_run *run)
+static __always_inline bool pebs_admit(struct pebs_output *out, struct pebs_run *run)
 {
 	enum pebs_book fate = pebs_screen(out->event, run->side);
 
@@ -74,14 +74,27 @@ pebs_send(struct pebs_cpu *cpu, const struct pebs_run *first,
 	return PEBS_DROPPED_RING;
 }
 
-static void pebs_deliver_one(struct pebs_cpu *cpu, struct pebs_run *run,
-			     unsigned int slot)
+/*
+ * Make a sample of each record. They may fare differently, so all but the last
+ * are booked at once and cut off the run; one that is that long has no other
+ * owner.
+ */
+static void pebs_deliver_each(struct pebs_cpu *cpu, struct pebs_run *run,
+			      unsigned int slot)
 {
+	u32 left = run->nr;
+
 	if (cpu->out.slot != slot)
 		pebs_sample_begin(cpu, slot);
-	run->taken = pebs_admit(&cpu->out, run);
-	if (run->taken)
-		pebs_settle(run, pebs_send(cpu, run, run, 1, run->repaired));
+	for (run->nr = 1; ; run->offset += cpu->out.layout.size) {
+		run->taken = pebs_admit(&cpu->out, run);
+		if (run->taken)
+			pebs_settle(run, pebs_send(cpu, run, run, 1, run->repaired));
+		if (!--left)
+			break;
+		cpu->books[run->fate]++;
+		run->fate = PEBS_NR_BOOKS;
+	}
 }
 
 /* A sample that is larger than the user's ring would never get into it. */
@@ -96,8 +109,8 @@ static void pebs_resize_bulk(struct pebs_event *pe, bool fitted)
 }
 
 /* Make one bulk sample of the runs from @run on. Return: the first left over. */
-static struct pebs_run *pebs_deliver_bulk(struct pebs_cpu *cpu, struct pebs_run *run,
-					  const struct pebs_run *end)
+static noinline struct pebs_run *
+pebs_deliver_bulk(struct pebs_cpu *cpu, struct pebs_run *run, const struct pebs_run *end)
 {
 	struct pebs_output *out = &cpu->out;
 	u32 room = READ_ONCE(out->pe->bulk_bytes) / out->layout.size;
@@ -129,24 +142,6 @@ static struct pebs_run *pebs_deliver_bulk(struct pebs_cpu *cpu, struct pebs_run 
 	return run;
 }
 
-static void pebs_follow_freq(struct pebs_cpu *cpu, const struct pebs_run *runs,
-			     const struct pebs_run *end, u64 counters)
-{
-	const struct pebs_run *run;
-	unsigned int slot;
-
-	pebs_for_each_slot(slot, rest, counters) {
-		u32 nr = 0;
-
-		if (!cpu->counters[slot].event->attr.freq)
-			continue;
-		for (run = runs; run < end; run++)
-			if (run->owners & BIT_ULL(slot))
-				nr += run->nr;
-		pebs_counter_follow_freq(cpu, slot, nr);
-	}
-}
-
 /* Deliver and book the runs that the first pass has left in the scratch area. */
 void pebs_deliver(struct pebs_cpu *cpu, unsigned int nr_runs)
 {
@@ -158,8 +153,9 @@ void pebs_deliver(struct pebs_cpu *cpu, unsigned int nr_runs)
 	for (run = runs; run < end; run++) {
 		run->fate = PEBS_NR_BOOKS;
 		owners |= run->owners;
+		cpu->books[PEBS_FOUND] += run->nr;
 		pebs_for_each_slot(slot, rest, run->owners & ~cpu->bulk)
-			pebs_deliver_one(cpu, run, slot);
+			pebs_deliver_each(cpu, run, slot);
 	}
 
 	pebs_for_each_slot(slot, rest, owners & cpu->bulk) {
@@ -169,9 +165,11 @@ void pebs_deliver(struct pebs_cpu *cpu, unsigned int nr_runs)
 	}
 
 	for (run = runs; run < end; run++) {
-		cpu->books[PEBS_FOUND] += run->nr;
 		cpu->books[run->fate] += run->nr;
 		cpu->books[PEBS_REPAIRS] += run->repaired;
 	}
-	pebs_follow_freq(cpu, runs, end, owners);
+
+	pebs_for_each_slot(slot, rest, cpu->eager ? owners : 0)
+		if (cpu->counters[slot].event->attr.freq)
+			pebs_counter_follow_freq(cpu, slot);
 }

@@ -146,7 +146,8 @@ static u32 pebs_ds_find_top(const struct pebs_ds *ds, u32 from)
 	return top;
 }
 
-static void pebs_note_reloads(struct pebs_cpu *cpu, u64 counters, u32 nr)
+static __always_inline void
+pebs_note_reloads(struct pebs_cpu *cpu, u64 counters, u32 nr)
 {
 	unsigned int slot;
 
@@ -154,7 +155,8 @@ static void pebs_note_reloads(struct pebs_cpu *cpu, u64 counters, u32 nr)
 		cpu->counters[slot].reloads += nr;
 }
 
-static void pebs_reject(struct pebs_cpu *cpu, const struct pebs_record *record)
+static noinline __cold void
+pebs_reject(struct pebs_cpu *cpu, const struct pebs_record *record)
 {
 	u32 offset = record->data - cpu->ds.buffer;
 	u64 enabled = cpu->walk.enabled;
@@ -185,7 +187,7 @@ static void pebs_accept(struct pebs_cpu *cpu, const struct pebs_record *record,
 	run->nr = 1;
 	run->side = pebs_record_side(record->data, &walk->layout);
 	run->repaired = record->verdict == PEBS_REPAIRED;
-	if (owners & cpu->bulk && !pebs_several_bits(owners)) {
+	if (walk->at != walk->end && !pebs_several_bits(owners)) {
 		struct perf_event *event = cpu->counters[__ffs64(owners)].event;
 		u32 room = READ_ONCE(pebs_event_of(event)->bulk_bytes) / record->size;
 
@@ -194,9 +196,12 @@ static void pebs_accept(struct pebs_cpu *cpu, const struct pebs_record *record,
 	pebs_note_reloads(cpu, owners, run->nr);
 }
 
-static void pebs_finish(struct pebs_cpu *cpu, unsigned int nr_runs, bool overrun)
+static __always_inline void
+pebs_finish(struct pebs_cpu *cpu, unsigned int nr_runs, bool overrun)
 {
-	pebs_counters_update(cpu, overrun);
+	/* An interrupt leaves the reloads to add up, unless the counts are needed now. */
+	if (!cpu->out.iregs || overrun || cpu->eager)
+		pebs_counters_update(cpu, overrun);
 	if (nr_runs)
 		pebs_deliver(cpu, nr_runs);
 }
@@ -212,7 +217,7 @@ static bool pebs_process(struct pebs_cpu *cpu, u32 from, u32 top, bool overrun)
 	u64 shape = 0;
 
 	pebs_walk_start(walk, cpu->ds.buffer + from, top - from);
-	while (pebs_walk_next(walk, &record)) {
+	while (walk->at != walk->end && pebs_walk_next(walk, &record)) {
 		if (unlikely(record.size != cpu->ds.stride)) {
 			regular = false;
 			/* Unknown groups have made it too large to pass on. */
@@ -311,6 +316,7 @@ void pebs_drain(struct pebs_cpu *cpu, struct pt_regs *iregs)
  */
 void pebs_sweep(struct pebs_cpu *cpu)
 {
+	cpu->out.iregs = NULL;
 	if (!pebs_ds_empty(cpu))
 		pebs_empty_buffer(cpu, 0);
 	if (cpu->ds.soiled)

@@ -61,7 +61,7 @@ static void pebs_kvm_exit(void *unused)
 
 static struct pebs_hook pebs_hooks[] = {
 	{ "sched_switch", pebs_task_leaves, true },
-	/* By its last switch a thread has lost its ID. */
+	/* By its last switch a task has no memory, and no ID in a namespace. */
 	{ "sched_process_exit", pebs_task_leaves, true },
 	/* Not in 6.1; keeps records without a TSC out of the next program. */
 	{ "sched_prepare_exec", pebs_task_leaves },

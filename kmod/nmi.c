@@ -42,12 +42,9 @@ static bool pebs_threshold_reached(void)
  * Overflow bits are left alone: on a PEBS counter one means that a record is
  * still to come, and the other bits are not ours.
  */
-bool pebs_ack_threshold(void)
+void pebs_ack_threshold(void)
 {
-	if (!pebs_threshold_reached())
-		return false;
 	wrmsrq(MSR_CORE_PERF_GLOBAL_OVF_CTRL, STATUS_THRESHOLD);
-	return true;
 }
 
 /* A PMI masks its LVT entry, even one whose cause has been dealt with. */
@@ -82,7 +79,7 @@ static int pebs_nmi_first(unsigned int type, struct pt_regs *regs)
 		WRITE_ONCE(cpu->drain_due, true);
 	}
 	/* After the drain, during which such a record may have set it again. */
-	wrmsrq(MSR_CORE_PERF_GLOBAL_OVF_CTRL, STATUS_THRESHOLD);
+	pebs_ack_threshold();
 	return NMI_HANDLED_MAY_REPEAT;
 }
 

@@ -122,6 +122,7 @@ struct pebs_event {
  * @value:	what the counter last held, sign-extended
  * @period:	what the hardware reloads it with
  * @reloads:	records found since @value was read
+ * @drained:	how many there were when it was read
  */
 struct pebs_counter {
 	struct perf_event		*event;
@@ -129,13 +130,14 @@ struct pebs_counter {
 	s64				value;
 	u64				period;
 	u32				reloads;
+	u32				drained;
 };
 
 /**
  * struct pebs_run - consecutive sound records that are treated alike
  * @owners:	the counters that they belong to
  * @offset:	where the first is in the buffer
- * @nr:		their number; above 1 only for a lone owner in bulk mode
+ * @nr:		their number; above 1 only if they have a single owner
  * @side:	an enum pebs_side
  * @fate:	an enum pebs_book, the best that any owner has made of them
  * @repaired:	the verdict was PEBS_REPAIRED
@@ -169,7 +171,7 @@ struct pebs_scratch {
  * @event:	its event
  * @pe:		its root, decoded
  * @totals:	its totals on this CPU
- * @known:	fields of @data that the previous sample has left valid
+ * @known:	fields of @data that are the same for all these samples
  * @user_cs:	the code segment of the current task in user mode
  * @header:	the raw header; its clock pair serves all samples
  * @raw:	the raw payload: @header, then @frags
@@ -259,6 +261,7 @@ struct pebs_saved {
  * @cold:	the registers that all counters share need writing again
  * @lingering:	a counter has been halted, and its interrupt may still come
  * @drain_due:	an NMI found @busy set and left the drain to its holder
+ * @eager:	a sampling event needs its count at every drain
  * @nmi_seen:	the first NMI handler stopped the counters
  * @nmi_ours:	and it claimed the NMI
  * @paused:	the perf core has disabled the PMU
@@ -284,7 +287,7 @@ struct pebs_saved {
  * @out:	the samples of that drain
  * @budget:	what interrupts and drains have cost
  * @timer:	bounds the wait in the buffer, and ends throttling
- * @timer_ns:	the longest that it can take to fire; 0 if it is not armed
+ * @timer_ns:	its interval; 0 if it is not armed
  * @kick:	gets from an NMI to where the timer can be started
  * @saved:	the registers as they were found
  * @books:	indexed by enum pebs_book; anyone may read them
@@ -298,6 +301,7 @@ struct pebs_cpu {
 	bool			cold;
 	bool			lingering;
 	bool			drain_due;
+	bool			eager;
 	bool			nmi_seen;
 	bool			nmi_ours;
 	bool			paused;
@@ -401,7 +405,7 @@ void pebs_counter_halt(struct pebs_cpu *cpu, unsigned int slot);
 void pebs_counter_stop_later(struct pebs_cpu *cpu, struct perf_event *event);
 void pebs_counters_reap(struct pebs_cpu *cpu);
 void pebs_counters_update(struct pebs_cpu *cpu, bool overrun);
-void pebs_counter_follow_freq(struct pebs_cpu *cpu, unsigned int slot, u32 nr);
+void pebs_counter_follow_freq(struct pebs_cpu *cpu, unsigned int slot);
 void pebs_counters_clear(struct pebs_cpu *cpu);
 
 /* seat.c */
@@ -447,7 +451,7 @@ int pebs_nmi_init(void);
 void pebs_nmi_exit(void);
 u32 pebs_lvt_read(void);
 void pebs_lvt_write(u32 value);
-bool pebs_ack_threshold(void);
+void pebs_ack_threshold(void);
 
 /* budget.c */
 void pebs_budget_review(struct pebs_cpu *cpu);

@@ -3,15 +3,17 @@
  * From a record to a perf sample. perf_event_overflow() is not exported, so the
  * part of it that applies to us is here too.
  */
+#include <linux/pid_namespace.h>
 #include <linux/sched/task_stack.h>
 #include <asm/tsc.h>
 
 #include "pebs.h"
 
-/* What the core works out for a sample that is the same all through a drain. */
-#define FIELDS_CONSTANT	(PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_ID |	\
-			 PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_STREAM_ID |	\
-			 PERF_SAMPLE_CGROUP)
+#define FIELDS_IDS	(PERF_SAMPLE_CPU | PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | \
+			 PERF_SAMPLE_STREAM_ID)
+/* Filled in if wanted. With none left for it to do, the core skips a long list. */
+#define FIELDS_ALWAYS	(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_TIME |	\
+			 PERF_SAMPLE_DATA_SRC)
 #define FIELDS_RARE	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_TRANSACTION |	\
 			 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER |	\
 			 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
@@ -20,6 +22,25 @@
 static unsigned long pebs_user_cs(void)
 {
 	return task_pt_regs(current)->cs == __USER32_CS ? __USER32_CS : __USER_CS;
+}
+
+/*
+ * Return: the fields that are now filled in. The core takes several times as
+ * long over them, and is left with the task IDs of other namespaces only.
+ */
+static u64 pebs_fill_ids(struct pebs_cpu *cpu)
+{
+	struct perf_sample_data *data = &cpu->out.data;
+	struct perf_event *root = cpu->out.pe->root;
+
+	data->id = root->id;
+	data->stream_id = cpu->out.event->id;
+	data->cpu_entry.cpu = cpu->id;
+	if (root->ns != &init_pid_ns)
+		return FIELDS_IDS;
+	data->tid_entry.pid = current->tgid;
+	data->tid_entry.tid = current->pid;
+	return FIELDS_IDS | PERF_SAMPLE_TID;
 }
 
 /* Prepare for samples of the event on this counter. */
@@ -32,7 +53,7 @@ void pebs_sample_begin(struct pebs_cpu *cpu, unsigned int slot)
 	out->event = event;
 	out->pe = pebs_event_of(event);
 	out->totals = pebs_totals(cpu, event);
-	out->known = 0;
+	out->known = pebs_fill_ids(cpu);
 	out->user_cs = pebs_user_cs();
 	out->header.period = cpu->counters[slot].period;
 	if (!(event->attr.sample_type & (PERF_SAMPLE_TIME | PERF_SAMPLE_RAW)))
@@ -143,8 +164,8 @@ void pebs_sample_fill(struct pebs_cpu *cpu, const u8 *record,
 	struct pt_regs *regs = &out->regs.regs;
 
 	perf_sample_data_init(data, 0, period);
-	data->sample_flags |= out->known | PERF_SAMPLE_ADDR | PERF_SAMPLE_TIME |
-			      PERF_SAMPLE_DATA_SRC;
+	data->sample_flags |= out->known | FIELDS_ALWAYS;
+	data->ip = pebs_load(record + layout->ip);
 
 	data->addr = pebs_field(record, layout->addr);
 	if (side != PEBS_SIDE_USER && attr->exclude_kernel)
@@ -159,7 +180,7 @@ void pebs_sample_fill(struct pebs_cpu *cpu, const u8 *record,
 	regs->flags = 0;
 	if (attr->sample_type & FIELDS_RARE)
 		pebs_fill_rare(cpu, record, side);
-	regs->ip = pebs_load(record + layout->ip);
+	regs->ip = data->ip;
 	regs->cs = side == PEBS_SIDE_KERNEL ? __KERNEL_CS : out->user_cs;
 	regs->flags |= PERF_EFLAGS_EXACT;
 }
@@ -186,7 +207,6 @@ bool pebs_sample_send(struct pebs_cpu *cpu)
 		pebs_count_down(cpu, event);
 
 	READ_ONCE(event->overflow_handler)(event, &out->data, &out->regs.regs);
-	out->known = out->data.sample_flags & FIELDS_CONSTANT;
 
 	if (unlikely(root->fasync)) {
 		event->pending_wakeup = 1;

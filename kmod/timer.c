@@ -39,57 +39,41 @@ static u64 pebs_timer_interval(const struct pebs_cpu *cpu)
 	return cpu->started ? READ_ONCE(pebs_flush_ms) * NSEC_PER_MSEC : 0;
 }
 
-static u64 pebs_ns_since_drain(const struct pebs_cpu *cpu)
-{
-	return mul_u64_u32_shr(rdtsc() - cpu->ds.drained, pebs_machine.tsc_mult,
-			       PEBS_TSC_SHIFT);
-}
-
 static void pebs_timer_expect(struct pebs_cpu *cpu, u64 interval)
 {
 	cpu->timer_ns = interval;
 	cpu->budget.timer_due = rdtsc() + div_u64(interval, NSEC_PER_MSEC) * tsc_khz;
 }
 
-/* Return: the time until the next turn, or 0. */
-static u64 pebs_timer_work(struct pebs_cpu *cpu)
+static void pebs_timer_work(struct pebs_cpu *cpu)
 {
-	u64 interval, waited;
-
 	/* A PMI that met a masked LVT entry is lost, and may block the next. */
 	if (cpu->live && (cpu->running || cpu->lingering))
-		cpu->drain_due |= pebs_ack_threshold();
+		pebs_ack_threshold();
 	pebs_budget_review(cpu);
 	/* PERF_EVENT_IOC_REFRESH on a running event gives no other notice. */
 	pebs_set_batch(cpu);
 
-	interval = pebs_timer_interval(cpu);
-	waited = pebs_ns_since_drain(cpu);
-	if (waited >= interval) {
-		pebs_drain(cpu, NULL);
-		waited = 0;
-	}
+	pebs_drain(cpu, NULL);
 	WRITE_ONCE(cpu->lingering, false);
-	pebs_timer_expect(cpu, interval);
-	return interval - waited;
+	pebs_timer_expect(cpu, pebs_timer_interval(cpu));
 }
 
 static enum hrtimer_restart pebs_timer_fire(struct hrtimer *timer)
 {
 	struct pebs_cpu *cpu = container_of(timer, struct pebs_cpu, timer);
-	u64 next;
 
 	/* A guest that failed to start leaves its hold; none runs in here. */
 	pebs_guest_exit(cpu);
 
 	if (WARN_ON_ONCE(!pebs_enter(cpu)))
 		return HRTIMER_NORESTART;
-	next = pebs_timer_work(cpu);
+	pebs_timer_work(cpu);
 	pebs_leave(cpu);
 
-	if (!next)
+	if (!cpu->timer_ns)
 		return HRTIMER_NORESTART;
-	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), next));
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), cpu->timer_ns));
 	return HRTIMER_RESTART;
 }
 

@@ -15,6 +15,7 @@
 
 #define BENCH_PERIOD	211
 #define RECORDS		10000
+#define LOADS_NR	(RECORDS * (BENCH_PERIOD + 1L))
 #define PERF_RECORDS	50000
 #define SWITCHES	2000
 #define TRIES		3
@@ -73,28 +74,43 @@ static long long msr_accesses(void)
 	return model(PMULAB_MSR_READS) + model(PMULAB_MSR_WRITES);
 }
 
-static long long time_loads(long nr)
+/* The kernel goes on freeing an event for a while, which is not to be measured. */
+static void settle(void)
 {
-	long long start = now_on(CLOCK_MONOTONIC);
+	usleep(200000);
+}
 
-	work_loads(nr);
-	return now_on(CLOCK_MONOTONIC) - start;
+static long long time_plain_loads(void)
+{
+	static long long best;
+
+	for (int i = best ? TRIES : 0; i < TRIES; i++) {
+		long long time;
+
+		settle();
+		time = now_on(CLOCK_MONOTONIC);
+		work_loads(LOADS_NR);
+		time = now_on(CLOCK_MONOTONIC) - time;
+		best = best && best < time ? best : time;
+	}
+	return best;
 }
 
 static struct cost measure_records(const struct mode *mode)
 {
 	struct event event = event_for(mode, BENCH_PERIOD);
-	long loads = RECORDS * (BENCH_PERIOD + 1L);
-	long long plain = time_loads(loads);
+	long long plain = time_plain_loads();
 	struct cost cost;
 	double records;
 
 	event.ring_size = RING_SIZE;
-	event_start(&event);
+	event_open(&event, 0, -1);
+	settle();
+	event_enable(&event);
 	cost.interrupts = -model(PMULAB_INTERRUPTS);
 	cost.msrs = -msr_accesses();
 	cost.time = -now_on(CLOCK_MONOTONIC);
-	work_loads(loads);
+	work_loads(LOADS_NR);
 	/* Reading delivers the last batch. */
 	event_count(&event);
 	cost.time += now_on(CLOCK_MONOTONIC) - plain;
@@ -145,6 +161,7 @@ static double time_switches(const struct mode *mode)
 		event = event_for(mode, 1 << 30);
 		event_start(&event);
 	}
+	settle();
 	time = now_on(CLOCK_MONOTONIC);
 	for (int i = 0; i < SWITCHES; i++)
 		CHECK(write(ping[1], &byte, 1) == 1 && read(pong[0], &byte, 1) == 1);
