@@ -85,33 +85,30 @@ void pebs_book_throttle(struct pebs_cpu *cpu)
 	trace_pebs_throttle(cpu->budget.throttled);
 }
 
-/* A file that shows the sum of the books from @first to @last. */
-struct pebs_book_attr {
-	struct device_attribute	attr;
-	enum pebs_book		first;
-	enum pebs_book		last;
-};
-
-/* The same files are under each CPU, and under the PMU for all of them. */
+/*
+ * A file shows the sum of a range of books. The same files are under each CPU,
+ * and under the PMU for all of them.
+ */
 static ssize_t pebs_book_show(struct device *dev, struct device_attribute *attr,
 			      char *page)
 {
-	struct pebs_book_attr *book = container_of(attr, struct pebs_book_attr, attr);
+	u64 range = container_of(attr, struct perf_pmu_events_attr, attr)->id;
 	unsigned int id, i;
 	u64 sum = 0;
 
 	for_each_cpu(id, dev == get_cpu_device(dev->id) ? cpumask_of(dev->id) :
 							  cpu_possible_mask)
-		for (i = book->first; i <= book->last; i++)
+		for (i = range >> 8; i <= (range & 0xff); i++)
 			sum += READ_ONCE(per_cpu_ptr(pebs_cpus, id)->books[i]);
 	return sysfs_emit(page, "%llu\n", sum);
 }
 
 /* For root only: they tell what other users are doing. */
-#define BOOKS(name, first, last)						\
-	(&(struct pebs_book_attr){						\
-		__ATTR(name, 0400, pebs_book_show, NULL), PEBS_##first, PEBS_##last	\
-	}.attr.attr)
+#define BOOKS(name, first, last)				\
+	(&((struct perf_pmu_events_attr[]) { {			\
+		.attr = __ATTR(name, 0400, pebs_book_show, NULL),	\
+		.id = PEBS_##first << 8 | PEBS_##last,		\
+	} })[0].attr.attr)
 #define BOOK(name, book)	BOOKS(name, book, book)
 
 static ssize_t batch_show(struct device *dev, struct device_attribute *attr, char *page)

@@ -31,7 +31,8 @@ static int pebs_reserve(void)
 	for (i = 0; i < PEBS_MAX_GP; i++) {
 		if (!reserve_evntsel_nmi(MSR_ARCH_PERFMON_EVENTSEL0 + i)) {
 			pebs_unreserve(i);
-			return pebs_refuse(-EBUSY, "the kernel's own driver has the counters; close other hardware events, and stop the NMI watchdog with sysctl kernel.nmi_watchdog=0");
+			return pebs_refuse(-EBUSY,
+					   "the kernel's own driver has the counters; close other hardware events, and stop the NMI watchdog with sysctl kernel.nmi_watchdog=0");
 		}
 	}
 	return 0;
@@ -63,7 +64,8 @@ static int pebs_wait_for_teardown(void)
 		return err;
 	if (!err)
 		perf_event_release_kernel(event);
-	return pebs_refuse(-EOPNOTSUPP, "reserving the counters does not keep the kernel's own driver off them");
+	return pebs_refuse(-EOPNOTSUPP,
+			   "reserving the counters does not keep the kernel's own driver off them");
 }
 
 static void pebs_detach_this_cpu(void *unused)

@@ -6,7 +6,6 @@
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
 #include <linux/syscore_ops.h>
-#include <linux/version.h>
 #include <asm/msr.h>
 
 #include "features.h"
@@ -18,11 +17,11 @@
 #if !defined(CONFIG_X86_64) || !defined(CONFIG_CPU_SUP_INTEL)
 #error "pebs needs an x86-64 kernel with CONFIG_CPU_SUP_INTEL"
 #endif
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#ifndef HAVE_SAMPLE_FLAGS
 #error "pebs needs Linux 6.1 or later"
 #endif
 #if !defined(CONFIG_EVENT_TRACING) || !defined(CONFIG_PERF_EVENTS)
-#error "pebs needs CONFIG_PERF_EVENTS, and CONFIG_EVENT_TRACING to learn of task switches and guest entries"
+#error "pebs needs CONFIG_PERF_EVENTS and CONFIG_EVENT_TRACING"
 #endif
 #if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
 #error "pebs attaches to tracepoints whose prototypes are private, which CFI forbids"

@@ -7,13 +7,6 @@
 
 #include "pebs.h"
 
-#define __TERM_MASK(word, low, high)	GENMASK_ULL(high, low)
-#define __TERM(attr, word, low, high)	(((attr)->word & GENMASK_ULL(high, low)) >> (low))
-#define _TERM_MASK(bits)		__TERM_MASK(bits)
-#define _TERM(attr, bits)		__TERM(attr, bits)
-#define TERM_MASK(name)			_TERM_MASK(PEBS_TERM_##name)
-#define TERM(attr, name)		_TERM(attr, PEBS_TERM_##name)
-
 /* These describe the moment of the drain, not that of the record. */
 #define FIELDS_OF_DRAIN	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | \
 			 PERF_SAMPLE_READ)
@@ -29,6 +22,20 @@
 
 /* Short enough to be corrected at once, and long enough not to storm. */
 #define FIRST_FREQ_PERIOD 1024
+
+#define MIN_PERIOD	100
+
+static u64 pebs_term_mask(u32 term)
+{
+	return GENMASK_ULL(PEBS_TERM_HIGH(term), PEBS_TERM_LOW(term));
+}
+
+static u64 pebs_term(const struct perf_event_attr *attr, u32 term)
+{
+	const u64 words[] = { attr->config, attr->config1, attr->config2 };
+
+	return (words[PEBS_TERM_WORD(term)] & pebs_term_mask(term)) >> PEBS_TERM_LOW(term);
+}
 
 /**
  * pebs_refuse() - say why an event cannot be opened
@@ -57,19 +64,22 @@ int pebs_refuse(int err, const char *why)
 
 static int pebs_check_terms(const struct perf_event_attr *attr)
 {
-	if (attr->config & ~(PEBS_CONFIG_MASK | TERM_MASK(generic)) ||
-	    attr->config1 & ~TERM_MASK(frontend) ||
-	    attr->config2 & ~(TERM_MASK(batch) | TERM_MASK(bulk) | TERM_MASK(compact)))
-		return pebs_refuse(-EINVAL, "the config has bits that belong to no term in format/");
+	if (attr->config & ~(PEBS_CONFIG_MASK | pebs_term_mask(PEBS_TERM_GENERIC)) ||
+	    attr->config1 & ~pebs_term_mask(PEBS_TERM_FRONTEND) ||
+	    attr->config2 & ~(pebs_term_mask(PEBS_TERM_BATCH) | pebs_term_mask(PEBS_TERM_BULK) |
+			      pebs_term_mask(PEBS_TERM_COMPACT)))
+		return pebs_refuse(-EINVAL,
+				   "the config has bits that belong to no term in format/");
 	if (!attr->sample_period)
 		return 0;
 
-	if ((TERM(attr, bulk) || TERM(attr, compact)) &&
+	if ((pebs_term(attr, PEBS_TERM_BULK) || pebs_term(attr, PEBS_TERM_COMPACT)) &&
 	    !(attr->sample_type & PERF_SAMPLE_RAW))
 		return pebs_refuse(-EINVAL, "bulk=1 and compact=1 need raw samples; add -R");
-	if ((TERM(attr, bulk) || TERM(attr, batch) > 1) &&
+	if ((pebs_term(attr, PEBS_TERM_BULK) || pebs_term(attr, PEBS_TERM_BATCH) > 1) &&
 	    attr->sample_type & FIELDS_OF_DRAIN)
-		return pebs_refuse(-EINVAL, "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=");
+		return pebs_refuse(-EINVAL,
+				   "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=");
 	return 0;
 }
 
@@ -82,19 +92,23 @@ static int pebs_check_features(const struct perf_event_attr *attr)
 	if (attr->sigtrap)
 		return pebs_refuse(-EOPNOTSUPP, "sigtrap is not supported; use the cpu PMU");
 	if (pebs_attr_uses_aux(attr))
-		return pebs_refuse(-EOPNOTSUPP, "AUX sampling, output and actions are not supported");
+		return pebs_refuse(-EOPNOTSUPP,
+				   "AUX sampling, output and actions are not supported");
 	if (attr->exclude_host)
-		return pebs_refuse(-EOPNOTSUPP, "guests cannot be profiled: the counters stop while one runs");
+		return pebs_refuse(-EOPNOTSUPP,
+				   "guests cannot be profiled: the counters stop while one runs");
 	if (attr->exclude_user && attr->exclude_kernel)
 		return pebs_refuse(-EINVAL, "the event excludes both user and kernel mode");
 	if (!attr->sample_period)
 		return 0;
 
 	if (attr->sample_regs_user & PERF_REG_EXTENDED_MASK)
-		return pebs_refuse(-EOPNOTSUPP, "XMM registers come only as interrupt registers; use -I");
+		return pebs_refuse(-EOPNOTSUPP,
+				   "XMM registers come only as interrupt registers; use -I");
 	if (caps->format >= PEBS_FORMAT_ADAPTIVE && !caps->baseline &&
 	    attr->sample_type & (FIELDS_OF_MEMORY | PERF_SAMPLE_REGS_INTR))
-		return pebs_refuse(-EOPNOTSUPP, "this guest's records hold only an IP and a time; drop -d, -W and -I");
+		return pebs_refuse(-EOPNOTSUPP,
+				   "this guest's records hold only an IP and a time; drop -d, -W and -I");
 	return 0;
 }
 
@@ -104,9 +118,11 @@ static int pebs_check_privilege(const struct perf_event_attr *attr)
 	if (!attr->sample_period || !(attr->sample_type & PERF_SAMPLE_RAW))
 		return 0;
 	if (!perfmon_capable())
-		return pebs_refuse(-EACCES, "raw records need CAP_PERFMON; drop -R, or run as root");
+		return pebs_refuse(-EACCES,
+				   "raw records need CAP_PERFMON; drop -R, or run as root");
 	if (security_locked_down(LOCKDOWN_PERF))
-		return pebs_refuse(-EPERM, "raw records are not available under kernel lockdown; drop -R");
+		return pebs_refuse(-EPERM,
+				   "raw records are not available under kernel lockdown; drop -R");
 	return 0;
 }
 
@@ -143,7 +159,7 @@ static int pebs_encode_all(struct pebs_event *pe)
 	const struct perf_event_attr *attr = &pe->root->attr;
 	const struct pebs_request request = {
 		.config		= attr->config & PEBS_CONFIG_MASK,
-		.generic	= TERM(attr, generic),
+		.generic	= pebs_term(attr, PEBS_TERM_GENERIC),
 		.extra		= attr->config1,
 		.sampling	= attr->sample_period,
 		.distributed	= attr->precise_ip == PEBS_MAX_PRECISE,
@@ -175,13 +191,14 @@ int pebs_event_check_period(struct perf_event *event, u64 period)
 	/* Before 6.12 the core passes frequencies here too. */
 	if (event->attr.freq)
 		return 0;
-	if (period < PEBS_MIN_PERIOD)
-		return pebs_refuse(-EINVAL, "the period is below the minimum of " __stringify(PEBS_MIN_PERIOD));
+	if (period < MIN_PERIOD)
+		return pebs_refuse(-EINVAL, "the period is below the minimum of 100");
 	if (period > pebs_machine.max_period)
 		return pebs_refuse(-EINVAL, "the period is too long for the counters");
 	for (kind = 0; kind < PEBS_NR_KINDS; kind++)
 		if (period < pe->enc[kind].min_period)
-			return pebs_refuse(-EINVAL, "this CPU mishandles so short a period for this event; use 1024 or more");
+			return pebs_refuse(-EINVAL,
+					   "this CPU mishandles so short a period for this event; use 1024 or more");
 	return 0;
 }
 
@@ -190,9 +207,9 @@ static u32 pebs_choose_batch(const struct perf_event_attr *attr)
 	const struct pebs_caps *caps = &pebs_machine.caps;
 	u64 fields = attr->sample_type;
 
-	if (TERM(attr, batch))
-		return TERM(attr, batch);
-	if (TERM(attr, bulk))
+	if (pebs_term(attr, PEBS_TERM_BATCH))
+		return pebs_term(attr, PEBS_TERM_BATCH);
+	if (pebs_term(attr, PEBS_TERM_BULK))
 		return PEBS_MAX_RECORDS;
 
 	if (attr->freq || (attr->wakeup_events && !attr->watermark))
@@ -243,8 +260,8 @@ static int pebs_decode(struct pebs_event *pe)
 	if (err || !is_sampling_event(event))
 		return err;
 
-	pe->bulk = TERM(&event->attr, bulk);
-	pe->compact = TERM(&event->attr, compact);
+	pe->bulk = pebs_term(&event->attr, PEBS_TERM_BULK);
+	pe->compact = pebs_term(&event->attr, PEBS_TERM_COMPACT);
 	pe->bulk_bytes = PEBS_BULK_MAX;
 	pe->batch = pebs_choose_batch(&event->attr);
 	pe->groups = pebs_choose_groups(pe);
@@ -320,7 +337,8 @@ int pebs_event_init(struct perf_event *event)
 	}
 
 	if (pebs_guests_unguarded())
-		return pebs_refuse(-EBUSY, "KVM's entry and exit tracepoints could not be attached, so PEBS could corrupt a guest; unload kvm");
+		return pebs_refuse(-EBUSY,
+				   "KVM's entry and exit tracepoints could not be attached, so PEBS could corrupt a guest; unload kvm");
 	return pebs_check_terms(attr) ?: pebs_check_features(attr) ?:
 	       pebs_check_privilege(attr) ?: pebs_root_init(event);
 }

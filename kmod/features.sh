@@ -30,6 +30,7 @@ CPUID_API	asm/cpuid/api.h
 HRTIMER_SETUP	linux/hrtimer.h		(void)hrtimer_setup
 SYSCORE		linux/syscore_ops.h	(void)register_syscore
 PMU_CONTEXT	linux/perf_event.h	(void)sizeof(struct perf_event_pmu_context)
+SAMPLE_FLAGS	linux/perf_event.h	(void)offsetof(struct perf_sample_data, sample_flags)
 DYN_SIZE	linux/perf_event.h	(void)offsetof(struct perf_sample_data, dyn_size)
 RAW_WITH_EVENT	linux/perf_event.h	perf_sample_save_raw_data(NULL, NULL, NULL)
 DISABLE_IRQ	linux/perf_event.h	(void)offsetof(struct perf_event, pending_disable_irq)

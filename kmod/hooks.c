@@ -67,16 +67,15 @@ static struct pebs_hook pebs_hooks[] = {
 	{ "sched_prepare_exec", pebs_task_leaves },
 	{ "kvm_entry", pebs_kvm_entry },
 	{ "kvm_exit", pebs_kvm_exit },
+	{ }
 };
-
-#define for_each_hook(hook) \
-	for (struct pebs_hook *hook = pebs_hooks; hook < pebs_hooks + ARRAY_SIZE(pebs_hooks); hook++)
 
 static void pebs_attach_hook(struct tracepoint *tp, void *result)
 {
+	struct pebs_hook *hook;
 	int err;
 
-	for_each_hook(hook) {
+	for (hook = pebs_hooks; hook->name; hook++) {
 		if (strcmp(tp->name, hook->name))
 			continue;
 		err = hook->attached ? -EEXIST :
@@ -91,9 +90,10 @@ static void pebs_attach_hook(struct tracepoint *tp, void *result)
 /* Detach from the tracepoints of one module, or from all. */
 static void pebs_detach_hooks(const struct module *mod)
 {
+	struct pebs_hook *hook;
 	bool any = false;
 
-	for_each_hook(hook) {
+	for (hook = pebs_hooks; hook->name; hook++) {
 		if (!hook->attached ||
 		    (mod && !within_module((unsigned long)hook->attached, mod)))
 			continue;
@@ -141,10 +141,11 @@ bool pebs_guests_unguarded(void)
 /* At load, since attaching patches the kernel's text and waits for every CPU. */
 int __init pebs_hooks_init(void)
 {
+	struct pebs_hook *hook;
 	int err = 0;
 
 	for_each_kernel_tracepoint(pebs_attach_hook, &err);
-	for_each_hook(hook) {
+	for (hook = pebs_hooks; hook->name; hook++) {
 		if (!err && hook->required && !hook->attached) {
 			pr_err("the kernel has no %s tracepoint\n", hook->name);
 			err = -ENODEV;

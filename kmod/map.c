@@ -14,7 +14,7 @@
 
 #include "pebs.h"
 
-static_assert(PEBS_BUFFER_BYTES <= sizeof_field(struct debug_store_buffers, pebs_buffer));
+static_assert(sizeof_field(struct debug_store_buffers, pebs_buffer) >= PEBS_BUFFER_BYTES);
 
 static pte_t *pebs_pte(unsigned long address)
 {
@@ -48,7 +48,8 @@ int pebs_map(struct pebs_cpu *cpu)
 
 		pte = pebs_pte(ds->base + offset);
 		if (!pte)
-			return pebs_refuse(-ENODEV, "the kernel has no slot for a PEBS buffer in its entry area");
+			return pebs_refuse(-ENODEV,
+					   "the kernel has no slot for a PEBS buffer in its entry area");
 		if (pebs_pte_in_use(pte))
 			return pebs_refuse(-EBUSY, "another driver has its PEBS buffer mapped");
 		/* What was not present is in no TLB, so this needs no flush. */

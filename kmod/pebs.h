@@ -14,21 +14,25 @@
 #include "../lib/events.h"
 #include "../lib/walk.h"
 
-/* The event terms: the attribute word that each is in, and its bits there. */
-#define PEBS_TERM_event		config, 0, 7
-#define PEBS_TERM_umask		config, 8, 15
-#define PEBS_TERM_edge		config, 18, 18
-#define PEBS_TERM_inv		config, 23, 23
-#define PEBS_TERM_cmask		config, 24, 31
-#define PEBS_TERM_generic	config, 56, 63
-#define PEBS_TERM_ldlat		config1, 0, 15
-#define PEBS_TERM_frontend	config1, 0, 23
-#define PEBS_TERM_batch		config2, 0, 15
-#define PEBS_TERM_bulk		config2, 16, 16
-#define PEBS_TERM_compact	config2, 17, 17
+/* The event terms: which of config, config1 and config2 has each, and where. */
+#define PEBS_TERM(word, low, high)	((word) << 16 | (low) << 8 | (high))
+#define PEBS_TERM_WORD(term)		((term) >> 16)
+#define PEBS_TERM_LOW(term)		((term) >> 8 & 0xff)
+#define PEBS_TERM_HIGH(term)		((term) & 0xff)
+
+#define PEBS_TERM_EVENT		PEBS_TERM(0, 0, 7)
+#define PEBS_TERM_UMASK		PEBS_TERM(0, 8, 15)
+#define PEBS_TERM_EDGE		PEBS_TERM(0, 18, 18)
+#define PEBS_TERM_INV		PEBS_TERM(0, 23, 23)
+#define PEBS_TERM_CMASK		PEBS_TERM(0, 24, 31)
+#define PEBS_TERM_GENERIC	PEBS_TERM(0, 56, 63)
+#define PEBS_TERM_LDLAT		PEBS_TERM(1, 0, 15)
+#define PEBS_TERM_FRONTEND	PEBS_TERM(1, 0, 23)
+#define PEBS_TERM_BATCH		PEBS_TERM(2, 0, 15)
+#define PEBS_TERM_BULK		PEBS_TERM(2, 16, 16)
+#define PEBS_TERM_COMPACT	PEBS_TERM(2, 17, 17)
 
 #define PEBS_MAX_PRECISE	3
-#define PEBS_MIN_PERIOD		100
 
 /* The size of the entry area's slot for a PEBS buffer. */
 #define PEBS_BUFFER_BYTES	SZ_64K

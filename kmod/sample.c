@@ -200,13 +200,14 @@ bool pebs_sample_send(struct pebs_cpu *cpu)
 {
 	struct pebs_output *out = &cpu->out;
 	struct perf_event *event = out->event, *root = out->pe->root;
+	perf_overflow_handler_t handler = READ_ONCE(event->overflow_handler);
 	s64 lost = atomic64_read(&root->lost_samples);
 
 	event->pending_kill = POLL_IN;
 	if (unlikely(atomic_read(&event->event_limit)))
 		pebs_count_down(cpu, event);
 
-	READ_ONCE(event->overflow_handler)(event, &out->data, &out->regs.regs);
+	handler(event, &out->data, &out->regs.regs);
 
 	if (unlikely(root->fasync)) {
 		event->pending_wakeup = 1;

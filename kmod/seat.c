@@ -156,13 +156,15 @@ static int pebs_check_group(const struct pebs_event *newest, enum pebs_kind kind
 		if (READ_ONCE(pe->root->group_leader) != leader)
 			continue;
 		if (pebs_clash(enc, &newest->enc[kind]))
-			return pebs_refuse(-EINVAL, "events in one group must agree on ldlat= and on frontend=");
+			return pebs_refuse(-EINVAL,
+					   "events in one group must agree on ldlat= and on frontend=");
 		fits &= pebs_try_seat(&seating, enc->counters &
 				      (is_sampling_event(pe->root) ? samplers : counters));
 		aux |= enc->needs_aux;
 	}
 	if (!fits || (aux && !pebs_try_seat(&seating, pebs_aux.counters & counters)))
-		return pebs_refuse(-EINVAL, "the group needs more counters than the CPU has for these events; split it");
+		return pebs_refuse(-EINVAL,
+				   "the group needs more counters than the CPU has for these events; split it");
 	return 0;
 }
 

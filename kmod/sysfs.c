@@ -8,41 +8,45 @@
 
 #include "pebs.h"
 
-struct pebs_format_attr {
-	struct device_attribute	attr;
-	const char		*word;
-	u8			low;
-	u8			high;
-};
+static unsigned int pebs_id_of(struct attribute *attr)
+{
+	return container_of(attr, struct perf_pmu_events_attr, attr.attr)->id;
+}
 
 static ssize_t pebs_format_show(struct device *dev, struct device_attribute *attr,
 				char *page)
 {
-	struct pebs_format_attr *term = container_of(attr, struct pebs_format_attr, attr);
+	static const char * const words[] = { "config", "config1", "config2" };
+	u32 term = pebs_id_of(&attr->attr);
+	const char *word = words[PEBS_TERM_WORD(term)];
 
-	if (term->low == term->high)
-		return sysfs_emit(page, "%s:%u\n", term->word, term->low);
-	return sysfs_emit(page, "%s:%u-%u\n", term->word, term->low, term->high);
+	if (PEBS_TERM_LOW(term) == PEBS_TERM_HIGH(term))
+		return sysfs_emit(page, "%s:%u\n", word, PEBS_TERM_LOW(term));
+	return sysfs_emit(page, "%s:%u-%u\n", word, PEBS_TERM_LOW(term), PEBS_TERM_HIGH(term));
 }
 
-#define __FORMAT(name, word, low, high)						\
-	(&(struct pebs_format_attr){						\
-		__ATTR(name, 0444, pebs_format_show, NULL), #word, low, high	\
-	}.attr.attr)
-#define _FORMAT(name, bits)	__FORMAT(name, bits)
-#define FORMAT(name)		_FORMAT(name, PEBS_TERM_##name)
+#define FORMAT(name, term)	PMU_EVENT_ATTR_ID(name, pebs_format_show, PEBS_TERM_##term)
 
 static struct attribute *pebs_format_attrs[] = {
-	FORMAT(event), FORMAT(umask), FORMAT(edge), FORMAT(inv), FORMAT(cmask),
-	FORMAT(generic), FORMAT(ldlat), FORMAT(frontend),
-	FORMAT(batch), FORMAT(bulk), FORMAT(compact),
+	FORMAT(event, EVENT),
+	FORMAT(umask, UMASK),
+	FORMAT(edge, EDGE),
+	FORMAT(inv, INV),
+	FORMAT(cmask, CMASK),
+	FORMAT(generic, GENERIC),
+	FORMAT(ldlat, LDLAT),
+	FORMAT(frontend, FRONTEND),
+	FORMAT(batch, BATCH),
+	FORMAT(bulk, BULK),
+	FORMAT(compact, COMPACT),
 	NULL
 };
 
 static umode_t pebs_format_visible(struct kobject *kobj, struct attribute *attr, int i)
 {
-	return strcmp(attr->name, "frontend") || pebs_machine.caps.format >= 3 ?
-	       attr->mode : 0;
+	if (pebs_id_of(attr) == PEBS_TERM_FRONTEND && pebs_machine.caps.format < 3)
+		return 0;
+	return attr->mode;
 }
 
 static const struct attribute_group pebs_format_group = {
@@ -51,16 +55,11 @@ static const struct attribute_group pebs_format_group = {
 	.is_visible	= pebs_format_visible,
 };
 
-static unsigned int pebs_generic_of(struct attribute *attr)
-{
-	return container_of(attr, struct perf_pmu_events_attr, attr.attr)->id;
-}
-
 static ssize_t pebs_event_show(struct device *dev, struct device_attribute *attr,
 			       char *page)
 {
 	const struct pebs_model *model = pebs_machine.caps.info;
-	unsigned int generic = pebs_generic_of(&attr->attr);
+	unsigned int generic = pebs_id_of(&attr->attr);
 	u32 config = pebs_generic_config(model->core[PEBS_KIND_MAIN], generic);
 	int at;
 
@@ -107,7 +106,7 @@ static umode_t pebs_event_visible(struct kobject *kobj, struct attribute *attr, 
 {
 	const struct pebs_caps *caps = &pebs_machine.caps;
 	const struct pebs_request request = {
-		.generic	= pebs_generic_of(attr),
+		.generic	= pebs_id_of(attr),
 		.sampling	= true,
 	};
 	int kind, nr_kinds = pebs_model_is_hybrid(caps->info) ? PEBS_NR_KINDS : 1;

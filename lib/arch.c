@@ -142,7 +142,7 @@ static enum pebs_reason place_chain(struct pebs_layout *layout,
 		if (filler)
 			continue;
 		/* The basic group opens a record, and nothing else does. */
-		if (!!(frag.header & HEADER_BASIC) != (layout->ip < 0) ||
+		if ((frag.header & HEADER_BASIC ? layout->ip >= 0 : layout->ip < 0) ||
 		    !place_fragment(layout, &frag))
 			return PEBS_REASON_BAD_SIZE;
 	} while (filler || frag.header & HEADER_MORE);

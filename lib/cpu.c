@@ -200,7 +200,7 @@ const char *pebs_probe_text(enum pebs_probe result, const struct pebs_caps *caps
 	case PEBS_PROBE_OLD_ATOM:
 		return "Atom cores before Tremont and Xeon Phi are not supported";
 	case PEBS_PROBE_NO_EXCLUSION:
-		return "the counters of this CPU cannot be reserved against the kernel's own driver";
+		return "its counters cannot be reserved against the kernel's own driver";
 	}
 	return "unknown reason";
 }

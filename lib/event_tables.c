@@ -2,40 +2,55 @@
 /* Event codes and counter rules for each core. A config is umask << 8 | event. */
 #include "events.h"
 
-#define G(name)		[PEBS_GENERIC_##name]
-
-#define MEMORY_OPS							\
-	G(LOADS) = 0x81d0, G(STORES) = 0x82d0,				\
-	G(TLB_LOAD_MISSES) = 0x11d0, G(TLB_STORE_MISSES) = 0x12d0
-#define BIG_CORE							\
-	MEMORY_OPS, G(LOAD_LATENCY) = 0x01cd,				\
-	G(L1_MISSES) = 0x08d1, G(L2_MISSES) = 0x10d1, G(L3_MISSES) = 0x20d1
-#define ARCHITECTURAL							\
-	G(INSTRUCTIONS) = 0x00c0, G(CYCLES) = 0x003c,			\
-	G(BRANCHES) = 0x00c4, G(BRANCH_MISSES) = 0x00c5
-/* Before Ice Lake the architectural codes write no records. */
-#define PRECISE_TWINS							\
-	G(INSTRUCTIONS) = 0x01c0, G(BRANCHES) = 0x04c4, G(BRANCH_MISSES) = 0x04c5
-#define SMALL_CORE							\
-	ARCHITECTURAL, MEMORY_OPS
-#define SMALL_CORE_LATENCY						\
-	G(LOAD_LATENCY) = 0x05d0, G(STORE_LATENCY) = 0x06d0
-
-/* Cycles there are "fewer than 16 retired", which holds in every cycle. */
+/*
+ * In the order of enum pebs_generic: after the 0 come instructions, cycles,
+ * branches and misses; then loads, stores, their latencies, L1 to L3 misses,
+ * and TLB misses of loads and of stores.
+ *
+ * Before Ice Lake the architectural codes write no records. Cycles there are
+ * "fewer than 16 retired", which holds in every cycle.
+ */
 static const u32 generic_configs[PEBS_NR_CORES][PEBS_NR_GENERIC] = {
-	[PEBS_CORE_HASWELL]	 = { BIG_CORE, PRECISE_TWINS, G(CYCLES) = 0x108001c2 },
-	[PEBS_CORE_BROADWELL]	 = { BIG_CORE, PRECISE_TWINS, G(CYCLES) = 0x108001c2 },
-	[PEBS_CORE_SKYLAKE]	 = { BIG_CORE, PRECISE_TWINS, G(CYCLES) = 0x108000c0 },
-	[PEBS_CORE_ICELAKE]	 = { BIG_CORE, ARCHITECTURAL },
-	[PEBS_CORE_GOLDEN_COVE]	 = { BIG_CORE, ARCHITECTURAL, G(STORE_LATENCY) = 0x02cd },
-	[PEBS_CORE_REDWOOD_COVE] = { BIG_CORE, ARCHITECTURAL, G(STORE_LATENCY) = 0x02cd },
-	[PEBS_CORE_LION_COVE]	 = { BIG_CORE, ARCHITECTURAL, G(STORE_LATENCY) = 0x02cd },
-	[PEBS_CORE_TREMONT]	 = { SMALL_CORE, G(L1_MISSES) = 0x08d1,
-				     G(L2_MISSES) = 0x10d1, G(L3_MISSES) = 0x80d1 },
-	[PEBS_CORE_GRACEMONT]	 = { SMALL_CORE, SMALL_CORE_LATENCY, G(L1_MISSES) = 0x08d1,
-				     G(L2_MISSES) = 0x10d1, G(L3_MISSES) = 0x80d1 },
-	[PEBS_CORE_CRESTMONT]	 = { SMALL_CORE, SMALL_CORE_LATENCY, G(L1_MISSES) = 0x40d1,
-				     G(L2_MISSES) = 0x80d1 },
+	[PEBS_CORE_HASWELL] = {
+		0, 0x01c0, 0x108001c2, 0x04c4, 0x04c5,
+		0x81d0, 0x82d0, 0x01cd, 0, 0x08d1, 0x10d1, 0x20d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_BROADWELL] = {
+		0, 0x01c0, 0x108001c2, 0x04c4, 0x04c5,
+		0x81d0, 0x82d0, 0x01cd, 0, 0x08d1, 0x10d1, 0x20d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_SKYLAKE] = {
+		0, 0x01c0, 0x108000c0, 0x04c4, 0x04c5,
+		0x81d0, 0x82d0, 0x01cd, 0, 0x08d1, 0x10d1, 0x20d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_ICELAKE] = {
+		0, 0x00c0, 0x003c, 0x00c4, 0x00c5,
+		0x81d0, 0x82d0, 0x01cd, 0, 0x08d1, 0x10d1, 0x20d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_GOLDEN_COVE] = {
+		0, 0x00c0, 0x003c, 0x00c4, 0x00c5,
+		0x81d0, 0x82d0, 0x01cd, 0x02cd, 0x08d1, 0x10d1, 0x20d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_REDWOOD_COVE] = {
+		0, 0x00c0, 0x003c, 0x00c4, 0x00c5,
+		0x81d0, 0x82d0, 0x01cd, 0x02cd, 0x08d1, 0x10d1, 0x20d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_LION_COVE] = {
+		0, 0x00c0, 0x003c, 0x00c4, 0x00c5,
+		0x81d0, 0x82d0, 0x01cd, 0x02cd, 0x08d1, 0x10d1, 0x20d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_TREMONT] = {
+		0, 0x00c0, 0x003c, 0x00c4, 0x00c5,
+		0x81d0, 0x82d0, 0, 0, 0x08d1, 0x10d1, 0x80d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_GRACEMONT] = {
+		0, 0x00c0, 0x003c, 0x00c4, 0x00c5,
+		0x81d0, 0x82d0, 0x05d0, 0x06d0, 0x08d1, 0x10d1, 0x80d1, 0x11d0, 0x12d0,
+	},
+	[PEBS_CORE_CRESTMONT] = {
+		0, 0x00c0, 0x003c, 0x00c4, 0x00c5,
+		0x81d0, 0x82d0, 0x05d0, 0x06d0, 0x40d1, 0x80d1, 0, 0x11d0, 0x12d0,
+	},
 };
 
 u32 pebs_generic_config(enum pebs_core core, unsigned int generic)

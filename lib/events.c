@@ -59,11 +59,13 @@ static int resolve(enum pebs_core core, const struct pebs_request *request,
 		u32 code = pebs_generic_config(core, request->generic);
 
 		if (*config & CODE_MASK)
-			return refuse(why, -EINVAL, "generic= cannot be combined with event= or umask=");
+			return refuse(why, -EINVAL,
+				      "generic= cannot be combined with event= or umask=");
 		if (!code)
 			return refuse(why, -EOPNOTSUPP, "this CPU has no such generic event");
 		if (*config && code & ~CODE_MASK)
-			return refuse(why, -EINVAL, "on this CPU the generic event uses inv and cmask itself");
+			return refuse(why, -EINVAL,
+				      "on this CPU the generic event uses inv and cmask itself");
 		*config |= code;
 	}
 	if (!request->sampling || !is_early_core(core))
@@ -73,9 +75,11 @@ static int resolve(enum pebs_core core, const struct pebs_request *request,
 	if (is_cycle_alias(core, *config))
 		return 0;
 	if (*config & ~CODE_MASK)
-		return refuse(why, -EOPNOTSUPP, "before Ice Lake, PEBS cannot sample with edge, inv or cmask");
+		return refuse(why, -EOPNOTSUPP,
+			      "before Ice Lake, PEBS cannot sample with edge, inv or cmask");
 	if (!pebs_can_sample(core, *config))
-		return refuse(why, -EOPNOTSUPP, "the event is not PEBS-capable on this CPU; it can only be counted");
+		return refuse(why, -EOPNOTSUPP,
+			      "the event is not PEBS-capable on this CPU; it can only be counted");
 	return 0;
 }
 
@@ -130,7 +134,8 @@ static int encode_extra(const struct pebs_caps *caps, enum pebs_core core,
 			      "the ldlat= or frontend= value has bits that this CPU reserves" :
 			      "ldlat= and frontend= do not apply to this event");
 	if (enc->extra_msr && caps->format >= PEBS_FORMAT_ADAPTIVE && !caps->baseline)
-		return refuse(why, -EOPNOTSUPP, "load latency and front-end events need adaptive PEBS, which this guest lacks");
+		return refuse(why, -EOPNOTSUPP,
+			      "load latency and front-end events need adaptive PEBS, which this guest lacks");
 	enc->extra = extra;
 	return 0;
 }
@@ -179,7 +184,8 @@ int pebs_encode(const struct pebs_caps *caps, enum pebs_core core,
 	if (!enc->config && !request->sampling)
 		enc->counters = pebs_gp_constraint(core, 0);
 	if (!enc->counters)
-		return refuse(why, -EINVAL, "event=0 needs umask=1, 2 or 3, which name the fixed counters");
+		return refuse(why, -EINVAL,
+			      "event=0 needs umask=1, 2 or 3, which name the fixed counters");
 
 	apply_errata(core, enc);
 	if (request->sampling) {
@@ -193,7 +199,8 @@ int pebs_encode(const struct pebs_caps *caps, enum pebs_core core,
 		if (core != PEBS_CORE_TREMONT)
 			enc->min_period = 128;
 		if (!enc->counters)
-			return refuse(why, -EOPNOTSUPP, "the event has no precise level 3 on this CPU; use :pp");
+			return refuse(why, -EOPNOTSUPP,
+				      "the event has no precise level 3 on this CPU; use :pp");
 	}
 	return encode_extra(caps, core, request->extra, enc, why);
 }

@@ -30,7 +30,9 @@
 
 #define NOTHING_BUT_OP	(SNOOP(NA) | PERF_MEM_S(LOCK, NA) | TLB(NA) | NUM(NA))
 
-static const u64 haswell[16] = {
+#define NR_CODES	18
+
+static const u64 haswell[NR_CODES] = {
 	[0x0] = LVL(MISS) | NUM(L3) | SNOOP(NA),
 	[0x1] = HIT(L1) | SNOOP(NONE),
 	[0x2] = HIT(LFB) | SNOOP(NONE),
@@ -50,7 +52,7 @@ static const u64 haswell[16] = {
 };
 
 /* The next three list only where they differ from Haswell. */
-static const u64 skylake[16] = {
+static const u64 skylake[NR_CODES] = {
 	[0x8] = LVL(HIT) | NUM(L4) | SNOOP(HIT),
 	[0x9] = FAR(L4) | SNOOP(HIT),
 	[0xb] = FAR(RAM) | SNOOP(NONE),
@@ -58,13 +60,13 @@ static const u64 skylake[16] = {
 	[0xd] = FAR(ANY_CACHE) | SNOOP(HITM),
 };
 
-static const u64 gracemont[16] = {
+static const u64 gracemont[NR_CODES] = {
 	[0x5] = HIT(L3) | SNOOP(HIT),
 	[0x6] = HIT(L3) | SNOOP(HITM),
 	[0x8] = HIT(L3) | FORWARD,
 };
 
-static const u64 crestmont[16] = {
+static const u64 crestmont[NR_CODES] = {
 	[0x7] = HIT(L3) | FORWARD,
 	[0x8] = HIT(L3) | SNOOP(HITM),
 	[0xa] = LOCAL_RAM | SNOOP(NONE),
@@ -73,7 +75,7 @@ static const u64 crestmont[16] = {
 	[0xd] = FAR(RAM) | SNOOP(HITM),
 };
 
-static const u64 lion_cove[18] = {
+static const u64 lion_cove[NR_CODES] = {
 	[0x00] = LVL(MISS) | NUM(L3) | SNOOP(NA),
 	[0x01] = HIT(L1) | SNOOP(NONE),
 	[0x02] = HIT(L1) | SNOOP(NONE),
@@ -89,7 +91,7 @@ static const u64 lion_cove[18] = {
 };
 
 /* These two hold for accesses that did not get past L2. */
-static const u64 panther_cove[16] = {
+static const u64 panther_cove[NR_CODES] = {
 	[0x1] = LVL(HIT) | NUM_L0 | SNOOP(NONE),
 	[0x2] = HIT(L1) | SNOOP(NONE),
 	[0x3] = HIT(LFB) | SNOOP(NONE),
@@ -101,7 +103,7 @@ static const u64 panther_cove[16] = {
 	[0xf] = UNCACHED,
 };
 
-static const u64 arctic_wolf[7] = {
+static const u64 arctic_wolf[NR_CODES] = {
 	[0x1] = HIT(L1) | SNOOP(NONE),
 	[0x2] = HIT(LFB) | SNOOP(NONE),
 	[0x3] = HIT(L2) | SNOOP(NONE),
@@ -113,7 +115,6 @@ static const u64 arctic_wolf[7] = {
 /* The masks pick bits of the word; one that a core lacks is 0. */
 static const struct decoder {
 	const u64	*levels;
-	u8		nr_levels;
 	u8		code;
 	u16		past_l2;
 	u16		stlb_miss;
@@ -121,20 +122,19 @@ static const struct decoder {
 	u16		data_block;
 	u16		addr_block;
 } decoders[PEBS_NR_CORES] = {
-#define LEVELS(table)	(table), ARRAY_SIZE(table)
-	[PEBS_CORE_HASWELL]	 = { LEVELS(haswell), 0xf, 0, 0x10, 0x20, 0, 0 },
-	[PEBS_CORE_BROADWELL]	 = { LEVELS(haswell), 0xf, 0, 0x10, 0x20, 0, 0 },
-	[PEBS_CORE_SKYLAKE]	 = { LEVELS(skylake), 0xf, 0, 0x10, 0x20, 0, 0 },
-	[PEBS_CORE_ICELAKE]	 = { LEVELS(skylake), 0xf, 0, 0x10, 0x20, 0, 0 },
-	[PEBS_CORE_GOLDEN_COVE]	 = { LEVELS(skylake), 0xf, 0, 0x10, 0x20, 0x40, 0x80 },
-	[PEBS_CORE_REDWOOD_COVE] = { LEVELS(skylake), 0xf, 0, 0x10, 0x20, 0x40, 0x80 },
-	[PEBS_CORE_GRACEMONT]	 = { LEVELS(gracemont), 0xf, 0, 0x20, 0x10, 0x40, 0 },
-	[PEBS_CORE_CRESTMONT]	 = { LEVELS(crestmont), 0xf, 0, 0x40, 0x20, 0x80, 0 },
-	[PEBS_CORE_LION_COVE]	 = { LEVELS(lion_cove), 0xff, 0,
+	[PEBS_CORE_HASWELL]	 = { haswell, 0xf, 0, 0x10, 0x20, 0, 0 },
+	[PEBS_CORE_BROADWELL]	 = { haswell, 0xf, 0, 0x10, 0x20, 0, 0 },
+	[PEBS_CORE_SKYLAKE]	 = { skylake, 0xf, 0, 0x10, 0x20, 0, 0 },
+	[PEBS_CORE_ICELAKE]	 = { skylake, 0xf, 0, 0x10, 0x20, 0, 0 },
+	[PEBS_CORE_GOLDEN_COVE]	 = { skylake, 0xf, 0, 0x10, 0x20, 0x40, 0x80 },
+	[PEBS_CORE_REDWOOD_COVE] = { skylake, 0xf, 0, 0x10, 0x20, 0x40, 0x80 },
+	[PEBS_CORE_GRACEMONT]	 = { gracemont, 0xf, 0, 0x20, 0x10, 0x40, 0 },
+	[PEBS_CORE_CRESTMONT]	 = { crestmont, 0xf, 0, 0x40, 0x20, 0x80, 0 },
+	[PEBS_CORE_LION_COVE]	 = { lion_cove, 0xff, 0,
 				     0x400, 0x800, 0x1000, 0x2000 },
-	[PEBS_CORE_PANTHER_COVE] = { LEVELS(panther_cove), 0xff, 0x100,
+	[PEBS_CORE_PANTHER_COVE] = { panther_cove, 0xff, 0x100,
 				     0x800, 0x1000, 0x2000, 0x4000 },
-	[PEBS_CORE_ARCTIC_WOLF]	 = { LEVELS(arctic_wolf), 0xff, 0x100,
+	[PEBS_CORE_ARCTIC_WOLF]	 = { arctic_wolf, 0xff, 0x100,
 				     0x800, 0x1000, 0x2000, 0x4000 },
 };
 
@@ -199,7 +199,7 @@ static u64 level(const struct pebs_source *source, const struct decoder *dec,
 		 u64 word)
 {
 	unsigned int code = word & dec->code;
-	u64 value = code < dec->nr_levels ? dec->levels[code] : 0;
+	u64 value = code < NR_CODES ? dec->levels[code] : 0;
 
 	if (word & dec->past_l2)
 		return level_past_l2(word);

@@ -18,23 +18,23 @@
 #define PEBS_RAW_VERSION	1
 
 /* The event has bulk=1: the sample's period is that of all its records. */
-#define PEBS_RAW_BULK		(1U << 0)
+#define PEBS_RAW_BULK		0x01U
 /*
  * Registers are left out. A fixed record is then its struct pebs_fixed_tail;
  * an adaptive one lacks the GPR and XMM groups, whatever its own header says.
  */
-#define PEBS_RAW_COMPACT	(1U << 1)
+#define PEBS_RAW_COMPACT	0x02U
 /*
  * A bitmap follows the records. Bit i % 64 of word i / 64 says that record i
  * named no counter, and that bit @counter of its status is the driver's.
  */
-#define PEBS_RAW_REPAIRED	(1U << 2)
+#define PEBS_RAW_REPAIRED	0x04U
 /* The records have no TSC and were batched: they are older than the sample. */
-#define PEBS_RAW_TIME_APPROX	(1U << 3)
+#define PEBS_RAW_TIME_APPROX	0x08U
 /* A kernel data address was zeroed, because the event excludes the kernel. */
-#define PEBS_RAW_SCRUBBED	(1U << 4)
+#define PEBS_RAW_SCRUBBED	0x10U
 /* The CPU fills in the retire latency of adaptive records. */
-#define PEBS_RAW_RETIRE_LATENCY	(1U << 5)
+#define PEBS_RAW_RETIRE_LATENCY	0x20U
 
 /**
  * struct pebs_raw_totals - the books of one root event on one CPU, from zero
@@ -141,12 +141,12 @@ struct pebs_fixed_tail {
 };
 
 /* Formats 4 to 6: the basic group, then the groups that it lists, in order. */
-#define PEBS_GROUP_MEMORY	(1U << 0)
-#define PEBS_GROUP_GPR		(1U << 1)
-#define PEBS_GROUP_XMM		(1U << 2)
-#define PEBS_GROUP_LBR		(1U << 3)
-#define PEBS_GROUP_COUNTERS	(1U << 4)	/* format 6 */
-#define PEBS_GROUP_METRICS	(1U << 5)	/* format 6 */
+#define PEBS_GROUP_MEMORY	0x01U
+#define PEBS_GROUP_GPR		0x02U
+#define PEBS_GROUP_XMM		0x04U
+#define PEBS_GROUP_LBR		0x08U
+#define PEBS_GROUP_COUNTERS	0x10U	/* format 6 */
+#define PEBS_GROUP_METRICS	0x20U	/* format 6 */
 
 #define PEBS_GROUP_GPR_SIZE	144
 #define PEBS_GROUP_XMM_SIZE	256
