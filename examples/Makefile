@@ -3,13 +3,17 @@
 OUTPUT ?= .
 
 CFLAGS ?= -O2 -g
-override CFLAGS += -Wall -Wextra $(if $(WERROR),-Werror)
+override CFLAGS += -Wall -Wextra $(if $(WERROR),-Werror) -pthread
 override CPPFLAGS += -I../include/uapi
 
-$(OUTPUT)/hot_pages: hot_pages.c ../include/uapi/linux/pebs.h
+programs := $(addprefix $(OUTPUT)/,hot_pages wordcount counters)
+
+all: $(programs)
+
+$(programs): $(OUTPUT)/%: %.c ../include/uapi/linux/pebs.h
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
 clean:
-	$(RM) $(OUTPUT)/hot_pages
+	$(RM) $(programs)
 
-.PHONY: clean
+.PHONY: all clean

@@ -21,6 +21,13 @@ SURVIVAL = ["budget", "lifetime", "neighbours"]
 # Only a reboot undoes lockdown, so this is the last step of any boot.
 LOCKDOWN = ["PEBS_LOCKDOWN=1", "privilege lockdown_keeps_records_but_not_samples_back"]
 BASIC_PARITY = "parity.sh counts_functions_and_addresses"
+FULL_PARITY = ["haswell", "skylake", "sapphirerapids", "alderlake"]
+NAMES = "tools.sh perf_parses_every_name"
+SUSPEND = ["PEBS_SUSPEND=1", "neighbours sampling_resumes_after_suspend"]
+
+# An emulated debug kernel can spend all its time in ticks. Told that the TSC is
+# twice as fast, and left with no other clock, it has twice as long for each.
+SLOW_CLOCK = "tsc_early_khz=5000000 pmtmr=0 nohpet"
 
 NO_EXCLUSION = "cannot be reserved against"
 REFUSALS = {
@@ -46,20 +53,25 @@ def boot(kernel: str, cpu: str, topic: str, steps: Sequence[str], *, smp: int = 
                "--timeout", str(timeout)]
     if kernel == "7.3":
         command += ["--perf", "7.3"]
+    if kernel == "debug":
+        command += ["--append", SLOW_CLOCK]
     if load:
         command += ["--insmod", f"build/{kernel}/pebs.ko"]
     return Suite(f"{kernel} {cpu} {topic}", command + ["--", "tests/guest", kernel, *steps], kernel)
 
 
 def refusal(cpu: str) -> Suite:
-    return boot("6.12", cpu, "refusal", [f"refusal {REFUSALS[cpu]}"], smp=1, load=False)
+    steps = [f"refusal {REFUSALS[cpu]}"]
+    if NO_EXCLUSION in REFUSALS[cpu]:
+        return boot("7.3", cpu, "refusal", [*steps, "exclusion"], load=False)
+    return boot("6.12", cpu, "refusal", steps, smp=1, load=False)
 
 
 def stress(kernel: str, cpu: str, seconds: int) -> Suite:
     steps = [f"PEBS_STRESS_SECONDS={seconds}", "stress"]
     if kernel == "debug":
         steps.append("lifetime leak_detector_finds_nothing")
-    return boot(kernel, cpu, "stress", steps, timeout=2 * seconds + 600)
+    return boot(kernel, cpu, "stress", steps, timeout=3 * seconds + 600)
 
 
 def host_suites(depth: str) -> list[Suite]:
@@ -81,9 +93,9 @@ def quick() -> list[Suite]:
              [*FUNCTION, *SURVIVAL, "stress", "example", "kvm", "parity.sh", *LOCKDOWN]),
         boot("6.12", "skylake", "tools", ["tools.sh"]),
         boot("6.1", "skylake", "selftests",
-             [*FUNCTION, *SURVIVAL, BASIC_PARITY, "tools.sh perf_parses_every_name"]),
+             [*FUNCTION, *SURVIVAL, BASIC_PARITY, NAMES]),
         boot("7.3", "icelake", "selftests",
-             [*FUNCTION, *SURVIVAL, BASIC_PARITY, "tools.sh perf_parses_every_name"]),
+             [*FUNCTION, *SURVIVAL, BASIC_PARITY, NAMES]),
         *host_suites("quick"),
         boot("6.12", "graniterapids", "selftests", FUNCTION),
         boot("6.12", "alderlake", "selftests", FUNCTION),
@@ -93,18 +105,16 @@ def quick() -> list[Suite]:
 
 
 def whole_matrix() -> list[Suite]:
-    """The kernel's own driver is the reference, so parity needs it to know the CPU."""
+    """The selftests everywhere; stock perf, which is slow to start, once for each CPU."""
     suites = []
     for number, cpu in enumerate(PROFILES):
         for kernel in KERNELS:
-            steps = [*FUNCTION, *SURVIVAL, "stress", "example"]
+            steps = [*FUNCTION, *SURVIVAL]
             if cpu == "unknown-model":
+                # The kernel's driver does not know it either, so is no reference.
                 steps = ["unknown_model", *FUNCTION]
-            elif cpu == "kvm-guest":
-                steps.remove("example")
-            full_parity = kernel == KERNELS[(number + 1) % len(KERNELS)]
-            if cpu != "unknown-model":
-                steps.append("parity.sh" if full_parity else BASIC_PARITY)
+            elif kernel == KERNELS[(number + 1) % len(KERNELS)]:
+                steps.append("parity.sh" if cpu in FULL_PARITY else BASIC_PARITY)
             suites.append(boot(kernel, cpu, "selftests", steps + LOCKDOWN))
     return suites
 
@@ -113,23 +123,22 @@ def everything() -> list[Suite]:
     return [
         boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
              timeout=3600),
-        boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, *LOCKDOWN], timeout=3600),
-        boot("debug", "haswell", "selftests", [*FUNCTION, *SURVIVAL, *LOCKDOWN], timeout=3600),
-        *host_suites("all"),
-        boot("6.1", "haswell", "tools", ["tools.sh", "kvm"]),
-        boot("6.12", "skylake", "tools", ["tools.sh", "kvm"]),
-        boot("7.3", "sapphirerapids", "tools", ["tools.sh", "kvm"]),
+        boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, "stress"], timeout=3600),
+        boot("6.12", "skylake", "tools", ["tools.sh", "example", "kvm"]),
+        boot("7.3", "sapphirerapids", "tools", ["tools.sh", "example", "kvm"]),
+        boot("6.1", "haswell", "tools", [NAMES, "kvm"]),
         *whole_matrix(),
-        stress("debug", "icelake", 60),
         boot("6.12", "skylake", "kexec", ["kexec"]),
+        *[boot(kernel, "skylake", "suspend", SUSPEND, timeout=200) for kernel in ("6.1", "6.12")],
         *[refusal(cpu) for cpu in REFUSALS],
+        *host_suites("all"),
     ]
 
 
 def soak() -> list[Suite]:
     return [
-        stress("debug", "haswell", 900),
-        stress("debug", "sapphirerapids", 900),
+        # Its clock runs at half speed, so this is 30 minutes.
+        stress("debug", "icelake", 900),
         stress("6.1", "haswell", 600),
         stress("6.12", "skylake", 600),
         stress("7.3", "alderlake", 600),

@@ -184,8 +184,8 @@ static double time_perf(const char *self, const struct mode *mode, long period)
 	char command[PATH_MAX + 512];
 
 	snprintf(command, sizeof(command),
-		 "out=$(mktemp) && perf record -q --no-buildid --no-buildid-cache --no-bpf-event -o \"$out\" -e %s/" LOADS "%s/upp -c %ld %s %s %s '%s' --work; status=$?; rm -f \"$out\" \"$out.old\"; exit $status",
-		 mode->ours ? "pebs" : native_pmu(), mode->terms, period,
+		 "d=$(mktemp -d) && trap 'rm -r $d' EXIT && perf record -qBN --no-bpf-event -o $d/perf.data -e %s/%s%s/upp -c %ld %s %s %s '%s' --work",
+		 mode->ours ? "pebs" : native_pmu(), LOADS, mode->terms, period,
 		 has_addresses() ? "-d" : "", mode->raw ? "-R" : "",
 		 timed(mode) ? "" : "--no-timestamp", self);
 	return system(command) ? 0 : now_on(CLOCK_MONOTONIC) - time;
@@ -229,7 +229,8 @@ static int compare_modes(const char *self, bool judge)
 		print_figure(whole && idle_perf, " %10.0f", (whole - idle_perf) / PERF_RECORDS);
 		printf(" %10.0f", time_switches(mode) - plain_switch);
 		if (judge && mode->ours) {
-			printf("  %s %.2fx", ratio <= mode->target ? "meets" : "MISSES", mode->target);
+			printf("  %s %.2fx", ratio <= mode->target ? "meets" : "MISSES",
+			       mode->target);
 			missed += ratio > mode->target;
 		}
 		printf("\n");

@@ -6,7 +6,7 @@
 TEST_GEN_PROGS := sampling events counting fields attribution privilege faults \
 		  budget lifetime neighbours stress
 TEST_PROGS := parity.sh tools.sh
-TEST_GEN_FILES := workload
+TEST_GEN_FILES := workload exclusion
 TEST_FILES := lib.sh settings config
 
 OUTPUT ?= .
@@ -36,8 +36,11 @@ $(programs): $(OUTPUT)/%: %.c $(library) $(headers)
 $(OUTPUT)/workload: workload.c $(OUTPUT)/work.lib.o $(headers)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(OUTPUT)/work.lib.o
 
+$(OUTPUT)/exclusion: exclusion.c $(library) $(headers)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(filter-out %/harness.lib.o,$(library))
+
 run_tests: all
-	@WORKLOAD='$(abspath $(files))' ./run_tests.sh $(programs) $(addprefix ./,$(TEST_PROGS))
+	@WORKLOAD='$(abspath $(OUTPUT)/workload)' ./run_tests.sh $(programs) $(addprefix ./,$(TEST_PROGS))
 
 # The layout that the kernel's run_kselftest.sh expects in its own directory.
 install: all

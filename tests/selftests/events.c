@@ -307,7 +307,8 @@ TEST_IF(events_with_other_groups_come_and_go, has_groups)
 
 	for_each_sample(&wide, sample)
 		stores += work_at(work_stores_ip, sample.ip) &&
-			  work_in(work_other_array, sample.addr) && sample.intr_regs[0] == WORK_MARK;
+			  work_in(work_other_array, sample.addr) &&
+			  sample.intr_regs[0] == WORK_MARK;
 	CHECK_NEAR(stores, 500, 50);
 	CHECK_RANGE(event_drain(&steady), 990, 1200);
 	CHECK_EQ(book("rejected") + book("gaps"), 0);
@@ -351,22 +352,25 @@ TEST(whatever_opens_yields_samples)
 {
 	int opened = 0;
 
+	/* Some of these sample the kernel faster than a slow CPU can bear. */
+	write_number(BUDGET, 50);
 	srandom(1);
-	for (int i = 0; i < rounds(60, 600); i++) {
+	for (int i = 0; opened < rounds(20, 200); i++) {
 		struct event event = random_event();
 		long records = 0;
 
+		CHECK_LE(i, 10000);
 		if (event_try(&event, 0, -1, NULL))
 			continue;
 		opened++;
-		event_enable(&event);
+		/* Reading the ring under a running event can make samples for ever. */
 		for (int try = 0; try < 100 && !records; try++) {
+			event_enable(&event);
 			run_mixed(3000);
-			event_count(&event);
+			event_disable(&event);
 			records = event_drain(&event);
 		}
 		CHECK_GE(records, 1);
 		event_close(&event);
 	}
-	CHECK_GE(opened, 5);
 }

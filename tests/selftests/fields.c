@@ -218,7 +218,8 @@ TEST_IF(stores_are_stores, has_load_latency)
 	run(&event, work_stores, NR * PERIOD);
 	for_each_sample(&event, sample) {
 		CHECK_EQ(sample.source.mem_op, PERF_MEM_OP_STORE);
-		hits += work_at(work_stores_ip, sample.ip) && work_in(work_other_array, sample.addr);
+		hits += work_at(work_stores_ip, sample.ip) &&
+			work_in(work_other_array, sample.addr);
 	}
 	CHECK_NEAR(hits, NR, 10);
 }

@@ -96,7 +96,7 @@ static void sample_once(const char *terms)
 /* L4 */
 TEST(open_sample_close_leaves_all_as_found)
 {
-	const char *terms[] = {
+	const char * const terms[] = {
 		LOADS, INSTRUCTIONS, has_load_latency() ? "precise_load_latency,ldlat=9" : BRANCHES,
 	};
 	u64 before[ARRAY_SIZE(msrs)];

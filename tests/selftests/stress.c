@@ -121,7 +121,8 @@ static void step_ioctl(struct event *event)
 		ioctl(event->fd, PERF_EVENT_IOC_ENABLE, one_in(2));
 		break;
 	case 2:
-		ioctl(event->fd, one_in(2) ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_RESET, one_in(2));
+		ioctl(event->fd, one_in(2) ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_RESET,
+		      one_in(2));
 		break;
 	case 3:
 		ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1 + random() % 20);
@@ -286,7 +287,7 @@ TEST(random_use_does_no_harm)
 			reloads++;
 		}
 	}
-	note("%ld s: %ld steps, %ld events opened, %ld refused, %lld records, %ld hotplugs, %lld reloads",
+	note("%ld s: %ld steps, %ld opens, %ld refusals, %lld records, %ld hotplugs, %lld reloads",
 	     seconds, tally->steps, tally->opened, tally->refused, records, tally->hotplugs,
 	     reloads);
 	CHECK_GE(tally->opened, 1);

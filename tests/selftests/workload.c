@@ -58,7 +58,7 @@ int main(int argc, char **argv)
 		for (kind = 0; kinds[kind].name && strcmp(kinds[kind].name, *argv); kind++)
 			;
 		if (!kinds[kind].name || !argv[1] || atol(argv[1]) <= 0) {
-			fprintf(stderr, "workload: '%s' is no kind of work, or has no count\n", *argv);
+			fprintf(stderr, "workload: '%s' is unknown or has no count\n", *argv);
 			return 2;
 		}
 		kinds[kind].run(atol(argv[1]));

@@ -251,9 +251,9 @@ struct record sample_record(const struct sample *sample, u32 index)
 	};
 
 	if (raw->format < 4) {
-		const struct pebs_fixed_tail *tail;
+		u32 regs = raw->flags & PEBS_RAW_COMPACT ? 0 : PEBS_FIXED_REGS_SIZE;
+		const struct pebs_fixed_tail *tail = (const void *)(at + regs);
 
-		tail = (const void *)(at + (raw->flags & PEBS_RAW_COMPACT ? 0 : PEBS_FIXED_REGS_SIZE));
 		record.status = tail->status;
 		record.ip = tail->ip;
 		record.addr = tail->addr;

@@ -8,7 +8,7 @@
 #include "machine.h"
 
 #define TIME_LIMIT_S	300
-#define TAINT_BAD	(1 << 7 | 1 << 9)	/* oops, warning */
+#define TAINT_BAD	0x280	/* oops, warning */
 
 static struct test *tests, **tests_end = &tests;
 static volatile sig_atomic_t interrupted;

@@ -40,7 +40,7 @@ KEPT void work_outer(long nr)
 	work_inner(nr);
 }
 
-KEPT static void work_taken(void)
+static KEPT void work_taken(void)
 {
 }
 
