@@ -138,8 +138,10 @@ kernel_chains()
 {
 	record_both ip,sym -e PMU/$loads/kpp -c 10007 -g ./workload syscalls 50000
 	# Each driver also samples the way out of its own interrupt, so counts differ.
-	same 15 "callers of getppid" \
-		'/^$/ { inside = 0 } inside && /syscall_64/ { print $NF } /getppid/ { inside = 1 }'
+	same 15 "the outermost kernel frames, and their callers in user mode" '
+		/^$/ { depth = 0 }
+		$1 ~ /^ffff/ { depth++; outermost = $1; next }
+		depth >= 3 && /syscall/ { print outermost, $NF; depth = 0 }'
 }
 
 # shellcheck disable=SC2016
