@@ -72,7 +72,7 @@ top_shows_the_loop()
 			sleep 1
 		done
 		echo q
-	} | perf top --stdio -K -d 1 -p $busy -e pebs/$loads/upp -c 20011 >shown 2>&1 || true
+	} | stdbuf -oL perf top --stdio -K -d 1 -p $busy -e pebs/$loads/upp -c 20011 >shown 2>&1 || true
 	grep -q work_loads shown || fail "$(tail shown)"
 }
 
@@ -96,12 +96,12 @@ pebsdump_agrees_with_perf_script()
 	# A dynamically linked, position-independent program, after a fork and an exec.
 	record -e pebs/$loads/upp -c 503 -R sh -c './workload loads 20000; ls -l /usr >/dev/null'
 	shows '^sound' pebsdump check
-	perf script -F tid,ip,sym | awk '$3 != "[unknown]" { print $1, "0x" $2, $3 }' | sort >theirs
-	pebsdump dump --csv -F tid,ip,symbol 2>/dev/null | tr -d '\r' | tr , ' ' | sort >ours
+	# perf 6.1 mixes up the names of some PLT stubs.
+	perf script -F tid,ip,sym | awk '$3 !~ /unknown\]|@plt/ { print $1 ",0x" $2 "," $3 }' |
+		sort >theirs
+	pebsdump dump --csv -F tid,ip,symbol 2>/dev/null | tr -d '\r"' | sort >ours
 	grep -q work_loads theirs || fail "perf script names no function"
-	# Where several names share an address, the two may choose differently.
-	(($(comm -23 theirs ours | wc -l) * 50 <= $(wc -l <theirs))) ||
-		fail "$(comm -23 theirs ours | head -5; echo but; comm -13 theirs ours | head -5)"
+	[ -z "$(comm -23 theirs ours)" ] || fail "only perf has: $(comm -23 theirs ours | head -5)"
 }
 
 converted_bulk_agrees_with_ordinary_samples()
