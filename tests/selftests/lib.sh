@@ -10,7 +10,7 @@ workload=${WORKLOAD:-$here/workload}
 ksft_skip=4
 
 # On a hybrid part CPU 0, where the work runs, is a big core.
-native=cpu
+export native=cpu
 [ ! -d "${pmu%/*}/cpu_core" ] || native=cpu_core
 
 saved_settings=()

@@ -21,9 +21,9 @@ record_both()
 	shift
 	for side in theirs ours; do
 		name=pebs
-		[ $side = ours ] || name=$native
-		record -o $side.data "${@//PMU/$name}"
-		perf script -i $side.data -F "$fields" >$side 2>script.log ||
+		[ "$side" = ours ] || name=$native
+		record -o "$side".data "${@//PMU/$name}"
+		perf script -i "$side".data -F "$fields" >"$side" 2>script.log ||
 			fail "perf script: $(cat script.log)"
 	done
 }
@@ -67,12 +67,12 @@ counts_functions_and_addresses()
 	local first last address hits=0
 
 	if ! has_addresses; then
-		record_both ip,sym -e PMU/$loads/upp -c 1009 ./workload loads 600000 other 300000
+		record_both ip,sym -e PMU/"$loads"/upp -c 1009 ./workload loads 600000 other 300000
 		same_count 1
 		same 1 functions '{ print $2 }'
 		return
 	fi
-	record_both addr,ip,sym -e PMU/$loads/upp -c 1009 -d ./workload loads 600000 other 300000
+	record_both addr,ip,sym -e PMU/"$loads"/upp -c 1009 -d ./workload loads 600000 other 300000
 	same_count 1
 	same 1 functions '{ print $NF }'
 	same 2 "data pages" '/work_/ { print substr($1, 1, length($1) - 3) }'
@@ -82,7 +82,7 @@ counts_functions_and_addresses()
 		((0x$address >= first && 0x$address < last)) || fail "$address is outside the array"
 		hits=$((hits + 1))
 	done < <(grep work_loads ours)
-	within 1 $hits $((600000 / 1009)) "loads from the array"
+	within 1 "$hits" $((600000 / 1009)) "loads from the array"
 }
 
 # shellcheck disable=SC2016
@@ -90,12 +90,12 @@ several_events()
 {
 	local branches=event=0xc4,umask=0x04 instructions=event=0xc0,umask=0x01
 
-	if (($(cat $pmu/caps/pebs_format) >= 4)); then
+	if (($(cat "$pmu"/caps/pebs_format) >= 4)); then
 		branches=event=0xc4 instructions=event=0xc0
 	fi
 	record_both event,ip,sym -e PMU/event=0xd0,umask=0x82,name=st,period=1009/upp \
-		-e PMU/$branches,name=br,period=2003/upp \
-		-e PMU/$instructions,name=in,period=10048/upp ./workload loads 300000 stores 300000
+		-e PMU/"$branches",name=br,period=2003/upp \
+		-e PMU/"$instructions",name=in,period=10048/upp ./workload loads 300000 stores 300000
 	same_count 1
 	same 2 "events and functions" '{ print $1, $NF }'
 }
@@ -103,31 +103,32 @@ several_events()
 # shellcheck disable=SC2016
 registers_and_page_sizes()
 {
-	record_both ip,sym,iregs,uregs,data_page_size,code_page_size -e PMU/$loads/upp -c 1009 \
+	record_both ip,sym,iregs,uregs,data_page_size,code_page_size -e PMU/"$loads"/upp -c 1009 \
 		--intr-regs=di,r8,ip,cs --user-regs=ip,cs,ss --data-page-size --code-page-size \
 		./workload loads 200000 other 100000
 	same_count 1
 	same 2 "registers" '/work_/ { $1 = $1; print }'
 	grep -q R8:0x123456789abcdef ours || fail "R8 is not what the loop put there"
 	# Without a list, perf asks for all that the kernel's PMU has, XMM included.
-	record -e pebs/$loads/upp -c 100003 -I ./workload loads 200000
+	record -e pebs/"$loads"/upp -c 100003 -I ./workload loads 200000
 }
 
 # Each chain on one line, from its third frame: the driver's own chains start
 # from the interrupt, which is a little later than the record.
+# shellcheck disable=SC2016
 chains='/^$/ { if (chain ~ /work_/) print chain; chain = ""; next }
 	/work_(inner|outer)|main$/ { chain = chain " " $NF }'
 
 frame_pointer_chains()
 {
-	record_both ip,sym -e PMU/$loads/upp -c 2003 -g ./workload loads 400000
+	record_both ip,sym -e PMU/"$loads"/upp -c 2003 -g ./workload loads 400000
 	same_count 1 work_inner
 	same 1 "call chains" "$chains"
 }
 
 dwarf_chains()
 {
-	record_both ip,sym -e PMU/$loads/upp -c 20011 --call-graph dwarf,1024 \
+	record_both ip,sym -e PMU/"$loads"/upp -c 20011 --call-graph dwarf,1024 \
 		./workload loads 400000
 	same_count 6 work_outer
 	same 6 "call chains" "$chains"
@@ -136,7 +137,7 @@ dwarf_chains()
 # shellcheck disable=SC2016
 kernel_chains()
 {
-	record_both ip,sym -e PMU/$loads/kpp -c 10007 -g ./workload syscalls 50000
+	record_both ip,sym -e PMU/"$loads"/kpp -c 10007 -g ./workload syscalls 50000
 	# Each driver also samples the way out of its own interrupt, so counts differ.
 	same 15 "the outermost kernel frames, and their callers in user mode" '
 		/^$/ { depth = 0 }
@@ -167,7 +168,7 @@ counted_events()
 	local -A count
 
 	for name in $native pebs; do
-		count[$name]=$(taskset -c 0 perf stat -x, -e $name/$loads/u ./workload loads 2000000 2>&1 |
+		count[$name]=$(taskset -c 0 perf stat -x, -e "$name"/"$loads"/u ./workload loads 2000000 2>&1 |
 			awk -F, '/0xd0/ { print $1 }')
 	done
 	within 1 "${count[pebs]}" "${count[$native]}" "loads"

@@ -52,7 +52,7 @@ other_names_are_undisturbed()
 annotate_finds_the_load()
 {
 	command -v objdump >/dev/null || skip "needs objdump"
-	record -e pebs/$loads/upp -c 1009 ./workload loads 300000
+	record -e pebs/"$loads"/upp -c 1009 ./workload loads 300000
 	shows '100.00.*(%rdi,%rcx,8),%rax' perf annotate --stdio work_loads_ip
 }
 
@@ -72,7 +72,7 @@ top_shows_the_loop()
 			sleep 1
 		done
 		echo q
-	} | stdbuf -oL perf top --stdio -K -d 1 -p $busy -e pebs/$loads/upp -c 20011 >shown 2>&1 || true
+	} | stdbuf -oL perf top --stdio -K -d 1 -p "$busy" -e pebs/"$loads"/upp -c 20011 >shown 2>&1 || true
 	grep -q work_loads shown || fail "$(tail shown)"
 }
 
@@ -94,7 +94,7 @@ pebsdump_agrees_with_perf_script()
 {
 	need_pebsdump
 	# A dynamically linked, position-independent program, after a fork and an exec.
-	record -e pebs/$loads/upp -c 503 -R sh -c './workload loads 20000; ls -l /usr >/dev/null'
+	record -e pebs/"$loads"/upp -c 503 -R sh -c './workload loads 20000; ls -l /usr >/dev/null'
 	shows '^sound' pebsdump check
 	# perf 6.1 mixes up the names of some PLT stubs.
 	perf script -F tid,ip,sym | awk '$3 !~ /unknown\]|@plt/ { print $1 ",0x" $2 "," $3 }' |
@@ -112,13 +112,13 @@ converted_bulk_agrees_with_ordinary_samples()
 	if has_event precise_load_latency; then
 		event=precise_load_latency flags=(-c 101 -d -W) report=(mem report -n --sort "sym,mem")
 	fi
-	record -o plain.data -e pebs/$event/upp "${flags[@]}" ./workload loads 1000000
-	record -o bulk.data -e pebs/$event,bulk=1,compact=1/upp -R "${flags[@]}" \
+	record -o plain.data -e pebs/"$event"/upp "${flags[@]}" ./workload loads 1000000
+	record -o bulk.data -e pebs/"$event",bulk=1,compact=1/upp -R "${flags[@]}" \
 		./workload loads 1000000
 	pebsdump convert -o converted.data bulk.data
 	for name in plain converted; do
-		perf "${report[@]}" --stdio -i $name.data 2>/dev/null |
-			awk '/work_loads/ && !done++ { $1 = ""; print }' >$name
+		perf "${report[@]}" --stdio -i "$name".data 2>/dev/null |
+			awk '/work_loads/ && !done++ { $1 = ""; print }' >"$name"
 	done
 	within 2 "$(awk '{ print $1 }' converted)" "$(awk '{ print $1 }' plain)" "samples of the loop"
 	[ "$(cut -d' ' -f3- converted)" = "$(cut -d' ' -f3- plain)" ] || fail "$(cat plain converted)"
@@ -131,15 +131,15 @@ losses_reach_perf_and_pebsdump()
 	need_pebsdump
 	command -v pmulab >/dev/null || skip "needs the lab's model of the PMU"
 	trap 'pmulab fault zero-status 0' EXIT
-	lost=$(cat $pmu/books/rejected)
+	lost=$(cat "$pmu"/books/rejected)
 	pmulab fault zero-status 20
-	record -e pebs/$loads,batch=8/upp -e pebs/event=0xd0,umask=0x82,batch=8/upp \
+	record -e pebs/"$loads",batch=8/upp -e pebs/event=0xd0,umask=0x82,batch=8/upp \
 		-e pebs:pebs_reject -c 1009 -R ./workload loads 300000
-	lost=$(($(cat $pmu/books/rejected) - lost))
+	lost=$(($(cat "$pmu"/books/rejected) - lost))
 	((lost > 0)) || fail "nothing was rejected"
 	shows "Total Lost Samples: $lost\$" perf report --stdio
 	! pebsdump dump --json >shown 2>/dev/null || fail "pebsdump takes the capture for sound"
-	within 25 "$(grep -c '"reason":"no owner"' shown)" $lost "rejected records in the capture"
+	within 25 "$(grep -c '"reason":"no owner"' shown)" "$lost" "rejected records in the capture"
 }
 
 tests=(pebsdump_agrees_with_perf_script losses_reach_perf_and_pebsdump annotate_finds_the_load
