@@ -161,9 +161,9 @@ pebs_reject(struct pebs_cpu *cpu, const struct pebs_record *record)
 	u32 offset = record->data - cpu->ds.buffer;
 	u64 enabled = cpu->walk.enabled;
 
-	/* The index has crept past the last record, over nothing. */
+	/* No record starts here: the index has slipped, and this is what is over. */
 	if (record->size < cpu->ds.stride && pebs_reason_is_gap(record->reason) &&
-	    !pebs_ds_written(&cpu->ds, offset)) {
+	    (record->reason == PEBS_REASON_BAD_SIZE || !pebs_ds_written(&cpu->ds, offset))) {
 		pebs_book_gap(cpu, PEBS_GAP_INDEX);
 		return;
 	}
