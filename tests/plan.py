@@ -25,10 +25,6 @@ FULL_PARITY = ["haswell", "skylake", "sapphirerapids", "alderlake"]
 NAMES = "tools.sh perf_parses_every_name"
 SUSPEND = ["PEBS_SUSPEND=1", "neighbours sampling_resumes_after_suspend"]
 
-# An emulated debug kernel can spend all its time in ticks. Told that the TSC is
-# twice as fast, and left with no other clock, it has twice as long for each.
-SLOW_CLOCK = "tsc_early_khz=5000000 pmtmr=0 nohpet"
-
 NO_EXCLUSION = "cannot be reserved against"
 REFUSALS = {
     "amd": "not an Intel CPU",
@@ -53,8 +49,6 @@ def boot(kernel: str, cpu: str, topic: str, steps: Sequence[str], *, smp: int = 
                "--timeout", str(timeout)]
     if kernel == "7.3":
         command += ["--perf", "7.3"]
-    if kernel == "debug":
-        command += ["--append", SLOW_CLOCK]
     if load:
         command += ["--insmod", f"build/{kernel}/pebs.ko"]
     return Suite(f"{kernel} {cpu} {topic}", command + ["--", "tests/guest", kernel, *steps], kernel)
@@ -137,8 +131,7 @@ def everything() -> list[Suite]:
 
 def soak() -> list[Suite]:
     return [
-        # Its clock runs at half speed, so this is 30 minutes.
-        stress("debug", "icelake", 900),
+        stress("debug", "icelake", 1800),
         stress("6.1", "haswell", 600),
         stress("6.12", "skylake", 600),
         stress("7.3", "alderlake", 600),
