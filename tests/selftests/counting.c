@@ -126,38 +126,46 @@ TEST(period_can_be_changed)
 	CHECK_NEAR(after, 50, 0);
 }
 
-static long records_in_first_second(const char *terms, u64 fields)
+/*
+ * Return: the thousandths of that second in which the work ran. A virtual CPU's
+ * clock goes on while its host has other things to do.
+ */
+static long work_for_a_second(void)
+{
+	long long last = now_on(CLOCK_THREAD_CPUTIME_ID), end = last + 1000 * MS, ran = 0;
+
+	while (last < end) {
+		long long now;
+
+		work_loads(2000);
+		now = now_on(CLOCK_THREAD_CPUTIME_ID);
+		ran += now - last < 2 * MS ? now - last : 0;
+		last = now;
+	}
+	return ran / MS;
+}
+
+static void check_frequency(const char *terms, u64 fields)
 {
 	struct event event = event_of(terms, 1000, fields | PERF_SAMPLE_PERIOD);
-	long long end, periods = 0;
-	long records = 0;
+	long long periods = 0;
+	long records = 0, ran;
 
 	doing("%s", terms);
 	event.attr.freq = 1;
 	event_start(&event);
-	end = now_on(CLOCK_THREAD_CPUTIME_ID) + 1000 * MS;
-	while (now_on(CLOCK_THREAD_CPUTIME_ID) < end)
-		work_loads(10000);
+	ran = work_for_a_second();
 	event_disable(&event);
 
 	for_each_sample(&event, sample) {
 		records += sample.raw ? sample.raw->nr_records : 1;
 		periods += sample.period;
 	}
-	note("%s: %ld records in the first second at 1000 Hz", terms, records);
+	note("%s: %ld records at 1000 Hz in the first second, of which %ld ms ran", terms,
+	     records, ran);
+	CHECK_RANGE(records, 1 + ran * 3 / 4, 1250);
 	CHECK_NEAR(periods, event_count(&event), 50);
 	event_close(&event);
-	return records;
-}
-
-/* A virtual CPU's clock runs on while its host has other things to do. */
-static void check_frequency(const char *terms, u64 fields)
-{
-	long records = 0;
-
-	for (int try = 0; try < 5 && records < 750; try++)
-		records = records_in_first_second(terms, fields);
-	CHECK_NEAR(records, 1000, 250);
 }
 
 TEST(frequency_is_met_in_the_first_second)
