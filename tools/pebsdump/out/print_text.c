@@ -92,18 +92,14 @@ static const char *color_of(const struct record *record, enum field field)
 						  COLOR_REPAIRED;
 }
 
-static __always_inline char *put_column(char *p,
-					const struct printer_column *column,
-					const struct record *record)
+static char *put_column(char *p, const struct printer_column *column, const struct record *record)
 {
 	union value value = record->value[column->field];
 	char *end;
 
 	/* A terminal has no room for the directories. */
-	if (column->bit & (F(DSO) | F(MAPPING)))
-		value.name = &(column->bit & F(DSO) ? record->code->dso :
-						      record->data.dso)
-				      ->basename;
+	if (column->field == FIELD_DSO)
+		value.name = &record->code->dso->basename;
 	end = put_text_value(p, column->kind, value);
 	return column->width ? pad(p, end, column->width) : end;
 }
@@ -127,42 +123,37 @@ static char *put_time(struct printer *printer, char *p,
 	return end;
 }
 
-static char *put_special(struct printer *printer, char *p,
-			 const struct printer_column *column,
-			 const struct record *record)
+static noinline char *put_any(struct printer *printer, char *p,
+			      const struct printer_column *column, const struct record *record)
 {
-	const char *color =
-		printer->out->color ? color_of(record, column->field) : NULL;
+	const char *color = printer->out->color ? color_of(record, column->field) : NULL;
 
 	if (column->kind == KIND_TREE)
 		return put_tree(printer, p, record, column->field, TREE_INLINE);
 	if (column->field == FIELD_TIME_APPROXIMATE && column->joins)
 		return p;	/* the joint says it all */
-	p = put_column(stpcpy(p, color ?: ""), column, record);
-	return stpcpy(p, color ? COLOR_OFF : "");
+	if (!color)
+		return put_column(p, column, record);
+	return stpcpy(put_column(stpcpy(p, color), column, record), COLOR_OFF);
 }
 
-static char *text_put_span(struct printer *printer, char *p,
-			   const struct printer_span *span,
+/* The fields that are not remembered, yet are on most lines, have paths of their own. */
+static char *text_put_span(struct printer *printer, char *p, const struct printer_span *span,
 			   const struct record *record)
 {
-	u64 special = printer->out->color ?
-			      FIELDS_ALL :
-			      FIELDS(WARNINGS, COUNTS) | F(TIME_APPROXIMATE);
-	const struct printer_column *column = span->first;
+	for (u64 left = record->has & span->fields & ~FIELDS_LARGE; left; left &= left - 1) {
+		enum field field = __builtin_ctzll(left);
+		const struct printer_column *column = printer->column_of[field];
 
-	for (u64 left = record->has & span->fields & ~FIELDS_LARGE; left;
-	     column++) {
-		if (!(left & column->bit))
-			continue;
-		left ^= column->bit;
 		p = put_lead(p - column->joins, &column->lead);
-		if (column->bit == F(TIME))
+		if (field == FIELD_TIME)
 			p = put_time(printer, p, column, record);
-		else if (unlikely(column->bit & special))
-			p = put_special(printer, p, column, record);
+		else if (field == FIELD_ADDR)
+			p = put_hex(p, record->value[FIELD_ADDR].n);
+		else if (field == FIELD_MAPPING)
+			p = put_text_name(p, &record->data.dso->basename);
 		else
-			p = put_column(p, column, record);
+			p = put_any(printer, p, column, record);
 		*p++ = ' ';
 	}
 	return p;

@@ -12,7 +12,7 @@
 #define FIELDS_OF_TASK	(FIELDS(CPU, EVENT) | F(VERDICT))
 #define FIELDS_OF_CODE	FIELDS(IP, EXACT)
 
-#define MEMO_BITS	10
+#define MEMO_BITS	12
 #define MEMO_CHUNK	64
 
 struct memo_key {
@@ -46,12 +46,12 @@ void printer_begin(struct printer *printer)
 		column->field = field;
 		column->bit = BIT_ULL(field);
 		column->kind = field_info[field].kind;
-		if (!span || span->group != group_of(field)) {
+		printer->column_of[field] = column;
+		if (!span || span->group != group_of(field) || span->fields > column->bit) {
 			span = &printer->spans[printer->nr_spans++];
 			*span = (struct printer_span){ .first = column, .group = group_of(field), };
 			if (span->group)
-				span->memos = ezalloc(sizeof(struct memo)
-						      << MEMO_BITS);
+				span->memos = ezalloc_lines(sizeof(struct memo) << MEMO_BITS);
 		}
 		span->end = column + 1;
 		span->fields |= column->bit;
@@ -81,6 +81,12 @@ static inline struct memo_key task_key(const struct record *record)
 	} };
 }
 
+static inline size_t task_slot(struct memo_key key)
+{
+	return hash_small((key.words[0] ^ key.words[0] >> 24) + key.words[1] + key.words[2],
+			  MEMO_BITS);
+}
+
 static inline struct memo_key code_key(const struct record *record)
 {
 	bool mapped = record_has(record, FIELD_DSO);
@@ -93,15 +99,19 @@ static inline struct memo_key code_key(const struct record *record)
 	} };
 }
 
+/* By the address alone, so as not to wait for the symbol to be looked up. */
+static inline size_t code_memo_slot(const struct record *record)
+{
+	return hash_small(record_get(record, FIELD_IP), MEMO_BITS);
+}
+
 static __always_inline char *put_remembered(struct printer *printer, char *p,
 					    const struct printer_span *span,
 					    const struct record *record,
-					    struct memo_key key)
+					    struct memo_key key, size_t slot)
 {
-	const u64 *w = key.words;
-	struct memo *memo =
-		&span->memos[hash_mix(w[0] + w[1], w[2]) >> (64 - MEMO_BITS)];
-	const u64 *m = memo->key.words;
+	struct memo *memo = &span->memos[slot];
+	const u64 *w = key.words, *m = memo->key.words;
 	u64 has = record->has & span->fields;
 	char *end;
 
@@ -126,21 +136,22 @@ static __always_inline char *put_remembered(struct printer *printer, char *p,
 void printer_print(struct printer *printer, const struct record *record)
 {
 	const struct printer_ops *ops = printer->ops;
-	const struct printer_span *span = printer->spans,
-				  *end = span + printer->nr_spans;
+	const struct printer_span *span = printer->spans, *end = span + printer->nr_spans;
 	char *p = out_begin(printer->out);
 
 	*p = ops->opening;
 	p += !!ops->opening;
 	for (; span < end; span++) {
-		if (!span->group)
+		if (!span->group) {
 			p = ops->put_span(printer, p, span, record);
-		else if (span->group == FIELDS_OF_TASK)
-			p = put_remembered(printer, p, span, record,
-					   task_key(record));
-		else
-			p = put_remembered(printer, p, span, record,
-					   code_key(record));
+		} else if (span->group == FIELDS_OF_TASK) {
+			struct memo_key key = task_key(record);
+
+			p = put_remembered(printer, p, span, record, key, task_slot(key));
+		} else {
+			p = put_remembered(printer, p, span, record, code_key(record),
+					   code_memo_slot(record));
+		}
 	}
 	out_end(printer->out, ops->end_line(printer, p, record));
 }

@@ -23,7 +23,7 @@ struct printer_column {
 	struct lead lead;
 };
 
-/* Neighbouring columns that are written in one go. */
+/* Neighbouring columns that are written in one go.  Their fields ascend. */
 struct printer_span {
 	const struct printer_column *first, *end;
 	u64 fields;
@@ -36,6 +36,7 @@ struct printer {
 	struct out *out;
 	struct field_list fields;
 	struct printer_column columns[FIELD_NR];
+	const struct printer_column *column_of[FIELD_NR];
 	struct printer_span spans[FIELD_NR];
 	unsigned int nr_spans;
 	u64 tenth; /* of a second, for text: the last time, rounded down */

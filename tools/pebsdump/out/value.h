@@ -44,18 +44,21 @@ static inline char *put_plain(char *p, const char *s, size_t len)
 	return p + len;
 }
 
+static inline char *put_text_name(char *p, const struct name *name)
+{
+	return likely(name->plain) ? put_plain(p, name->str, name->len) : put_visible(p, name);
+}
+
 static __always_inline char *put_text_value(char *p, enum kind kind,
 					    union value v)
 {
 	/* The commonest two are kept clear of the switch's indirect jump. */
 	if (kind == KIND_HEX)
 		return put_hex(p, v.n);
-	if (kind == KIND_NAME && likely(v.name->plain))
-		return put_plain(p, v.name->str, v.name->len);
+	if (kind == KIND_NAME)
+		return put_text_name(p, v.name);
 
 	switch (kind) {
-	case KIND_NAME:
-		return put_visible(p, v.name);
 	case KIND_TIME:
 		return put_seconds(p, v.n);
 	case KIND_BOOL:

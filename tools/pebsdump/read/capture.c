@@ -129,11 +129,11 @@ static void read_rich_sample(struct source *source, struct record *record,
 		source_yield(source, record);
 }
 
-static void read_samples(struct source *source, const struct frame *train)
+static void read_samples(struct order *order, struct frame *train)
 {
+	struct source *source = container_of(order, struct source, order);
 	bool is_simple = train->event->sample.simple;
 	bool swap = source->file.events.swap;
-	struct frame frame = *train;
 	struct sample sample;
 	struct record record;
 	u64 has;
@@ -141,20 +141,20 @@ static void read_samples(struct source *source, const struct frame *train)
 	books_account(&source->books, train->event)->samples += train->count;
 	if (is_simple && source->consumer->problems_only)
 		return;
-	sample.frame = &frame;
+	sample.frame = train;
 	sample.swap = swap;
 	record_start(&record, &sample);
 	record.file = &source->file;
 	record.machine = source->machine;
 	has = decode_train(&record, train);
 
-	for (; frame.count; frame_advance(&frame, 1)) {
+	for (; train->count; frame_advance(train, 1)) {
 		if (is_simple && !swap) {
-			sample_parse_head(&sample, &frame, false);
+			sample_parse_head(&sample, train, false);
 			decode_sample(&record, &sample, has);
 			source_yield(source, &record);
 		} else {
-			sample_parse_head(&sample, &frame, swap);
+			sample_parse_head(&sample, train, swap);
 			read_rich_sample(source, &record, &sample, has);
 		}
 	}
@@ -177,15 +177,11 @@ static bool count_loss(struct source *source, const struct frame *frame)
 	return !c.overrun;
 }
 
-static void read_kernel_frame(struct source *source, const struct frame *frame,
-			      u64 time)
+static void read_other_frame(struct order *order, const struct frame *frame, u64 time)
 {
+	struct source *source = container_of(order, struct source, order);
 	bool sound;
 
-	if (likely(frame->type == PERF_RECORD_SAMPLE)) {
-		read_samples(source, frame);
-		return;
-	}
 	if (frame->type == PERF_RECORD_LOST ||
 	    frame->type == PERF_RECORD_LOST_SAMPLES ||
 	    frame->type == PERF_RECORD_THROTTLE)
@@ -204,11 +200,10 @@ static void read_kernel_frame(struct source *source, const struct frame *frame,
 		source->consumer->frame(source->consumer, frame);
 }
 
-static void deliver(struct order *order, const struct frame *frame, u64 time)
-{
-	read_kernel_frame(container_of(order, struct source, order), frame,
-			  time);
-}
+static const struct order_ops readers = {
+	.samples = read_samples,
+	.other = read_other_frame,
+};
 
 /*
  * Returns 0 if it has none, like the frames that describe the starting state.
@@ -244,17 +239,19 @@ static void take_frame(struct perf_file *file, const struct frame *frame)
 	}
 	source->between_rounds = false;
 	if (frame->type == PERF_RECORD_SAMPLE) {
-		if (source->ordered && frame->event->sample.time)
-			order_add_samples(&source->order, frame);
+		struct frame train = *frame;
+
+		if (source->ordered && train.event->sample.time)
+			order_add_samples(&source->order, &train);
 		else
-			read_samples(source, frame);
+			read_samples(&source->order, &train);
 		return;
 	}
 	time = source->ordered ? time_of(frame, file->events.swap) : 0;
 	if (time)
 		order_add(&source->order, frame, time);
 	else
-		read_kernel_frame(source, frame, 0);
+		read_other_frame(&source->order, frame, 0);
 }
 
 /*
@@ -290,7 +287,7 @@ int capture_open(struct source *source)
 		machine_init(source->machine, &source->options->paths);
 	}
 	source->ordered = !consumer->problems_only && !consumer->frame;
-	order_init(&source->order, deliver, consumer->any_order);
+	order_init(&source->order, &readers, consumer->any_order);
 	source->file = (struct perf_file){
 		.problems = &source->problems,
 		.machine = source->machine,

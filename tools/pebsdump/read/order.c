@@ -35,43 +35,48 @@ struct block {
 
 /* Consecutive entries of one block, in ascending order of time. */
 struct run {
-	u64 time;		/* of the next frame */
 	u64 serial;		/* equal times keep the order of the file */
 	struct block *block;
 	u32 pos, end;
 	u32 taken;		/* from the train at @pos */
 };
 
-static bool before(const struct run *a, const struct run *b)
+/* The heap is reordered for nearly every sample, so its elements are small. */
+struct head {
+	u64 time;		/* of the run's next frame */
+	struct run *run;
+};
+
+static bool before(struct head a, struct head b)
 {
-	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
+	if (unlikely(a.time == b.time))
+		return a.run->serial < b.run->serial;
+	return a.time < b.time;
 }
 
-static void heap_push(struct order *order, struct run run)
+static void heap_push(struct order *order, struct head head)
 {
 	size_t i = order->nr_runs;
 
-	order->runs =
-		egrow(order->runs, order->nr_runs++, &order->room, sizeof(run));
-	for (; i && before(&run, &order->runs[(i - 1) / 2]); i = (i - 1) / 2)
-		order->runs[i] = order->runs[(i - 1) / 2];
-	order->runs[i] = run;
+	order->heads = egrow(order->heads, order->nr_runs++, &order->room, sizeof(head));
+	for (; i && before(head, order->heads[(i - 1) / 2]); i = (i - 1) / 2)
+		order->heads[i] = order->heads[(i - 1) / 2];
+	order->heads[i] = head;
 }
 
-static void heap_sink_top(struct order *order)
+static inline void heap_replace_top(struct order *order, struct head head)
 {
-	struct run *runs = order->runs, run = runs[0];
-	size_t i = 0;
+	struct head *heads = order->heads;
+	size_t i = 0, nr = order->nr_runs;
 
-	for (size_t child = 1; child < order->nr_runs;
-	     i = child, child = 2 * i + 1) {
-		if (child + 1 < order->nr_runs)
-			child += before(&runs[child + 1], &runs[child]);
-		if (!before(&runs[child], &run))
+	for (size_t child = 1; child < nr; i = child, child = 2 * i + 1) {
+		if (child + 1 < nr)
+			child += before(heads[child + 1], heads[child]);
+		if (!before(heads[child], head))
 			break;
-		runs[i] = runs[child];
+		heads[i] = heads[child];
 	}
-	runs[i] = run;
+	heads[i] = head;
 }
 
 static struct entry *entry_at(const struct block *block, u32 pos)
@@ -149,16 +154,18 @@ static struct block *new_block(struct order *order)
 static void end_run(struct order *order)
 {
 	struct block *block = order->block;
+	struct run *run;
 
 	if (order->run_start == block->used)
 		return;
-	heap_push(order, (struct run){
-		.time = entry_at(block, order->run_start)->time,
+	run = emalloc(sizeof(*run));
+	*run = (struct run){
 		.serial = order->serial++,
 		.block = block,
 		.pos = order->run_start,
 		.end = block->used,
-	});
+	};
+	heap_push(order, (struct head){ entry_at(block, run->pos)->time, run });
 	block->nr_runs++;
 	order->run_start = block->used;
 }
@@ -169,7 +176,7 @@ static u64 safe_until(const struct order *order, u64 limit)
 	if (order->samples_commute && !order->nr_barriers)
 		return limit;
 	for (size_t child = 1; child <= 2 && child < order->nr_runs; child++)
-		limit = min_u64(limit, order->runs[child].time);
+		limit = min_u64(limit, order->heads[child].time);
 	return limit;
 }
 
@@ -181,54 +188,61 @@ static u64 sample_time(const struct order *order, const struct frame *train,
 }
 
 /* Deliver the run's next frame, and those of its train from before @safe. */
-static void deliver_next(struct order *order, struct run *run, u64 safe)
+static void deliver_next(struct order *order, struct head *head, u64 safe)
 {
+	struct run *run = head->run;
 	const struct entry *entry = entry_at(run->block, run->pos);
 	struct frame frame = entry->frame;
 	unsigned int count = 1;
-	u64 time = run->time;
+	u64 time = head->time;
 
 	frame.data = (const u8 *)(entry + 1);
 	frame_advance(&frame, run->taken);
-	while (count < frame.count &&
-	       (run->time = sample_time(order, &frame, count)) < safe)
+	/* The CPU does not see a stream in runs that take turns. */
+	__builtin_prefetch(frame.data + 4 * CACHE_LINE);
+	while (count < frame.count && (head->time = sample_time(order, &frame, count)) < safe)
 		count++;
 	run->taken += count;
 	if (count == frame.count) {
 		run->pos += entry_size(&entry->frame);
 		run->taken = 0;
 		if (run->pos < run->end)
-			run->time = entry_at(run->block, run->pos)->time;
+			head->time = entry_at(run->block, run->pos)->time;
 	}
 	frame.count = count;
-	order->nr_barriers -= frame.type != PERF_RECORD_SAMPLE;
-	order->deliver(order, &frame, time);
+	if (likely(frame.type == PERF_RECORD_SAMPLE)) {
+		order->ops->samples(order, &frame);
+	} else {
+		order->nr_barriers--;
+		order->ops->other(order, &frame, time);
+	}
 }
 
 static void deliver_oldest(struct order *order, u64 limit)
 {
-	struct run *run = order->runs;
+	struct head head = order->heads[0];
+	struct run *run = head.run;
 	struct block *block = run->block;
 	u64 safe = safe_until(order, limit);
 
 	if (unlikely(!block->data))
 		reload(order, block);
 	do
-		deliver_next(order, run, safe);
-	while (run->pos < run->end && run->time < safe);
+		deliver_next(order, &head, safe);
+	while (run->pos < run->end && head.time < safe);
 
 	if (likely(run->pos < run->end)) {
-		heap_sink_top(order);
+		heap_replace_top(order, head);
 	} else {
-		*run = order->runs[--order->nr_runs];
-		heap_sink_top(order);
+		heap_replace_top(order, order->heads[--order->nr_runs]);
+		free(run);
 		if (!--block->nr_runs && block != order->block) {
 			release(order, block);
 			return;
 		}
 	}
-	if (unlikely(order->nr_resident > RESIDENT_LIMIT) &&
-	    block->spilled_at != NOT_SPILLED && order->runs[0].block != block)
+	if (unlikely(order->nr_resident > RESIDENT_LIMIT) && block->spilled_at != NOT_SPILLED &&
+	    order->heads[0].run->block != block)
 		evict(order, block);
 }
 
@@ -299,7 +313,7 @@ void order_add_samples(struct order *order, const struct frame *train)
 static void deliver_until(struct order *order, u64 time)
 {
 	end_run(order);
-	while (order->nr_runs && order->runs[0].time <= time)
+	while (order->nr_runs && order->heads[0].time <= time)
 		deliver_oldest(order, time);
 }
 
@@ -318,13 +332,10 @@ void order_flush(struct order *order)
 	deliver_until(order, U64_MAX);
 }
 
-void order_init(struct order *order,
-		void (*deliver)(struct order *order, const struct frame *frame,
-				u64 time),
-		bool samples_commute)
+void order_init(struct order *order, const struct order_ops *ops, bool samples_commute)
 {
 	*order = (struct order){
-		.deliver = deliver,
+		.ops = ops,
 		.samples_commute = samples_commute,
 		.scratch = -1,
 	};
@@ -344,5 +355,5 @@ void order_free(struct order *order)
 	}
 	if (order->scratch >= 0)
 		close(order->scratch);
-	free(order->runs);
+	free(order->heads);
 }

@@ -14,15 +14,22 @@
 
 #include "read/framer.h"
 
+struct order;
+
+/* Where frames go when their turn comes.  @samples may use its train up. */
+struct order_ops {
+	void (*samples)(struct order *order, struct frame *train);
+	void (*other)(struct order *order, const struct frame *frame, u64 time);
+};
+
 struct order {
-	void (*deliver)(struct order *order, const struct frame *frame,
-			u64 time);
+	const struct order_ops *ops;
 
 	bool swap;		/* the capture's byte order is not ours */
 	bool samples_commute; /* their order among themselves is of no account */
 	size_t nr_barriers;	/* frames waiting that are not samples */
 
-	struct run *runs;	/* a heap, with the oldest frame on top */
+	struct head *heads;	/* of the runs: a heap, with the oldest frame on top */
 	size_t nr_runs, room;
 	u64 serial;
 
@@ -39,10 +46,7 @@ struct order {
 	size_t nr_spilled;
 };
 
-void order_init(struct order *order,
-		void (*deliver)(struct order *order, const struct frame *frame,
-				u64 time),
-		bool samples_commute);
+void order_init(struct order *order, const struct order_ops *ops, bool samples_commute);
 void order_add(struct order *order, const struct frame *frame, u64 time);
 void order_add_samples(struct order *order, const struct frame *train);
 void order_end_round(struct order *order);

@@ -22,8 +22,7 @@ static __always_inline void name_code(struct record *record, u64 wanted)
 	record_set_name(record, FIELD_DSO, &place->dso->path);
 	if (place->symbol) {
 		record_set_name(record, FIELD_SYMBOL, &place->symbol->name);
-		record_set(record, FIELD_SYMBOL_OFFSET,
-			   place->vaddr - place->symbol->start);
+		record_set(record, FIELD_SYMBOL_OFFSET, place->offset);
 	}
 	file = wanted & FIELDS_SOURCE_LINE ?
 		       dso_srcline(place->dso, place->vaddr, &line) :
@@ -53,16 +52,17 @@ static __always_inline void name_data(struct record *record)
 static __always_inline void name_things(struct record *record, u64 wanted)
 {
 	struct context *context = &record->context;
-	const struct name *comm;
+	const struct name *comm = NULL;
 
 	context->time = record_get(record, FIELD_TIME) ?: U64_MAX;
 	context->thread = NULL;
-	if (record_has(record, FIELD_TID))
-		context->thread = machine_thread(record->machine,
-						 record->value[FIELD_PID].n,
+	if (record_has(record, FIELD_TID)) {
+		context->pid = record->value[FIELD_PID].n;
+		context->thread = machine_thread(record->machine, context->pid,
 						 record->value[FIELD_TID].n);
-	comm = context->thread ? thread_comm(context->thread, context->time) :
-				 NULL;
+	}
+	if (wanted & F(COMM) && context->thread)
+		comm = thread_comm(context->thread, context->time);
 	if (comm)
 		record_set_name(record, FIELD_COMM, comm);
 	if (record->is_guest)

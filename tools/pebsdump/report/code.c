@@ -32,7 +32,7 @@ void code_add(struct event_profile *event, const struct record *record,
 	struct place unmapped = { .vaddr = record->value[FIELD_IP].n };
 	const struct place *place =
 		record_has(record, FIELD_DSO) ? record->code : &unmapped;
-	size_t *hint = &event->code_hints[unmapped.vaddr % CODE_HINTS];
+	u32 *hint = &event->code_hints[hash_small(unmapped.vaddr, CODE_HINT_BITS)];
 	struct code_entry *entry = hash_get_hinted(&event->code, place->vaddr,
 						   dso_number(place), hint);
 

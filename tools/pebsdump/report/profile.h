@@ -25,7 +25,7 @@ struct data_profile {
 	struct lines lines;
 };
 
-#define CODE_HINTS	1024
+#define CODE_HINT_BITS	13
 
 struct event_profile {
 	const struct name *name;
@@ -33,8 +33,8 @@ struct event_profile {
 	struct tally total;
 	struct hash code;	/* by instruction */
 	struct hash objects;	/* by placement */
-	size_t code_hints[CODE_HINTS];
-	size_t object_hint;
+	u32 code_hints[1 << CODE_HINT_BITS];
+	u32 object_hint;
 	struct hash latencies;	/* by level */
 };
 

@@ -65,7 +65,7 @@ static void forget_oldest(struct machine *m)
 	m->oldest_exited = thread->next_exited;
 	m->nr_exited--;
 	m->exited_weight -= thread->weight;
-	m->last_thread = NULL;
+	m->recent[thread->tid % RECENT_THREADS] = NULL;
 	withdraw(&m->threads, thread->tid, thread);
 	free_thread(m, thread);
 }
@@ -105,7 +105,7 @@ static struct thread *new_thread(struct machine *m, struct process *process,
 	/* The ID's last owner is dead, even if its exit was not recorded. */
 	machine_exit(m, tid);
 	enter(&m->threads, tid, thread);
-	m->last_thread = NULL;
+	m->recent[tid % RECENT_THREADS] = thread;
 	return thread;
 }
 
@@ -130,7 +130,7 @@ struct thread *machine_find_thread(struct machine *m, u32 pid, u32 tid)
 
 	if (!thread)
 		return lookup(&m->threads, pid);
-	m->last_thread = thread;
+	m->recent[tid % RECENT_THREADS] = thread;
 	return thread;
 }
 

@@ -7,6 +7,7 @@
 #include "sym/space.h"
 
 #define COMM_LEN	16
+#define RECENT_THREADS	256
 
 struct process {
 	struct space space;
@@ -33,7 +34,7 @@ struct thread {
 struct machine {
 	struct hash threads;
 	struct hash processes;
-	struct thread *last_thread;
+	struct thread *recent[RECENT_THREADS];	/* by TID, to spare a search */
 	struct thread *oldest_exited, *newest_exited;
 	size_t nr_exited, exited_weight;
 	struct history history;
@@ -66,10 +67,11 @@ struct thread *machine_find_thread(struct machine *m, u32 pid, u32 tid);
 /* The thread, or failing that its leader; NULL if neither is known. */
 static inline struct thread *machine_thread(struct machine *m, u32 pid, u32 tid)
 {
-	struct thread *last = m->last_thread;
+	struct thread *thread = m->recent[tid % RECENT_THREADS];
 
-	return last && last->tid == tid ? last :
-					  machine_find_thread(m, pid, tid);
+	if (likely(thread && thread->tid == tid))
+		return thread;
+	return machine_find_thread(m, pid, tid);
 }
 
 static inline const struct name *thread_comm(const struct thread *thread,

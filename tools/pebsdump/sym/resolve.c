@@ -11,7 +11,7 @@
 /* Version 0 is an empty space, and the zeroed caches are right about those. */
 struct resolver *resolver_new(void)
 {
-	struct resolver *resolver = ezalloc(sizeof(*resolver));
+	struct resolver *resolver = ezalloc_lines(sizeof(*resolver));
 
 	resolver->last_region = resolver->pages;
 	return resolver;
@@ -23,7 +23,7 @@ static struct place kernel_place(struct machine *m, u64 addr, u64 time,
 	const struct map *module =
 		space_find(&m->kernel_space, &m->history, addr, time);
 	struct kernel *kernel = &m->kernel;
-	struct place place;
+	struct place place = {};
 
 	kernel_load(kernel, &m->dsos);
 	place.dso = module ? module->dso : kernel->dso;
@@ -80,7 +80,7 @@ const struct place *resolve_any_code(struct machine *m,
 	version = ctx->kernel ? ~space->version : space->version;
 
 	if (likely(ctx->time >= space->changed)) {
-		entry = code_slot(m, ip, version);
+		entry = code_slot(m, ip, ctx->kernel ? 0 : ctx->pid);
 		if (likely(entry->ip == ip && entry->version == version))
 			return &entry->place;
 		entry->ip = ip;
@@ -89,6 +89,7 @@ const struct place *resolve_any_code(struct machine *m,
 	}
 	*place = ctx->kernel ? kernel_place(m, ip, ctx->time, true) :
 			       user_code(m, space, ip, ctx->time);
+	place->offset = place->symbol ? place->vaddr - place->symbol->start : 0;
 	return place;
 }
 

@@ -9,6 +9,7 @@
 struct context {
 	const struct thread *thread;	/* NULL if unknown */
 	u64 time;			/* U64_MAX if unknown */
+	u32 pid;			/* only to spread the cache */
 	bool kernel;
 };
 
@@ -18,11 +19,13 @@ struct context {
  * @symbol: the function or variable, or NULL
  * @vaddr: the address in the terms of @dso's symbols; for data outside any
  *	symbol, the start of its mapping
+ * @offset: of code, from the start of @symbol
  */
 struct place {
 	struct dso *dso;
 	const struct symbol *symbol;
 	u64 vaddr;
+	u64 offset;
 };
 
 #define CODE_CACHE_BITS	13
@@ -32,7 +35,7 @@ struct cached_code {
 	u64 version;
 	u64 ip;
 	struct place place;
-};
+} __attribute((aligned(CACHE_LINE)));
 
 /* A range of data addresses that all have the same mapping and image. */
 struct region {
@@ -66,12 +69,10 @@ static inline const struct space *current_space(const struct context *ctx)
 	return space && ctx->time >= space->changed ? space : NULL;
 }
 
-static inline struct cached_code *code_slot(struct machine *m, u64 ip,
-					    u64 version)
+/* By PID rather than version, which is known only several loads later. */
+static inline struct cached_code *code_slot(struct machine *m, u64 ip, u64 pid)
 {
-	u64 hash = (ip + (version << 12)) * 0x9e3779b97f4a7c15ULL;
-
-	return &m->resolver->code[hash >> (64 - CODE_CACHE_BITS)];
+	return &m->resolver->code[hash_small(ip + (pid << 12), CODE_CACHE_BITS)];
 }
 
 /* The result is valid until the next call. */
@@ -82,7 +83,7 @@ resolve_code(struct machine *m, const struct context *ctx, u64 ip)
 	const struct cached_code *entry;
 
 	if (likely(space && !ctx->kernel)) {
-		entry = code_slot(m, ip, space->version);
+		entry = code_slot(m, ip, ctx->pid);
 		if (likely(entry->ip == ip && entry->version == space->version))
 			return &entry->place;
 	}

@@ -18,6 +18,12 @@ void *emalloc(size_t size)
 	return checked(malloc(size ?: 1));
 }
 
+/* For tables that are read at random, whose entries should not straddle cache lines. */
+void *ezalloc_lines(size_t size)
+{
+	return memset(checked(aligned_alloc(CACHE_LINE, size)), 0, size);
+}
+
 void *ezalloc(size_t size)
 {
 	return checked(calloc(1, size ?: 1));

@@ -17,6 +17,9 @@ typedef __s64 s64;
 
 #define U32_MAX		0xffffffffU
 #define U64_MAX		(~0ULL)
+#define noinline	__attribute((noinline))
+
+#define CACHE_LINE	64
 #define SZ_1K		0x400UL
 #define SZ_1M		0x100000UL
 #define NSEC_PER_SEC	1000000000ULL
@@ -104,6 +107,7 @@ static inline int hex_digit(char c)
 
 /* These exit with an error rather than return NULL. */
 void *emalloc(size_t size);
+void *ezalloc_lines(size_t size);
 void *ezalloc(size_t size);
 void *ereallocarray(void *ptr, size_t nr, size_t size);
 void *ememdup(const void *src, size_t size);

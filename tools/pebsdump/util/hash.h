@@ -46,6 +46,12 @@ static inline u64 hash_mix(u64 a, u64 b)
 	return (x ^ x >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
+/* For caches, in which a collision costs only time. */
+static inline size_t hash_small(u64 x, unsigned int bits)
+{
+	return x * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+}
+
 static inline size_t hash_home(const struct hash *hash, u64 a, u64 b)
 {
 	/*
@@ -79,19 +85,22 @@ static inline void *hash_get(struct hash *hash, u64 a, u64 b)
 }
 
 /* Like hash_get(), but tries first where @hint found an entry the last time. */
-static inline void *hash_get_hinted(struct hash *hash, u64 a, u64 b,
-				    size_t *hint)
+static inline void *hash_get_hinted(struct hash *hash, u64 a, u64 b, u32 *hint)
 {
 	struct hash_key *key = (void *)(hash->slots + *hint);
 
 	if (unlikely(key->a != a || key->b != (b | HASH_USED))) {
+		size_t offset;
+
 		key = hash_get(hash, a, b);
-		*hint = (u8 *)key - hash->slots;
+		offset = (u8 *)key - hash->slots;
+		*hint = offset <= U32_MAX ? offset : 0;
 	}
 	return key;
 }
 
-static inline void hash_prefetch(const struct hash *hash, u64 a, u64 b)
+/* GCC drops a call to a function that only prefetches, unless it inlines it first. */
+static __always_inline void hash_prefetch(const struct hash *hash, u64 a, u64 b)
 {
 	const u8 *slot = (u8 *)hash_slot(hash, hash_home(hash, a, b));
 
