@@ -37,7 +37,9 @@ cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
 cflags		:= -std=gnu11 -pthread -fno-strict-aliasing $(warnings) $(CFLAGS)
 libs		:= $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm $(LDLIBS)
 
-ifneq ($(V),1)
+ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+quiet = @
+else ifneq ($(V),1)
 quiet = @printf '  %-7s %s\n' $(1) $@;
 endif
 
@@ -72,8 +74,8 @@ $(objdir)/%.o: %.c $(objdir)/flags
 	$(compile)
 
 # Rewritten when the flags change, so that everything is rebuilt; that is also
-# the moment to look for the libraries.
-$(objdir)/flags: export flags = $(CC) $(cppflags) $(cflags) $(LDFLAGS) $(libs)
+# the moment to look for the libraries. -Werror does not change the output.
+$(objdir)/flags: export flags = $(CC) $(cppflags) $(filter-out -Werror,$(cflags)) $(LDFLAGS) $(libs)
 $(objdir)/flags: FORCE
 	@mkdir -p $(@D)
 	@if [ "$$flags" != "$$(cat $@ 2>/dev/null)" ]; then \
