@@ -214,7 +214,7 @@ bool pebs_sample_send(struct pebs_cpu *cpu)
 		irq_work_queue(&event->pending_irq);
 	}
 	/* The core counts a full ring, but not a missing one. */
-	if (unlikely(!rcu_access_pointer(root->rb)))
+	if (unlikely(!READ_ONCE(root->rb)))
 		atomic64_inc(&root->lost_samples);
 	return atomic64_read(&root->lost_samples) == lost;
 }
