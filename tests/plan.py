@@ -28,10 +28,11 @@ SUSPEND = ["PEBS_SUSPEND=1", "neighbours sampling_resumes_after_suspend"]
 NO_EXCLUSION = "cannot be reserved against"
 REFUSALS = {
     "amd": "not an Intel CPU",
-    "no-pebs": "marked unavailable",
+    "no-pebs": "hypervisor does not give PEBS",
     "format-7": "format is unknown",
     "lunarlake": f"lunarlake.*{NO_EXCLUSION}",
     "pantherlake": f"pantherlake.*{NO_EXCLUSION}",
+    "pebs-unavailable": "marked unavailable",
     "no-pmu": "no PMU",
     "format-0": "older than Haswell",
     "format-1": "older than Haswell",

@@ -44,7 +44,7 @@ static void add_features(struct leaf *leaf)
 		leaf->ecx &= ~CPUID_EXT_HYPERVISOR;
 	if (profile->version)
 		leaf->ecx |= CPUID_EXT_PDCM;
-	if (!profile->no_pebs && !is_arch_pebs()) {
+	if (profile->no_pebs ? profile->claims_ds : !is_arch_pebs()) {
 		leaf->ecx |= CPUID_EXT_DTES64;
 		leaf->edx |= CPUID_DTS;
 	}

@@ -84,6 +84,7 @@ struct profile {
 	bool pt;
 	bool hypervisor;
 	bool no_pebs;
+	bool claims_ds;		/* in CPUID, in spite of no_pebs */
 	bool amd;
 	const struct core *core;
 	const struct core *odd_core;	/* of a hybrid part's odd CPUs */

@@ -122,6 +122,9 @@ static const struct profile profiles[] = {
 		.name = "no-pebs", .model = 0x5e, .version = 2, .no_pebs = true,
 		.hypervisor = true, .core = &haswell,
 	}, {
+		.name = "pebs-unavailable", .model = 0x5e, .version = 2, .no_pebs = true,
+		.claims_ds = true, .hypervisor = true, .core = &haswell,
+	}, {
 		.name = "no-pmu", .model = 0x5e, .no_pebs = true,
 		.hypervisor = true, .core = &haswell,
 	}, {
