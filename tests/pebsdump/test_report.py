@@ -55,6 +55,16 @@ class Report(Case):
                                         "pid", "address", "period"),
                                  [(pid, hex(a), n) for (pid, a), n in best[:top or None]])
 
+    def test_every_sample_reaches_the_counting_thread(self):
+        capture, batch = Capture(Event(fields=MEMORY)), 4096
+        for n in range(20 * batch):
+            capture.sample(addr=BASE + n // batch * 4096, period=1, time=1)
+        for extra in 0, 1:
+            pages = self.report("-n", 0, self.write(capture))["pages"]
+            self.assertEqual(column(pages, "address", "samples"),
+                             [(hex(BASE + n * 4096), batch + extra * (n == 0)) for n in range(20)])
+            capture.sample(addr=BASE, period=1, time=1)
+
     def test_latency_percentiles_by_level(self):
         capture = Capture(Event(fields=MEMORY))
         for n in range(1, 201):

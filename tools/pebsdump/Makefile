@@ -10,7 +10,7 @@ datadir		?= $(prefix)/share
 mandir		?= $(datadir)/man
 completiondir	?= $(datadir)/bash-completion/completions
 
-CFLAGS		?= -O2 -g
+CFLAGS		?= -O2 -g -flto=auto
 PKG_CONFIG	?= pkg-config
 INSTALL		?= install
 RST2MAN		?= $(shell command -v rst2man || command -v rst2man.py || true)

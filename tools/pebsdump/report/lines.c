@@ -12,37 +12,6 @@
 /* How many accesses wait for memory at the same time. */
 #define OVERLAP		64
 
-void lines_init(struct lines *lines)
-{
-	struct line_counts *counts = &lines->counts;
-	char *arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-	if (arena == MAP_FAILED)
-		die("out of memory");
-	madvise(arena + SZ_1M, ARENA_SIZE - SZ_1M, MADV_HUGEPAGE);
-	*lines = (struct lines){ .counts.groups = (void *)arena };
-	hash_init(&counts->pages, sizeof(struct line_page));
-	counts->batch = emalloc(LINE_BATCH * sizeof(struct line_access));
-	lines->filling = emalloc(LINE_BATCH * sizeof(struct line_access));
-}
-
-static void wait_for_counter(struct lines *lines)
-{
-	if (lines->is_counting)
-		pthread_join(lines->counter, NULL);
-	lines->is_counting = false;
-}
-
-void lines_free(struct lines *lines)
-{
-	wait_for_counter(lines);
-	hash_free(&lines->counts.pages);
-	munmap(lines->counts.groups, ARENA_SIZE);
-	free(lines->counts.batch);
-	free(lines->filling);
-}
-
 static bool is_other(u32 known, u32 user)
 {
 	return known && (known ^ user) & USER_TID;
@@ -113,38 +82,89 @@ static void count_some(struct line_counts *counts,
 			count(found[i], &access[i]);
 }
 
-static void *count_batch(void *arg)
+static void count_batch(struct line_counts *counts,
+			const struct line_access *batch, unsigned int nr)
 {
-	struct line_counts *counts = arg;
-
-	for (unsigned int i = 0; i < counts->batch_size; i += OVERLAP)
-		count_some(counts, counts->batch + i,
-			   min_u64(counts->batch_size - i, OVERLAP));
-	return NULL;
+	for (unsigned int i = 0; i < nr; i += OVERLAP)
+		count_some(counts, batch + i, min_u64(nr - i, OVERLAP));
 }
 
-static void swap_batches(struct lines *lines)
+static void take_one(sem_t *semaphore)
 {
-	struct line_access *filled = lines->filling;
+	while (sem_wait(semaphore))
+		;
+}
 
-	wait_for_counter(lines);
-	lines->filling = lines->counts.batch;
-	lines->counts.batch = filled;
-	lines->counts.batch_size = lines->nr_filled;
-	lines->nr_filled = 0;
+static void *run_counter(void *arg)
+{
+	struct lines *lines = arg;
+
+	for (u64 i = 0;; i++) {
+		take_one(&lines->full);
+		/* A wake-up with no batch behind it asks us to stop. */
+		if (i == __atomic_load_n(&lines->nr_handed_over, __ATOMIC_RELAXED))
+			return NULL;
+		count_batch(&lines->counts, lines->ring[i % LINE_BATCHES], LINE_BATCH);
+		sem_post(&lines->empty);
+	}
+}
+
+static void stop_counter(struct lines *lines)
+{
+	if (!lines->is_counting)
+		return;
+	sem_post(&lines->full);
+	pthread_join(lines->counter, NULL);
+	lines->is_counting = false;
 }
 
 void lines_hand_over(struct lines *lines)
 {
-	swap_batches(lines);
-	lines->is_counting = !pthread_create(&lines->counter, NULL, count_batch,
-					     &lines->counts);
-	if (!lines->is_counting)
-		count_batch(&lines->counts);
+	u64 next = lines->nr_handed_over + 1;
+
+	lines->nr_filled = 0;
+	if (!lines->is_counting) {
+		count_batch(&lines->counts, lines->filling, LINE_BATCH);
+		return;
+	}
+	__atomic_store_n(&lines->nr_handed_over, next, __ATOMIC_RELAXED);
+	sem_post(&lines->full);
+	take_one(&lines->empty);
+	lines->filling = lines->ring[next % LINE_BATCHES];
 }
 
 void lines_finish(struct lines *lines)
 {
-	swap_batches(lines);
-	count_batch(&lines->counts);
+	stop_counter(lines);
+	count_batch(&lines->counts, lines->filling, lines->nr_filled);
+	lines->nr_filled = 0;
+}
+
+void lines_init(struct lines *lines)
+{
+	char *arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (arena == MAP_FAILED)
+		die("out of memory");
+	madvise(arena + SZ_1M, ARENA_SIZE - SZ_1M, MADV_HUGEPAGE);
+	*lines = (struct lines){
+		.counts.groups = (void *)arena,
+		.ring = emalloc(LINE_BATCHES * sizeof(*lines->ring)),
+	};
+	hash_init(&lines->counts.pages, sizeof(struct line_page));
+	lines->filling = lines->ring[0];
+	sem_init(&lines->full, 0, 0);
+	sem_init(&lines->empty, 0, LINE_BATCHES - 1);
+	lines->is_counting = !pthread_create(&lines->counter, NULL, run_counter, lines);
+}
+
+void lines_free(struct lines *lines)
+{
+	stop_counter(lines);
+	sem_destroy(&lines->full);
+	sem_destroy(&lines->empty);
+	hash_free(&lines->counts.pages);
+	munmap(lines->counts.groups, ARENA_SIZE);
+	free(lines->ring);
 }

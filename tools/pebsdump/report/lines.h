@@ -4,13 +4,14 @@
  *
  * This is what sets the speed of "report", and it does so through the memory
  * that it touches.  So a line has no key of its own: a page points to groups of
- * neighbouring lines.  And a second thread counts one batch of accesses while
- * the next is being filled.
+ * neighbouring lines.  And a second thread counts batches of accesses while
+ * the next are being filled.
  */
 #ifndef PEBSDUMP_LINES_H
 #define PEBSDUMP_LINES_H
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "report/ranking.h"
 
@@ -18,7 +19,8 @@
 #define PAGE_SHIFT	12
 #define PAGE_LINES	(1 << (PAGE_SHIFT - LINE_SHIFT))
 #define GROUP_LINES	8
-#define LINE_BATCH	16384
+#define LINE_BATCH	4096
+#define LINE_BATCHES	16
 
 /* A thread that touched a line, in one word; 0 for none. */
 #define USER_TID	0x003fffffU	/* PID_MAX_LIMIT is 2^22 */
@@ -53,14 +55,16 @@ struct line_counts {
 	struct line *groups;
 	u32 nr_groups;
 	bool overflowed;
-	struct line_access *batch;
-	unsigned int batch_size;
 } __attribute((aligned(128)));
 
 struct lines {
 	struct line_counts counts;
 	struct line_access *filling;
 	unsigned int nr_filled;
+
+	struct line_access (*ring)[LINE_BATCH];
+	u64 nr_handed_over;
+	sem_t full, empty;	/* batches of the ring */
 	pthread_t counter;
 	bool is_counting;
 };

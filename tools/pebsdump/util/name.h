@@ -30,7 +30,7 @@ char *put_visible(char *p, const struct name *name);
 
 static inline struct name name_of(const char *str)
 {
-	return name_bounded(str, NAME_LIMIT);
+	return name_bounded(str, strlen(str));
 }
 
 #endif /* PEBSDUMP_NAME_H */
