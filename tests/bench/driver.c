@@ -7,6 +7,7 @@
  * one instruction. With --judge, a ratio that misses its target is an error.
  */
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "event.h"
@@ -177,18 +178,39 @@ static double time_switches(const struct mode *mode)
 	return (double)time / SWITCHES;
 }
 
-/* Return: the time of a whole perf record, or 0 if perf did not run. */
+static double children_time(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return 1e9 * (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+	       1e3 * (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
+/*
+ * perf sleeps for far longer than the records take, so this goes by CPU time.
+ *
+ * Return: that of a whole perf record and its workload, or 0 if perf did not run.
+ */
 static double time_perf(const char *self, const struct mode *mode, long period)
 {
-	long long time = now_on(CLOCK_MONOTONIC);
 	char command[PATH_MAX + 512];
+	double best = 0;
 
 	snprintf(command, sizeof(command),
 		 "d=$(mktemp -d) && trap 'rm -r $d' EXIT && perf record -qBN --no-bpf-event -o $d/perf.data -e %s/%s%s/upp -c %ld %s %s %s '%s' --work",
 		 mode->ours ? "pebs" : native_pmu(), LOADS, mode->terms, period,
 		 has_addresses() ? "-d" : "", mode->raw ? "-R" : "",
 		 timed(mode) ? "" : "--no-timestamp", self);
-	return system(command) ? 0 : now_on(CLOCK_MONOTONIC) - time;
+	for (int i = 0; i < TRIES; i++) {
+		double time = children_time();
+
+		if (system(command))
+			return 0;
+		time = children_time() - time;
+		best = best && best < time ? best : time;
+	}
+	return best;
 }
 
 static void print_figure(bool known, const char *format, double value)
@@ -201,14 +223,12 @@ static void print_figure(bool known, const char *format, double value)
 
 static int compare_modes(const char *self, bool judge)
 {
-	double plain_switch = time_switches(NULL), idle_perf;
+	/* First, since perf's scheduler hooks stay on for a while after any event. */
+	double plain_switch = time_switches(NULL);
+	double idle_perf = time_perf(self, modes, 1 << 30);
 	struct cost costs[ARRAY_SIZE(modes)];
 	bool lab = pmulab_present();
 	int missed = 0;
-
-	/* The first run fills the page cache. */
-	time_perf(self, modes, 1 << 30);
-	idle_perf = time_perf(self, modes, 1 << 30);
 
 	printf("%s, record format %d; ", read_line(PMU_DIR "/caps/pmu_name"), pebs_format());
 	printf("%s for each record\n", lab ? "EMULATED instructions (with --icount), not cycles," :
