@@ -6,7 +6,7 @@
 TEST_GEN_PROGS := sampling events counting fields attribution privilege faults \
 		  budget lifetime neighbours stress
 TEST_PROGS := parity.sh tools.sh
-TEST_GEN_FILES := workload exclusion
+TEST_GEN_FILES := workload exclusion loader first.so second.so
 TEST_FILES := lib.sh settings config
 
 OUTPUT ?= .
@@ -38,6 +38,12 @@ $(OUTPUT)/workload: workload.c $(OUTPUT)/work.lib.o $(headers)
 
 $(OUTPUT)/exclusion: exclusion.c $(library) $(headers)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(filter-out %/harness.lib.o,$(library))
+
+$(OUTPUT)/loader: loader.c
+	$(CC) $(CFLAGS) -o $@ $< -ldl
+
+$(OUTPUT)/%.so: plugin.c
+	$(CC) $(CFLAGS) -DNAME=$*_plugin -shared -fPIC -o $@ $<
 
 run_tests: all
 	@WORKLOAD='$(abspath $(OUTPUT)/workload)' ./run_tests.sh $(programs) $(addprefix ./,$(TEST_PROGS))

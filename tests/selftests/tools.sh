@@ -104,6 +104,28 @@ pebsdump_agrees_with_perf_script()
 	[ -z "$(comm -23 theirs ours)" ] || fail "only perf has: $(comm -23 theirs ours | head -5)"
 }
 
+# A drain can hold records of both, so only their own times tell them apart.
+symbols_follow_a_library_that_is_replaced()
+{
+	local terms count name
+
+	need_pebsdump
+	(($(cat "$pmu"/caps/pebs_format) >= 3)) || skip "needs records that have a time"
+	cp "${workload%/*}"/{loader,first.so,second.so} .
+	for terms in batch=1 bulk=0 bulk=1 bulk=1,compact=1; do
+		record -e pebs/"$loads,$terms"/upp -c 1009 -R \
+			./loader ./first.so ./second.so ./first.so ./second.so
+		[ "$(grep ^0x record.log | sort -u | wc -l)" = 1 ] ||
+			skip "the libraries are not given one address"
+		pebsdump dump -F symbol | grep -o '[a-z]*_plugin' | uniq -c >runs
+		[ "$(awk '{ print $2 }' runs | xargs)" = "$(echo {first,second,first,second}_plugin)" ] ||
+			fail "$terms: $(cat runs)"
+		while read -r count name; do
+			within 4 "$count" 50 "$terms: samples of $name"
+		done <runs
+	done
+}
+
 converted_bulk_agrees_with_ordinary_samples()
 {
 	local event=precise_loads flags=(-c 211) report=(report -n --sort sym) name
@@ -143,7 +165,7 @@ losses_reach_perf_and_pebsdump()
 }
 
 tests=(pebsdump_agrees_with_perf_script losses_reach_perf_and_pebsdump annotate_finds_the_load
-	top_shows_the_loop other_names_are_undisturbed)
+	top_shows_the_loop other_names_are_undisturbed symbols_follow_a_library_that_is_replaced)
 prepare
 ! has_event precise_loads ||
 	tests+=(perf_parses_every_name bare_name_records converted_bulk_agrees_with_ordinary_samples)
