@@ -22,8 +22,13 @@
 #define NMI_US		1
 #define GUEST_NMI_US	10
 
-/* If so many come while the timer is overdue, that estimate is too low. */
+/*
+ * If so many come while the timer is overdue, each is being raised by the way
+ * out of the one before. That would never end, so even a CPU with no limit is
+ * then throttled, for long enough to catch up with its other work.
+ */
 #define MAX_STARVED	1000
+#define REST_MS		500
 
 static unsigned int pebs_budget = 50;
 
@@ -51,7 +56,7 @@ static bool pebs_budget_earn(struct pebs_budget *budget)
 	budget->debt = percent && budget->debt > earned ? budget->debt - earned : 0;
 	/* With no limit, look now and then whether one has been set. */
 	budget->burst = div_u64((u64)tsc_khz * BURST_MS * (percent ?: 1), 100);
-	return budget->debt > budget->burst;
+	return budget->debt > budget->burst || now < budget->rest_until;
 }
 
 static void pebs_set_throttled(struct pebs_cpu *cpu, bool throttled)
@@ -75,8 +80,9 @@ void pebs_budget_charge_nmi(struct pebs_cpu *cpu, u64 start)
 		budget->starved = 0;
 	} else if (++budget->starved == MAX_STARVED) {
 		budget->starved = 0;
-		budget->stamp = now;
-		budget->debt = 2 * budget->burst;
+		budget->rest_until = now + (u64)tsc_khz * REST_MS;
+		/* The debt is all that the next drain looks at. */
+		budget->debt = max(budget->debt, budget->burst + 1);
 	}
 }
 

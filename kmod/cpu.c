@@ -118,6 +118,8 @@ static void pebs_attach(struct pebs_cpu *cpu)
 	WRITE_ONCE(cpu->live, true);
 	wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	wrmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL, 0);
+	/* The events that starved this CPU are gone. */
+	cpu->budget.rest_until = 0;
 	pebs_budget_review(cpu);
 }
 

@@ -234,6 +234,7 @@ struct pebs_ds {
  * @stamp:	when cycles were last earned
  * @timer_due:	when the timer should have fired
  * @starved:	interrupts since then
+ * @rest_until:	the earliest end of throttling, after too many of those
  * @throttled:	the counters count, but write no records
  */
 struct pebs_budget {
@@ -242,6 +243,7 @@ struct pebs_budget {
 	u64	stamp;
 	u64	timer_due;
 	u32	starved;
+	u64	rest_until;
 	bool	throttled;
 };
 

@@ -77,6 +77,18 @@ TEST(default_budget_lets_a_task_through_a_storm)
 	CHECK_GE(book("throttles"), 1);
 }
 
+TEST(no_limit_is_still_no_lockup)
+{
+	struct event event = storm();
+
+	books_mark();
+	event_open(&event, -1, 0);
+	event_enable(&event);
+	turns_in(300 * MS);
+	event_close(&event);
+	CHECK_GE(book("throttles"), 1);
+}
+
 TEST(throttled_counts_stay_true_and_sampling_resumes)
 {
 	struct event event = event_of(LOADS ",batch=1", 100, S_IP);

@@ -92,9 +92,10 @@ TEST(user_stack_is_copied_for_dwarf)
 	CHECK_NEAR(hits, NR, 30);
 }
 
+/* The period outlasts the way out of an NMI, even with lockdep and KASAN. */
 static struct event kernel_chains(void)
 {
-	struct event event = event_of(LOADS, 211, S_IP | PERF_SAMPLE_CALLCHAIN);
+	struct event event = event_of(LOADS, 2003, S_IP | PERF_SAMPLE_CALLCHAIN);
 
 	event.attr.exclude_kernel = 0;
 	event.attr.exclude_user = 1;
@@ -106,7 +107,7 @@ TEST(kernel_call_chains_reach_user_mode)
 	struct event event = kernel_chains();
 	long samples = 0, whole = 0;
 
-	run(&event, work_syscalls, 2000);
+	run(&event, work_syscalls, 10000);
 	for_each_sample(&event, sample) {
 		u64 user = 2;
 
@@ -131,14 +132,14 @@ TEST(call_chains_honour_their_limits)
 
 	shallow.attr.sample_max_stack = 2;
 	shallow.attr.exclude_callchain_user = 1;
-	run(&shallow, work_syscalls, 500);
+	run(&shallow, work_syscalls, 3000);
 	for_each_sample(&shallow, sample) {
 		CHECK_RANGE(sample.nr_frames, 2, 3);
 		CHECK(is_kernel_address(sample.frames[sample.nr_frames - 1]));
 		samples++;
 	}
 	no_kernel.attr.exclude_callchain_kernel = 1;
-	run(&no_kernel, work_syscalls, 500);
+	run(&no_kernel, work_syscalls, 3000);
 	for_each_sample(&no_kernel, sample) {
 		CHECK(!sample.nr_frames || sample.frames[0] == PERF_CONTEXT_USER);
 		samples++;
