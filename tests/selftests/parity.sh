@@ -97,7 +97,8 @@ several_events()
 		-e PMU/"$branches",name=br,period=2003/upp \
 		-e PMU/"$instructions",name=in,period=10048/upp ./workload loads 300000 stores 300000
 	same_count 1
-	same 2 "events and functions" '{ print $1, $NF }'
+	# On a hybrid part perf puts the PMU's name around that of a native event.
+	same 2 "events and functions" '{ gsub(/^cpu_core|\//, "", $1); print $1, $NF }'
 }
 
 # shellcheck disable=SC2016
