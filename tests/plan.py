@@ -71,10 +71,10 @@ def stress(kernel: str, cpu: str, seconds: int) -> Suite:
 
 def host_suites(depth: str) -> list[Suite]:
     return [
+        host("package", "tests/package/run", depth),
+        host("lab", "tests/lab/run", depth),
         host("lint", "tests/lint"),
         host("pebsdump", "tests/pebsdump/run", depth),
-        host("lab", "tests/lab/run", depth),
-        host("package", "tests/package/run", depth),
         host("fuzz corpus", "tests/fuzz/run"),
         host("unit", "tests/unit/run"),
         Suite("manual", ["tests/manual"], "6.12"),
@@ -116,6 +116,7 @@ def whole_matrix() -> list[Suite]:
 
 def everything() -> list[Suite]:
     return [
+        *host_suites("all"),
         boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
              timeout=3600),
         boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, "stress"], timeout=3600),
@@ -126,7 +127,6 @@ def everything() -> list[Suite]:
         boot("6.12", "skylake", "kexec", ["kexec"]),
         *[boot(kernel, "skylake", "suspend", SUSPEND, timeout=200) for kernel in ("6.1", "6.12")],
         *[refusal(cpu) for cpu in REFUSALS],
-        *host_suites("all"),
     ]
 
 
