@@ -244,6 +244,17 @@ static void pebs_update_sampling(struct pebs_cpu *cpu, unsigned int slot,
 		pebs_catch_up(cpu, slot);
 }
 
+/* A record that finds no room does not reload its counter, which stays past zero. */
+bool pebs_counters_overflowed(struct pebs_cpu *cpu)
+{
+	unsigned int slot;
+
+	pebs_for_each_slot(slot, rest, cpu->sampling)
+		if (pebs_read(cpu, slot) >= 0)
+			return true;
+	return false;
+}
+
 /**
  * pebs_counters_update() - bring the counts of all running events up to date
  * @cpu:	this CPU, with the records in the buffer counted as reloads

@@ -266,7 +266,9 @@ static void pebs_empty_buffer(struct pebs_cpu *cpu, u64 pebs_enable)
 		barrier();
 		wild = !pebs_ds_credible(ds, done, index - ds->base);
 		top = unlikely(wild) ? pebs_ds_find_top(ds, done) : index - ds->base;
-		full = ds->limit - top < ds->stride;
+		/* In a sweep the counters are no longer those that filled it. */
+		full = unlikely(ds->limit - top < ds->stride) &&
+		       (!pebs_enable || pebs_counters_overflowed(cpu));
 		if (unlikely(wild || full))
 			pebs_book_gap(cpu, wild ? PEBS_GAP_INDEX : PEBS_GAP_FULL);
 		regular &= pebs_process(cpu, done, top, wild || full);

@@ -410,6 +410,7 @@ void pebs_counter_run(struct pebs_cpu *cpu, unsigned int slot);
 void pebs_counter_halt(struct pebs_cpu *cpu, unsigned int slot);
 void pebs_counter_stop_later(struct pebs_cpu *cpu, struct perf_event *event);
 void pebs_counters_reap(struct pebs_cpu *cpu);
+bool pebs_counters_overflowed(struct pebs_cpu *cpu);
 void pebs_counters_update(struct pebs_cpu *cpu, bool overrun);
 void pebs_counter_follow_freq(struct pebs_cpu *cpu, unsigned int slot);
 void pebs_counters_clear(struct pebs_cpu *cpu);

@@ -159,6 +159,31 @@ TEST(full_buffer_is_flagged_and_the_counter_runs_again)
 	CHECK_NEAR(event_count(&event), since(PMULAB_EVENTS), 1);
 }
 
+/* Return: how many records were written when @limit was reached or one was dropped. */
+static long long fill_buffer(long long limit)
+{
+	struct event event = event_of(LOADS ",batch=10", 1009, S_IP);
+
+	inject(PMULAB_FAULT_FULL, 100);
+	event_start(&event);
+	/* Let whatever the open has woken run now. */
+	usleep(20000);
+	while (since(PMULAB_RECORDS) < limit && !since(PMULAB_DROPPED))
+		work_loads(100);
+	event_close(&event);
+	CHECK_EQ(book("gaps_full"), since(PMULAB_DROPPED));
+	return since(PMULAB_RECORDS);
+}
+
+/* Any drain on the way makes the buffer look larger, hence the rounds. */
+TEST(buffer_that_is_just_full_has_lost_nothing)
+{
+	long long capacity = 100000;
+
+	for (int round = 0; round < 6; round++)
+		capacity = fill_buffer(capacity);
+}
+
 /* R6. With the status zero too, a careless repair would misplace the record. */
 TEST(late_record_is_not_given_to_the_next_event)
 {
