@@ -124,6 +124,7 @@ def everything() -> list[Suite]:
         boot("7.3", "sapphirerapids", "tools", ["tools.sh", "example", "kvm"]),
         boot("6.1", "haswell", "tools", [NAMES, "kvm"]),
         *whole_matrix(),
+        boot("6.12", "skylake", "run_kselftest.sh", ["kselftest"]),
         boot("6.12", "skylake", "kexec", ["kexec"]),
         *[boot(kernel, "skylake", "suspend", SUSPEND, timeout=200) for kernel in ("6.1", "6.12")],
         *[refusal(cpu) for cpu in REFUSALS],
@@ -154,6 +155,13 @@ def builds(suites: list[Suite]) -> list[Suite]:
         host("benchmark", *make, "tests/bench", f"OUTPUT={top}/build/bench"),
         host("example", *make, "examples", f"OUTPUT={top}/build"),
     ]
+    if any("kselftest" in suite.command for suite in suites):
+        steps += [
+            host("installed selftests", *make, "tests/selftests", f"OUTPUT={top}/build/selftests",
+                 f"INSTALL_PATH={top}/build/kselftest", "install"),
+            host("kernel's test runner", "sh", "-c", 'd=$(lab/setup kselftest) && '
+                 'cp -r "$d/run_kselftest.sh" "$d/kselftest" build/kselftest'),
+        ]
     for kernel in sorted({suite.kernel for suite in suites} - {""}):
         steps += [
             host(f"module for {kernel}", "lab/kbuild", kernel, ".", f"build/{kernel}", "-s",
