@@ -57,6 +57,9 @@ static enum pebs_reason lay_out_adaptive(struct pebs_walk *walk, size_t left)
 
 	reason = pebs_layout_adaptive(&walk->layout, walk->at, left,
 				      walk->format, walk->compact);
+	/* With room for the record that was asked for, it is the size that is wrong. */
+	if (reason == PEBS_REASON_TRUNCATED && walk->stride && left >= walk->stride)
+		reason = PEBS_REASON_BAD_SIZE;
 	/* A snapshot has a header of its own, which must be checked each time. */
 	walk->shape = reason || walk->layout.counters >= 0 ? 0 :
 		      pebs_adaptive_shape(walk->at);

@@ -232,6 +232,19 @@ static void stride_passes_a_run_of_bad_sizes(void **state)
 	       OK(64, 0x1), REJECTED(40, BAD_SIZE));
 }
 
+static void stride_passes_a_size_that_unknown_groups_excuse(void **state)
+{
+	struct pebs_walk *walk = walk_of(4, 0x1);
+	struct buffer buf = {};
+
+	put(&buf, add_record(&buf, 4, 0x1), 0x1000ULL << 48 | 0x101);
+	add_record(&buf, 4, 0x1);
+	add_record(&buf, 4, 0x1);
+	buf.size -= 8;
+	walk->stride = 64;
+	expect(walk, &buf, REJECTED(64, BAD_SIZE), OK(64, 0x1), REJECTED(56, TRUNCATED));
+}
+
 static void sizes_may_differ_within_a_buffer(void **state)
 {
 	struct buffer buf = {};
@@ -358,6 +371,7 @@ int main(void)
 		cmocka_unit_test(resumes_after_bad_groups),
 		cmocka_unit_test(rest_is_accounted_for_when_the_position_is_lost),
 		cmocka_unit_test(stride_passes_a_run_of_bad_sizes),
+		cmocka_unit_test(stride_passes_a_size_that_unknown_groups_excuse),
 		cmocka_unit_test(sizes_may_differ_within_a_buffer),
 		cmocka_unit_test(retire_latency_never_discards),
 		cmocka_unit_test(unknown_group_bits_never_discard),
