@@ -52,7 +52,9 @@ static void make_templates(void)
 	}
 	/* Neighbours in groups and on the CPU, which write no records. */
 	templates[nr_templates++] = event_on_pmu(native_pmu(), INSTRUCTIONS, 0, 0);
-	templates[nr_templates++] = tracepoint_of("pebs/pebs_reject", 0);
+	templates[nr_templates] = tracepoint_of("pebs/pebs_reject", 0);
+	/* The frame-pointer unwinder warns if it starts in an NMI that had a nested one. */
+	templates[nr_templates++].attr.exclude_callchain_kernel = 1;
 }
 
 static void randomise(struct perf_event_attr *attr)
@@ -233,7 +235,7 @@ static long long run_round(unsigned int seed, long long end)
 {
 	long long written = model(PMULAB_RECORDS);
 	long long damage = model(PMULAB_DROPPED) + model(PMULAB_BROKEN);
-	long long slips = pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED);
+	u64 slips = pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED);
 	pid_t workers[NR_WORKERS];
 
 	doing("seed %u", seed);
@@ -262,11 +264,11 @@ static long long run_round(unsigned int seed, long long end)
 		 book("dropped"));
 	if (pmulab_present()) {
 		/*
-		 * What is written behind a slipped index can pass for an adaptive
-		 * record of another size, so every second round does without that.
+		 * What is written behind a slipped index can pass for more records or
+		 * fewer: a loss of unknown size. Every second round does without it.
 		 */
-		slips = has_sizes() ? pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED) - slips : 0;
-		CHECK_RANGE(book("found") - (model(PMULAB_RECORDS) - written), -slips, slips);
+		if (pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED) == slips)
+			CHECK_EQ(book("found"), model(PMULAB_RECORDS) - written);
 		CHECK(book("gaps") || model(PMULAB_DROPPED) + model(PMULAB_BROKEN) == damage);
 	}
 	return book("found");
