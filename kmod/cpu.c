@@ -146,6 +146,7 @@ void pebs_detach(struct pebs_cpu *cpu)
 	pebs_sweep(cpu);
 	pebs_counters_clear(cpu);
 	pebs_ack_threshold();
+	pebs_nmi_let_go(cpu);
 
 	WRITE_ONCE(cpu->live, false);
 	WRITE_ONCE(cpu->lingering, false);
@@ -201,8 +202,10 @@ static void pebs_program(struct pebs_cpu *cpu)
 		cpu->groups = groups;
 		pebs_ds_set_groups(cpu, groups);
 		pebs_write_shared(cpu);
-		if (cpu->cold)
+		if (cpu->cold) {
+			pebs_nmi_let_go(cpu);
 			pebs_lvt_write(APIC_DM_NMI);
+		}
 		cpu->cold = false;
 	}
 	pebs_set_batch(cpu);

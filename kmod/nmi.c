@@ -8,6 +8,7 @@
  * ours stops the counters and takes the bit away, and the last has the final
  * word on GLOBAL_CTRL.
  */
+#include <linux/jiffies.h>
 #include <asm/apic.h>
 #include <asm/nmi.h>
 #include <asm/tsc.h>
@@ -18,6 +19,9 @@
 
 /* Any value above 1 has the kernel forgive one empty NMI right behind this. */
 #define NMI_HANDLED_MAY_REPEAT	2
+
+/* Nothing bounds how late a PMI can be, least of all across a sleep state. */
+#define STRAGGLER_JIFFIES	HZ
 
 /* apic_read() and apic_write() do not link in a module after 6.1. */
 u32 pebs_lvt_read(void)
@@ -54,6 +58,21 @@ static bool pebs_lvt_fired(void)
 	       (APIC_LVT_MASKED | APIC_DM_NMI);
 }
 
+static void pebs_expect_straggler(struct pebs_cpu *cpu)
+{
+	WRITE_ONCE(cpu->straggler_until, get_jiffies_64() + STRAGGLER_JIFFIES);
+}
+
+/*
+ * Call before the LVT entry is rewritten or @lingering is cleared. An NMI that
+ * is still on its way will then find nothing to show that it is ours.
+ */
+void pebs_nmi_let_go(struct pebs_cpu *cpu)
+{
+	if (cpu->lingering && cpu->live && pebs_lvt_fired())
+		pebs_expect_straggler(cpu);
+}
+
 static int pebs_nmi_first(unsigned int type, struct pt_regs *regs)
 {
 	struct pebs_cpu *cpu = pebs_this_cpu();
@@ -63,13 +82,17 @@ static int pebs_nmi_first(unsigned int type, struct pt_regs *regs)
 		return NMI_DONE;
 
 	cpu->nmi_start = rdtsc();
-	/* Unlike pebs_enter(), an NMI cannot tell from the copy that they are off. */
 	wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	cpu->nmi_seen = true;
 	/* The status is read second, to give a last record the time to land. */
 	cpu->nmi_ours = pebs_lvt_fired() || pebs_threshold_reached();
 	if (!cpu->nmi_ours)
 		return NMI_DONE;
+
+	/* Right behind another, this may be its echo, with the real one to come. */
+	if (unlikely(regs->ip == cpu->nmi_ip))
+		pebs_expect_straggler(cpu);
+	cpu->nmi_ip = regs->ip;
 
 	cpu->books[PEBS_INTERRUPTS]++;
 	if (pebs_enter_stopped(cpu)) {
@@ -104,16 +127,32 @@ static int pebs_nmi_last(unsigned int type, struct pt_regs *regs)
 	return NMI_DONE;
 }
 
+/* Only an NMI that no handler and no chipset reason explains gets this far. */
+static int pebs_nmi_unknown(unsigned int type, struct pt_regs *regs)
+{
+	return time_before64(get_jiffies_64(), READ_ONCE(pebs_this_cpu()->straggler_until)) ?
+	       NMI_HANDLED : NMI_DONE;
+}
+
 int __init pebs_nmi_init(void)
 {
 	int err;
 
-	err = register_nmi_handler(NMI_LOCAL, pebs_nmi_last, 0, "pebs_last");
+	err = register_nmi_handler(NMI_UNKNOWN, pebs_nmi_unknown, NMI_FLAG_FIRST, "pebs_late");
 	if (err)
 		return err;
+	err = register_nmi_handler(NMI_LOCAL, pebs_nmi_last, 0, "pebs_last");
+	if (err)
+		goto out_unknown;
 	err = register_nmi_handler(NMI_LOCAL, pebs_nmi_first, NMI_FLAG_FIRST, "pebs");
 	if (err)
-		unregister_nmi_handler(NMI_LOCAL, "pebs_last");
+		goto out_last;
+	return 0;
+
+out_last:
+	unregister_nmi_handler(NMI_LOCAL, "pebs_last");
+out_unknown:
+	unregister_nmi_handler(NMI_UNKNOWN, "pebs_late");
 	return err;
 }
 
@@ -121,4 +160,5 @@ void pebs_nmi_exit(void)
 {
 	unregister_nmi_handler(NMI_LOCAL, "pebs");
 	unregister_nmi_handler(NMI_LOCAL, "pebs_last");
+	unregister_nmi_handler(NMI_UNKNOWN, "pebs_late");
 }

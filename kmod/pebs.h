@@ -274,6 +274,8 @@ struct pebs_saved {
  * @holds:	enum pebs_hold
  * @id:		the CPU's number
  * @nmi_start:	the TSC when the first NMI handler began
+ * @nmi_ip:	what the last NMI that it claimed had interrupted
+ * @straggler_until: up to this time, in jiffies, an unexplained NMI is ours
  * @started:	counters that are meant to count
  * @running:	counters that are programmed to
  * @sampling:	those of them that have a sampling event
@@ -314,6 +316,8 @@ struct pebs_cpu {
 	u8			holds;
 	unsigned int		id;
 	u64			nmi_start;
+	unsigned long		nmi_ip;
+	u64			straggler_until;
 	u64			started;
 	u64			running;
 	u64			sampling;
@@ -459,6 +463,7 @@ void pebs_nmi_exit(void);
 u32 pebs_lvt_read(void);
 void pebs_lvt_write(u32 value);
 void pebs_ack_threshold(void);
+void pebs_nmi_let_go(struct pebs_cpu *cpu);
 
 /* budget.c */
 void pebs_budget_review(struct pebs_cpu *cpu);

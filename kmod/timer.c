@@ -55,6 +55,7 @@ static void pebs_timer_work(struct pebs_cpu *cpu)
 	pebs_set_batch(cpu);
 
 	pebs_drain(cpu, NULL);
+	pebs_nmi_let_go(cpu);
 	WRITE_ONCE(cpu->lingering, false);
 	pebs_timer_expect(cpu, pebs_timer_interval(cpu));
 }
