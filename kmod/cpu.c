@@ -45,8 +45,11 @@ bool pebs_enter(struct pebs_cpu *cpu)
 	if (!pebs_take(cpu))
 		return false;
 
-	/* An NMI ends by writing the copy, so the copy changes first. */
-	if (cpu->global_ctrl) {
+	/*
+	 * An NMI ends by writing the copy, so the copy changes first. It does not
+	 * show that the counters are off: the kernel's driver may have set them all.
+	 */
+	if (cpu->running) {
 		WRITE_ONCE(cpu->global_ctrl, 0);
 		wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	}
@@ -116,7 +119,6 @@ static void pebs_attach(struct pebs_cpu *cpu)
 	cpu->cold = true;
 	barrier();
 	WRITE_ONCE(cpu->live, true);
-	wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	wrmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL, 0);
 	/* The events that starved this CPU are gone. */
 	cpu->budget.rest_until = 0;
@@ -185,6 +187,9 @@ static void pebs_program(struct pebs_cpu *cpu)
 	unsigned int slot;
 	u32 groups = 0;
 
+	/* With no counter to stop, pebs_enter() has left this as it was. */
+	if (!cpu->running)
+		wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, 0);
 	pebs_for_each_slot(slot, rest, cpu->started & ~cpu->running)
 		pebs_counter_run(cpu, slot);
 	cpu->eager = false;

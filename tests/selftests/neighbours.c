@@ -117,6 +117,33 @@ TEST(both_drivers_race_for_the_counters)
 	pthread_join(thread, NULL);
 }
 
+/*
+ * A software event stays in the context of the hardware event that led it, and
+ * for its sake the core goes on having the other driver start every counter.
+ */
+TEST(other_driver_starts_the_counters_without_an_event)
+{
+	struct event native = event_on_pmu(native_pmu(), INSTRUCTIONS, 0, 0);
+	struct event busy = event_of(BRANCHES, 101, S_IP), other = ours();
+	struct event orphan = { .attr.type = PERF_TYPE_SOFTWARE, .attr.size = sizeof(orphan.attr) };
+
+	event_open(&native, 0, -1);
+	CHECK_EQ(event_try(&orphan, 0, -1, &native), 0);
+	event_close(&native);
+
+	busy.attr.exclude_kernel = 0;
+	event_start(&busy);
+	event_open(&other, 0, -1);
+	for (int i = 0; i < 100; i++) {
+		event_enable(&other);
+		event_disable(&other);
+	}
+	event_disable(&busy);
+	CHECK_GE(book("delivered"), 100);
+	CHECK_EQ(book("rejected"), 0);
+	CHECK_EQ(book("gaps"), 0);
+}
+
 TEST(watchdog_is_named_in_the_refusal)
 {
 	struct event event = ours();
