@@ -5,11 +5,13 @@
 
 #define LOADS	50000
 
+typedef void (*run_t)(long nr);
+
 int main(int argc, char **argv)
 {
 	while (*++argv) {
 		void *plugin = dlopen(*argv, RTLD_NOW);
-		void (**run)(long nr) = plugin ? dlsym(plugin, "run") : NULL;
+		run_t *run = plugin ? dlsym(plugin, "run") : NULL;
 
 		if (!run) {
 			fprintf(stderr, "loader: %s\n", dlerror());
