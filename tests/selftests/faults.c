@@ -213,17 +213,17 @@ TEST(late_record_is_not_given_to_the_next_event)
 /* The lab fails the run if the kernel reports an unknown NMI. */
 TEST(late_interrupt_is_claimed_after_its_cause_has_gone)
 {
-	/* Short enough to overflow on the way out of an NMI. */
-	struct event event = event_of(INSTRUCTIONS ",batch=1", 256, S_IP);
 	long long late = pmulab_injected(PMULAB_FAULT_LATE_NMI);
 
 	inject(PMULAB_FAULT_LATE_NMI, 100);
 	pmulab_set_fault(PMULAB_FAULT_DOUBLE_NMI, 50);
-	event.attr.exclude_kernel = 0;
-	event_open(&event, 0, -1);
-	for (int i = 0; i < 200; i++) {
-		event_enable(&event);
-		event_disable(&event);
+	/* About as long as the delay, so that some overflow on the way out of an NMI. */
+	for (int period = 512; period <= 2048; period += 256) {
+		struct event event = event_of(INSTRUCTIONS ",batch=1", period, S_IP);
+
+		event.attr.exclude_kernel = 0;
+		run(&event, NR);
+		event_close(&event);
 	}
 	CHECK_GE(pmulab_injected(PMULAB_FAULT_LATE_NMI) - late, 100);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Living beside the kernel's own driver, Intel PT, KVM, hotplug and suspend. */
 #include <pthread.h>
+#include <sched.h>
 
 #include "lib/event.h"
 #include "lib/machine.h"
@@ -131,16 +132,18 @@ TEST(other_driver_starts_the_counters_without_an_event)
 	CHECK_EQ(event_try(&orphan, 0, -1, &native), 0);
 	event_close(&native);
 
+	books_mark();
 	busy.attr.exclude_kernel = 0;
-	event_start(&busy);
-	event_open(&other, 0, -1);
-	for (int i = 0; i < 100; i++) {
-		event_enable(&other);
-		event_disable(&other);
-	}
+	event_open(&busy, -1, sched_getcpu());
+	event_enable(&busy);
+	/* Each switch to this task has both drivers start, and ours reprogram. */
+	event_start(&other);
+	for (int i = 0; i < 100; i++)
+		usleep(100);
 	event_disable(&busy);
 	CHECK_GE(book("delivered"), 100);
-	CHECK_EQ(book("rejected"), 0);
+	/* What comes between its start and ours, in mid-change, has no known owner. */
+	CHECK_EQ(book("rejected"), book("rejected_stale"));
 	CHECK_EQ(book("gaps"), 0);
 }
 
