@@ -284,18 +284,27 @@ static void test_rdpmc(void)
 	close(fd);
 }
 
-/* Try until no interrupt adds its own loads. */
+/* Try until no interrupt adds its own loads; the loop is far shorter than a tick. */
 static bool kernel_event_skips_user_mode(void)
 {
-	struct perf_event_attr attr = { .config = LOADS, .exclude_user = true };
+	int fd = open_event((struct perf_event_attr){ .config = LOADS, .exclude_user = true }, -1);
+	struct perf_event_mmap_page *page = map_ring(fd);
+	unsigned long before, after;
+	int tries = 100;
+	bool counts_kernel;
 
-	for (int tries = 0; tries < 20; tries++) {
-		long base = count(attr, load_loop, 1);
-
-		if (base > 0 && labs(count(attr, load_loop, 10 * PERIOD) - base) < PERIOD)
-			return true;
-	}
-	return false;
+	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	before = __rdpmc(page->index - 1);
+	getppid();
+	counts_kernel = __rdpmc(page->index - 1) != before;
+	do {
+		before = __rdpmc(page->index - 1);
+		load_loop(100);
+		after = __rdpmc(page->index - 1);
+	} while (after != before && --tries);
+	munmap(page, 4096 + RING_BYTES);
+	close(fd);
+	return counts_kernel && after == before;
 }
 
 static void test_counting(void)
