@@ -125,13 +125,15 @@ TEST(both_drivers_race_for_the_counters)
 TEST(other_driver_starts_the_counters_without_an_event)
 {
 	struct event native = event_on_pmu(native_pmu(), INSTRUCTIONS, 0, 0);
-	struct event busy = event_of(BRANCHES, 101, S_IP), other = ours();
+	struct event busy = event_of(BRANCHES ",batch=64", 101, S_IP), other = ours();
 	struct event orphan = { .attr.type = PERF_TYPE_SOFTWARE, .attr.size = sizeof(orphan.attr) };
 
 	event_open(&native, 0, -1);
 	CHECK_EQ(event_try(&orphan, 0, -1, &native), 0);
 	event_close(&native);
 
+	/* An emulated debug kernel needs most of the CPU for its ticks. */
+	write_number(BUDGET, 20);
 	books_mark();
 	busy.attr.exclude_kernel = 0;
 	event_open(&busy, -1, sched_getcpu());
