@@ -217,7 +217,7 @@ TEST(late_interrupt_is_claimed_after_its_cause_has_gone)
 
 	inject(PMULAB_FAULT_LATE_NMI, 100);
 	pmulab_set_fault(PMULAB_FAULT_DOUBLE_NMI, 50);
-	/* At the default, the debug kernel can stall here; the cause is not known. */
+	/* Tests start with no limit, which would leave the debug kernel no time. */
 	write_number(BUDGET, 20);
 	/* About as long as the delay, so that some overflow on the way out of an NMI. */
 	for (int period = 512; period <= 2048; period += 256) {

@@ -132,7 +132,7 @@ TEST(other_driver_starts_the_counters_without_an_event)
 	CHECK_EQ(event_try(&orphan, 0, -1, &native), 0);
 	event_close(&native);
 
-	/* At the default, the debug kernel can stall here; the cause is not known. */
+	/* Tests start with no limit, which would leave the debug kernel no time. */
 	write_number(BUDGET, 20);
 	books_mark();
 	busy.attr.exclude_kernel = 0;
