@@ -21,6 +21,7 @@
 #define GROUP_LINES	8
 #define LINE_BATCH	4096
 #define LINE_BATCHES	16
+#define LINE_AHEAD	16
 
 /* A thread that touched a line, in one word; 0 for none. */
 #define USER_TID	0x003fffffU	/* PID_MAX_LIMIT is 2^22 */
@@ -80,6 +81,8 @@ static inline struct line_access *lines_add(struct lines *lines)
 {
 	if (unlikely(lines->nr_filled == LINE_BATCH))
 		lines_hand_over(lines);
+	/* The other thread has this memory in its cache, and stores would queue up behind it. */
+	__builtin_prefetch(lines->filling + (lines->nr_filled + LINE_AHEAD) % LINE_BATCH, 1);
 	return &lines->filling[lines->nr_filled++];
 }
 
