@@ -235,7 +235,7 @@ static long long run_round(unsigned int seed, long long end)
 {
 	long long written = model(PMULAB_RECORDS);
 	long long damage = model(PMULAB_DROPPED) + model(PMULAB_BROKEN);
-	u64 slips = pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED);
+	long long slips = pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED);
 	pid_t workers[NR_WORKERS];
 
 	doing("seed %u", seed);
@@ -264,11 +264,11 @@ static long long run_round(unsigned int seed, long long end)
 		 book("dropped"));
 	if (pmulab_present()) {
 		/*
-		 * What is written behind a slipped index can pass for more records or
-		 * fewer: a loss of unknown size. Every second round does without it.
+		 * What is written behind a slipped index can pass for an adaptive
+		 * record of another size, so every second round does without that.
 		 */
-		if (pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED) == slips)
-			CHECK_EQ(book("found"), model(PMULAB_RECORDS) - written);
+		slips = has_sizes() ? pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED) - slips : 0;
+		CHECK_RANGE(book("found") - (model(PMULAB_RECORDS) - written), -slips, slips);
 		CHECK(book("gaps") || model(PMULAB_DROPPED) + model(PMULAB_BROKEN) == damage);
 	}
 	return book("found");
