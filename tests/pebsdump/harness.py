@@ -33,7 +33,8 @@ class Elf:
 
     def __init__(self, path):
         self.path = str(path)
-        self.symbols = {words[2]: int(words[0], 16) for line in self.tool("nm").splitlines()
+        self.symbols = {words[2]: int(words[0], 16)
+                        for line in self.tool("nm", "--quiet").splitlines()
                         if len(words := line.split()) == 3}
         found = re.search(r"Build ID: (\w+)", self.tool("readelf", "-n"))
         self.build_id = bytes.fromhex(found[1] if found else "")

@@ -45,6 +45,7 @@ class Capture:
             event.id = 100 + number
         self.order, self.attr_size = order, attr_size
         self.frames, self.build_ids, self.tracing = [], [], None
+        self.release = None
 
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
@@ -139,7 +140,7 @@ class Capture:
         names = b"".join(self.attr(e) + self.pack("I", 1) + self.string(e.name) +
                          self.words([e.id]) for e in self.events)
         features = {1: self.tracing, 2: b"".join(self.build_ids), 3: self.string("host"),
-                    6: self.string("x86_64"),
+                    4: self.release and self.string(self.release), 6: self.string("x86_64"),
                     12: self.pack("II", len(self.events), self.attr_size) + names}
         return {number: blob for number, blob in features.items() if blob}
 

@@ -2,7 +2,9 @@
 """Names for code and data, from real ELF files."""
 
 import os
+import re
 import shutil
+from pathlib import Path
 
 import perfdata
 from harness import Case, Elf, column
@@ -11,6 +13,7 @@ from records import BULK, Driver, fixed, raw_event
 
 BASE = 0x7f0000000000
 KERNEL = 0xffffffff81000000
+VDSO_NAME = "__vdso_clock_gettime"
 SOURCE = """int puts(const char *);
 long table[4096], seeded[8] = { 1 };
 static __attribute__((noinline)) int hidden(int n) { return table[n]; }
@@ -153,6 +156,46 @@ class Symbols(Case):
         for ip in 0x101f, 0x1020:
             self.capture.sample(ip=ip, time=1)
         self.assertEqual(self.names("--sysroot=root"), ["LazyCompile:*f a.js:1", None])
+
+    def vdso_sample(self, base=BASE, path="[vdso]"):
+        """Returns a copy of the running kernel's vDSO."""
+        found = re.search(r"^(\w+)-(\w+) .*\[vdso]$", Path("/proc/self/maps").read_text(), re.M)
+        start, end = (int(address, 16) for address in found.groups())
+        with open("/proc/self/mem", "rb", buffering=0) as memory:
+            memory.seek(start)
+            vdso = Elf(self.write(memory.read(end - start), "vdso.so"))
+        offset = re.search(r"(\w+) T __vdso_clock_gettime\b", vdso.tool("nm", "-D"))[1]
+        self.capture.mmap(path, base, end - start)
+        self.capture.sample(ip=base + int(offset, 16), time=1)
+        return vdso
+
+    def test_vdso_without_a_build_id_is_known_by_the_release(self):
+        self.vdso_sample()
+        for release, name in [(os.uname().release, VDSO_NAME), ("2.6.32", None), (None, None)]:
+            self.capture.release = release
+            self.assertEqual(self.names(), [name], release)
+
+    def test_vdso_is_known_by_its_build_id(self):
+        vdso = self.vdso_sample()
+        self.capture.build_id("[vdso]", vdso.build_id)
+        self.assertEqual(self.names(), [VDSO_NAME])
+        self.capture.release, self.capture.build_ids = os.uname().release, []
+        self.capture.build_id("[vdso]", b"\x11" * 20)
+        self.assertEqual(self.names(), [None])
+
+    def test_vdso_of_another_kernel_comes_from_the_cache(self):
+        elf = self.library("a.so", SOURCE)
+        self.capture.build_id("[vdso]", elf.build_id)
+        self.sampled(elf, "visible", path="[vdso]")
+        text = elf.build_id.hex()
+        shutil.copy(elf.path, self.write("", f".debug/.build-id/{text[:2]}/{text[2:]}/vdso"))
+        self.assertEqual(self.names(), ["visible"])
+
+    def test_vdso_lends_no_names_to_a_32_bit_process_or_another_mapping(self):
+        self.capture.release = os.uname().release
+        self.vdso_sample(base=0xf7f00000)
+        self.vdso_sample(path="[uprobes]")
+        self.assertEqual(self.names(), [None, None])
 
     def kernel_sample(self, offset, **more):
         self.capture.mmap("[kernel.kallsyms]_text", KERNEL, 1 << 24, KERNEL, pid=-1,

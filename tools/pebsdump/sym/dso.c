@@ -200,22 +200,44 @@ static Elf *open_debug_file(const char *root, const struct dso *dso)
 	       open_linked(root, dso, &id);
 }
 
-static Elf *open_image(const char *root, const struct dso *dso)
+static Elf *open_cached(const struct dso *dso, const char *leaf)
 {
-	Elf *elf;
-
-	if (dso->path.str[0] != '/')
-		return open_matching(dsos_cache_path(&dso->id, "vdso"),
-				     &dso->id, false);
-	elf = dso_open_if_same(dso, easprintf("%s%s", root, dso->path.str));
-	return elf   ?:
-		       open_matching(dsos_cache_path(&dso->id, "elf"), &dso->id,
-				     false);
+	return open_matching(dsos_cache_path(&dso->id, leaf), &dso->id, false);
 }
 
-static void load_file(const char *root, struct dso *dso)
+static bool is_vdso(const struct dso *dso)
 {
-	dso->elf = open_image(root, dso);
+	return !strcmp(dso->path.str, "[vdso]");
+}
+
+/* A piped capture has no build IDs, and then the kernel's release has to do. */
+static Elf *open_own_vdso(const struct dsos *dsos, const struct dso *dso)
+{
+	Elf *elf = is_vdso(dso) ? elffile_open_vdso() : NULL;
+	struct build_id id;
+
+	if (!elf)
+		return NULL;
+	elffile_build_id(elf, &id);
+	if (dso->id.size ? build_id_equal(&id, &dso->id) : dsos->from_here)
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
+static Elf *open_image(const struct dsos *dsos, const struct dso *dso)
+{
+	char *path;
+
+	if (dso->path.str[0] != '/')
+		return open_cached(dso, "vdso") ?: open_own_vdso(dsos, dso);
+	path = easprintf("%s%s", dsos->paths.sysroot, dso->path.str);
+	return dso_open_if_same(dso, path) ?: open_cached(dso, "elf");
+}
+
+static void load_file(const struct dsos *dsos, struct dso *dso)
+{
+	dso->elf = open_image(dsos, dso);
 	if (!dso->elf)
 		return;
 
@@ -229,7 +251,7 @@ static void load_file(const char *root, struct dso *dso)
 			max_u64(dso->vaddr_end, seg->vaddr + seg->memsz);
 	}
 
-	dso->debug_elf = open_debug_file(root, dso);
+	dso->debug_elf = open_debug_file(dsos->paths.sysroot, dso);
 	if (dso->debug_elf)
 		elffile_symbols(dso->debug_elf, &dso->code, &dso->data, NULL);
 	elffile_symbols(dso->elf, &dso->code, &dso->data, NULL);
@@ -273,7 +295,7 @@ void dso_load(struct dsos *dsos, struct dso *dso)
 		return;
 	dso->loaded = true;
 	if (dso->kind == DSO_FILE)
-		load_file(dsos->paths.sysroot, dso);
+		load_file(dsos, dso);
 	else if (dso->kind == DSO_JIT)
 		load_jit_map(dsos->paths.sysroot, dso);
 }
@@ -284,6 +306,11 @@ void dso_load(struct dsos *dsos, struct dso *dso)
  */
 bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias)
 {
+	/* A 32-bit process has another vDSO under the same name. */
+	if (start <= U32_MAX && is_vdso(dso) &&
+	    gelf_getclass(dso->elf) == ELFCLASS64)
+		return false;
+
 	for (size_t i = 0; i < dso->nr_segments; i++) {
 		const struct segment *seg = &dso->segments[i];
 

@@ -42,7 +42,8 @@ struct dsos {
 	struct hash by_path;
 	struct symbol_paths paths;
 	u32 nr;
-	bool from_elsewhere; /* recorded under another kernel than this one */
+	/* Was it recorded under the running kernel?  Neither, if it does not say. */
+	bool from_here, from_elsewhere;
 	bool has_warned;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "sym/elffile.h"
@@ -67,6 +68,18 @@ Elf *elffile_open(const char *path)
 	}
 	close(fd);
 	return elf;
+}
+
+/* The running kernel's vDSO is a whole file, with its section headers last. */
+Elf *elffile_open_vdso(void)
+{
+	Elf64_Ehdr *ehdr = (void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!ehdr || ehdr->e_ident[EI_CLASS] != ELFCLASS64)
+		return NULL;
+	elf_version(EV_CURRENT);
+	return elf_memory((char *)ehdr,
+			  ehdr->e_shoff + ehdr->e_shnum * sizeof(Elf64_Shdr));
 }
 
 void elffile_build_id(Elf *elf, struct build_id *id)

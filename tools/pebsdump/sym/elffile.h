@@ -28,6 +28,7 @@ void build_id_from_notes(struct build_id *id, const void *notes, size_t size,
 			 bool swap);
 
 Elf *elffile_open(const char *path);
+Elf *elffile_open_vdso(void);
 void elffile_build_id(Elf *elf, struct build_id *id);
 struct segment *elffile_segments(Elf *elf, size_t *nr);
 bool elffile_has_section(Elf *elf, const char *name);

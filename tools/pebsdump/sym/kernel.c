@@ -54,7 +54,8 @@ void kernel_set_release(struct kernel *kernel, struct dsos *dsos, char *release)
 {
 	free(kernel->release);
 	kernel->release = release;
-	dsos->from_elsewhere = !is_running_release(release);
+	dsos->from_here = is_running_release(release);
+	dsos->from_elsewhere = !dsos->from_here;
 }
 
 /* A piped capture has no build IDs, and then the release has to do. */
