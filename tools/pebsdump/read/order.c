@@ -187,14 +187,23 @@ static u64 sample_time(const struct order *order, const struct frame *train,
 		      train->event->sample.time, order->swap);
 }
 
-/* Deliver the run's next frame, and those of its train from before @safe. */
-static void deliver_next(struct order *order, struct head *head, u64 safe)
+static void deliver(struct order *order, struct frame *frame, u64 time)
+{
+	if (likely(frame->type == PERF_RECORD_SAMPLE)) {
+		order->ops->samples(order, frame);
+	} else {
+		order->nr_barriers--;
+		order->ops->other(order, frame, time);
+	}
+}
+
+/* Take the run's next frame, and those of its train from before @safe. */
+static struct frame take_next(struct order *order, struct head *head, u64 safe)
 {
 	struct run *run = head->run;
 	const struct entry *entry = entry_at(run->block, run->pos);
 	struct frame frame = entry->frame;
 	unsigned int count = 1;
-	u64 time = head->time;
 
 	frame.data = (const u8 *)(entry + 1);
 	frame_advance(&frame, run->taken);
@@ -210,12 +219,7 @@ static void deliver_next(struct order *order, struct head *head, u64 safe)
 			head->time = entry_at(run->block, run->pos)->time;
 	}
 	frame.count = count;
-	if (likely(frame.type == PERF_RECORD_SAMPLE)) {
-		order->ops->samples(order, &frame);
-	} else {
-		order->nr_barriers--;
-		order->ops->other(order, &frame, time);
-	}
+	return frame;
 }
 
 static void deliver_oldest(struct order *order, u64 limit)
@@ -224,17 +228,23 @@ static void deliver_oldest(struct order *order, u64 limit)
 	struct run *run = head.run;
 	struct block *block = run->block;
 	u64 safe = safe_until(order, limit);
+	bool is_last;
 
 	if (unlikely(!block->data))
 		reload(order, block);
-	do
-		deliver_next(order, &head, safe);
-	while (run->pos < run->end && head.time < safe);
+	do {
+		u64 time = head.time;
+		struct frame frame = take_next(order, &head, safe);
 
-	if (likely(run->pos < run->end)) {
-		heap_replace_top(order, head);
-	} else {
-		heap_replace_top(order, order->heads[--order->nr_runs]);
+		/* Sort the heap first: the CPU can finish that while it delivers. */
+		is_last = run->pos == run->end || head.time >= safe;
+		if (is_last)
+			heap_replace_top(order, run->pos < run->end ? head :
+						order->heads[--order->nr_runs]);
+		deliver(order, &frame, time);
+	} while (!is_last);
+
+	if (unlikely(run->pos == run->end)) {
 		free(run);
 		if (!--block->nr_runs && block != order->block) {
 			release(order, block);
