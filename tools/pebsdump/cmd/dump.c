@@ -12,8 +12,9 @@ struct dump {
 
 static void print_record(struct consumer *consumer, const struct record *record)
 {
-	printer_print(&container_of(consumer, struct dump, consumer)->printer,
-		      record);
+	struct printer *printer = &container_of(consumer, struct dump, consumer)->printer;
+
+	printer->ops->print(printer, record);
 }
 
 static void flush_output(struct consumer *consumer)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CSV as in RFC 4180, with a header.  What a record lacks is an empty cell. */
-#include "out/printer.h"
+#include "out/memo.h"
 
 static void csv_begin(struct printer *printer)
 {
@@ -70,20 +70,19 @@ static char *csv_put_span(struct printer *printer, char *p,
 	return p;
 }
 
-static char *csv_end_line(struct printer *printer, char *p,
-			  const struct record *record)
+static void csv_print(struct printer *printer, const struct record *record)
 {
+	char *p = put_spans(printer, out_begin(printer->out), record, csv_put_span);
 	/* Readers skip a blank line, which would lose the row. */
 	bool blank = printer->fields.nr == 1 &&
 		     !(record->has & printer->fields.mask);
 
-	return stpcpy(p - 1, blank ? "\"\"\n" : "\n");
+	out_end(printer->out, stpcpy(p - 1, blank ? "\"\"\n" : "\n"));
 }
 
 const struct printer_ops csv_printer = {
 	.capture_fields = FIELDS_FOR_PROGRAMS,
 	.buffer_fields = FIELDS_IN_BUFFER,
 	.begin = csv_begin,
-	.put_span = csv_put_span,
-	.end_line = csv_end_line,
+	.print = csv_print,
 };

@@ -2,7 +2,7 @@
 /* JSON Lines: one object for each record, without the keys that it lacks. */
 #include <stdio.h>
 
-#include "out/printer.h"
+#include "out/memo.h"
 
 static void json_begin(struct printer *printer)
 {
@@ -37,17 +37,19 @@ static char *json_put_span(struct printer *printer, char *p,
 	return p;
 }
 
-static char *json_end_line(struct printer *printer, char *p,
-			   const struct record *record)
+static void json_print(struct printer *printer, const struct record *record)
 {
-	return stpcpy(p - !!(record->has & printer->fields.mask), "}\n");
+	char *p = out_begin(printer->out);
+
+	*p = '{';
+	p = put_spans(printer, p + 1, record, json_put_span);
+	p -= !!(record->has & printer->fields.mask);	/* the last comma */
+	out_end(printer->out, stpcpy(p, "}\n"));
 }
 
 const struct printer_ops json_printer = {
 	.capture_fields = FIELDS_FOR_PROGRAMS,
 	.buffer_fields = FIELDS_IN_BUFFER,
-	.opening = '{',
 	.begin = json_begin,
-	.put_span = json_put_span,
-	.end_line = json_end_line,
+	.print = json_print,
 };

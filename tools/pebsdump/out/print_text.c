@@ -6,7 +6,7 @@
  */
 #include <stdio.h>
 
-#include "out/printer.h"
+#include "out/memo.h"
 
 #define PAD_ROOM	24
 
@@ -138,8 +138,9 @@ static noinline char *put_any(struct printer *printer, char *p,
 }
 
 /* The fields that are not remembered, yet are on most lines, have paths of their own. */
-static char *text_put_span(struct printer *printer, char *p, const struct printer_span *span,
-			   const struct record *record)
+static __always_inline char *text_put_span(struct printer *printer, char *p,
+					   const struct printer_span *span,
+					   const struct record *record)
 {
 	for (u64 left = record->has & span->fields & ~FIELDS_LARGE; left; left &= left - 1) {
 		enum field field = __builtin_ctzll(left);
@@ -159,20 +160,20 @@ static char *text_put_span(struct printer *printer, char *p, const struct printe
 	return p;
 }
 
-static char *text_end_line(struct printer *printer, char *p,
-			   const struct record *record)
+static void text_print(struct printer *printer, const struct record *record)
 {
+	char *p = put_spans(printer, out_begin(printer->out), record, text_put_span);
 	const struct printer_column *column = printer->columns;
 	u64 has = record->has & printer->fields.mask;
 
-	p -= !!(has & ~FIELDS_LARGE);
+	p -= !!(has & ~FIELDS_LARGE);	/* the last space */
 	for (u64 left = has & FIELDS_LARGE; unlikely(left);
 	     left &= ~column++->bit)
 		if (left & column->bit)
 			p = put_tree(printer, put_lead(p, &column->lead),
 				     record, column->field, TREE_LINES);
 	*p = '\n';
-	return p + 1;
+	out_end(printer->out, p + 1);
 }
 
 const struct printer_ops text_printer = {
@@ -182,6 +183,5 @@ const struct printer_ops text_printer = {
 	.buffer_fields = FIELDS_IN_BUFFER &
 			 ~(F(EXACT) | F(DATA_SRC) | F(FORMAT) | F(TRANSACTION)),
 	.begin = text_begin,
-	.put_span = text_put_span,
-	.end_line = text_end_line,
+	.print = text_print,
 };

@@ -47,25 +47,17 @@ struct printer {
  * struct printer_ops - a format
  * @capture_fields: the default fields for perf.data
  * @buffer_fields: those for a bare buffer
- * @opening:	the first character of each line, if there is one
  * @begin:	completes the columns, and writes any header
- * @put_span:	writes columns at @p, each with a separator after it
- * @end_line:	takes back the last separator, and ends the line
+ * @print:	writes a record
  */
 struct printer_ops {
 	u64 capture_fields;
 	u64 buffer_fields;
-	char opening;
 	void (*begin)(struct printer *printer);
-	char *(*put_span)(struct printer *printer, char *p,
-			  const struct printer_span *span,
-			  const struct record *record);
-	char *(*end_line)(struct printer *printer, char *p,
-			  const struct record *record);
+	void (*print)(struct printer *printer, const struct record *record);
 };
 
 void printer_begin(struct printer *printer);
-void printer_print(struct printer *printer, const struct record *record);
 void printer_end(struct printer *printer);
 
 extern const struct printer_ops text_printer, json_printer, csv_printer;
@@ -80,8 +72,10 @@ extern const struct printer_ops text_printer, json_printer, csv_printer;
 
 static inline char *put_lead(char *p, const struct lead *lead)
 {
+	char *end = p + lead->len;
+
 	memcpy(p, lead->text, LEAD_ROOM);
-	return p + lead->len;
+	return end;
 }
 
 /* Write a field of KIND_TREE at @p, and return the new position. */
