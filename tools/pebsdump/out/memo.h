@@ -29,9 +29,9 @@ struct memo {
 };
 
 /* How a format writes the columns of a span, each with a separator after it. */
-typedef char *put_span_fn(struct printer *printer, char *p,
-			  const struct printer_span *span,
-			  const struct record *record);
+typedef char *(*put_span_fn)(struct printer *printer, char *p,
+			     const struct printer_span *span,
+			     const struct record *record);
 
 /* The name of a thread is the one name whose text changes in place. */
 static inline struct memo_key task_key(const struct record *record)
@@ -77,7 +77,7 @@ static __always_inline char *put_remembered(struct printer *printer, char *p,
 					    const struct printer_span *span,
 					    const struct record *record,
 					    struct memo_key key, size_t slot,
-					    put_span_fn *put_span)
+					    put_span_fn put_span)
 {
 	struct memo *memo = &span->memos[slot];
 	const u64 *w = key.words, *m = memo->key.words;
@@ -105,7 +105,7 @@ static __always_inline char *put_remembered(struct printer *printer, char *p,
 /* Inline, so that each format has a copy with its @put_span built in. */
 static __always_inline char *put_spans(struct printer *printer, char *p,
 				       const struct record *record,
-				       put_span_fn *put_span)
+				       put_span_fn put_span)
 {
 	const struct printer_span *span = printer->spans, *end = span + printer->nr_spans;
 
