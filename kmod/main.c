@@ -6,6 +6,8 @@
 
 #include "pebs.h"
 
+#define PEBS_TSC_SHIFT	26
+
 struct pebs_machine pebs_machine __read_mostly;
 struct pebs_cpu __percpu *pebs_cpus __read_mostly;
 
@@ -69,7 +71,6 @@ static int __init pebs_probe_machine(void)
 		width = min_t(unsigned int, width, caps->fixed_width);
 	/* One bit for the sign, and one so that a late reload is no wrap. */
 	pebs_machine.max_period = BIT_ULL(min(width - 1, 46U)) - 1;
-	pebs_machine.tsc_mult = div_u64((u64)NSEC_PER_MSEC << PEBS_TSC_SHIFT, tsc_khz);
 	return 0;
 }
 
@@ -86,6 +87,8 @@ static int __init pebs_cpus_create(void)
 
 		cpu->id = id;
 		cpu->holds = PEBS_HOLD_OFFLINE;
+		cpu->out.header.tsc_mult = div_u64((u64)NSEC_PER_MSEC << PEBS_TSC_SHIFT, tsc_khz);
+		cpu->out.header.tsc_shift = PEBS_TSC_SHIFT;
 		pebs_timer_init(cpu);
 	}
 	return 0;

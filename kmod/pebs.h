@@ -349,17 +349,13 @@ struct pebs_cpu {
  * @counters:	of each kind of core; 0 until one of the kind has been online
  * @samplers:	likewise
  * @max_period:	the longest period that every counter can be given
- * @tsc_mult:	nanoseconds per TSC cycle, shifted left by PEBS_TSC_SHIFT
  */
 struct pebs_machine {
 	struct pebs_caps	caps;
 	u64			counters[PEBS_NR_KINDS];
 	u64			samplers[PEBS_NR_KINDS];
 	u64			max_period;
-	u32			tsc_mult;
 };
-
-#define PEBS_TSC_SHIFT		26
 
 /* main.c */
 extern struct pebs_machine pebs_machine;

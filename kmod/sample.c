@@ -18,6 +18,10 @@
 			 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER |	\
 			 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
 
+/* About 10 microseconds, which is ample for the slowest clock source. */
+#define CLOCK_GAP_CYCLES	32768
+#define CLOCK_TRIES		3
+
 /* No record says which mode a task's code is in, but its last entry does. */
 static unsigned long pebs_user_cs(void)
 {
@@ -43,6 +47,21 @@ static u64 pebs_fill_ids(struct pebs_cpu *cpu)
 	return FIELDS_IDS | PERF_SAMPLE_TID;
 }
 
+/*
+ * The kernel's own conversion of the TSC is not exported, and knows one clock
+ * only, so records are dated from a pair of readings. An SMI or a hypervisor
+ * that comes between the two would make every record late by its length.
+ */
+static void pebs_read_clocks(struct pebs_raw_header *header, struct perf_event *event)
+{
+	unsigned int tries = CLOCK_TRIES;
+
+	do {
+		header->tsc = rdtsc_ordered();
+		header->time = event->clock();
+	} while (unlikely(rdtsc() - header->tsc > CLOCK_GAP_CYCLES) && --tries);
+}
+
 /* Prepare for samples of the event on this counter. */
 void pebs_sample_begin(struct pebs_cpu *cpu, unsigned int slot)
 {
@@ -59,11 +78,7 @@ void pebs_sample_begin(struct pebs_cpu *cpu, unsigned int slot)
 	if (!(event->attr.sample_type & (PERF_SAMPLE_TIME | PERF_SAMPLE_RAW)))
 		return;
 
-	/* The kernel's own conversion is not exported, and knows one clock only. */
-	out->header.tsc_mult = pebs_machine.tsc_mult;
-	out->header.tsc_shift = PEBS_TSC_SHIFT;
-	out->header.tsc = rdtsc_ordered();
-	out->header.time = event->clock();
+	pebs_read_clocks(&out->header, event);
 	if (event->attr.sample_type & PERF_SAMPLE_RAW)
 		pebs_raw_begin(cpu);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Living beside the kernel's own driver, Intel PT, KVM, hotplug and suspend. */
+/* Living beside the kernel's own driver, Intel PT, KVM, SMIs, hotplug and suspend. */
 #include <pthread.h>
 #include <sched.h>
 
@@ -8,6 +8,8 @@
 #include "lib/work.h"
 
 #define STANDIN_RUN	"/sys/module/kvm_standin/parameters/run"
+#define STALL_EVENT	"/sys/module/stall_standin/parameters/event"
+#define STALL_MS	"/sys/module/stall_standin/parameters/stall_ms"
 
 static struct event ours(void)
 {
@@ -267,4 +269,38 @@ TEST(no_record_is_written_in_a_guest)
 TEST(nor_if_kvm_was_loaded_first)
 {
 	check_guest_is_spared(true);
+}
+
+TEST_IF(stall_in_a_drain_shifts_no_time, has_tsc)
+{
+	struct event event = event_of(LOADS, PERIOD, S_IP | S_TIME);
+	const long long stall = 200 * MS;
+	long long before, after;
+	long seen = 0;
+
+	need_lab();
+	CHECK_EQ(load_module(module_path("PEBS_STALL_KO")), 0);
+	write_number(FLUSH_MS, 500);
+	event.attr.use_clockid = 1;
+	event.attr.clockid = CLOCK_MONOTONIC_RAW;
+	event_open(&event, 0, -1);
+	CHECK_EQ(try_write_number(STALL_EVENT, event.fd), 0);
+	CHECK_EQ(try_write_number(STALL_MS, stall / MS), 0);
+
+	before = now_on(CLOCK_MONOTONIC_RAW);
+	event_enable(&event);
+	work_loads(20 * PERIOD);
+	after = now_on(CLOCK_MONOTONIC_RAW);
+	event_disable(&event);
+	CHECK_EQ(read_number(STALL_MS), 0);
+
+	for_each_sample(&event, sample) {
+		if (!work_at(work_loads_ip, sample.ip))
+			continue;
+		CHECK_RANGE(sample.time, before - stall / 100, after + stall / 100);
+		seen++;
+	}
+	CHECK_NEAR(seen, 20, 0);
+	event_close(&event);
+	CHECK_EQ(unload_module("stall_standin"), 0);
 }
