@@ -51,6 +51,8 @@ static struct line *find_line(struct line_counts *counts,
 			return NULL;
 		}
 		*group = ++counts->nr_groups;
+		/* It is clear already, but a page that is read first faults twice. */
+		counts->groups[*group * GROUP_LINES].samples = 0;
 	}
 	return &counts->groups[*group * GROUP_LINES + index % GROUP_LINES];
 }

@@ -18,10 +18,17 @@ static void prefer_huge_pages(u8 *slots, size_t size)
 			MADV_HUGEPAGE);
 }
 
+/*
+ * A page from calloc() that is probed before it is written faults twice, and the
+ * second fault interrupts the other threads.  GCC would turn memset() into calloc().
+ */
 static void allocate(struct hash *hash, unsigned int bits)
 {
-	hash->slots = ezalloc(hash->entry_size << bits);
-	prefer_huge_pages(hash->slots, hash->entry_size << bits);
+	size_t size = hash->entry_size << bits;
+
+	hash->slots = emalloc(size);
+	prefer_huge_pages(hash->slots, size);
+	explicit_bzero(hash->slots, size);
 	hash->mask = BIT_ULL(bits) - 1;
 	hash->shift = 64 - bits;
 }
