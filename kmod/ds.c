@@ -161,9 +161,12 @@ pebs_reject(struct pebs_cpu *cpu, const struct pebs_record *record)
 	u32 offset = record->data - cpu->ds.buffer;
 	u64 enabled = cpu->walk.enabled;
 
-	/* No record starts here: the index has slipped, and this is what is over. */
+	/*
+	 * No record starts here: the index has slipped, and this is what is over.
+	 * An adaptive record's IP lies so early that any slip could supply one.
+	 */
 	if (record->size < cpu->ds.stride && pebs_reason_is_gap(record->reason) &&
-	    (record->reason == PEBS_REASON_BAD_SIZE || !pebs_ds_written(&cpu->ds, offset))) {
+	    (cpu->caps.format >= PEBS_FORMAT_ADAPTIVE || !pebs_ds_written(&cpu->ds, offset))) {
 		pebs_book_gap(cpu, PEBS_GAP_INDEX);
 		return;
 	}

@@ -20,6 +20,7 @@
 void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
 		    u64 pebs_enable, bool compact)
 {
+	walk->first = NULL;
 	walk->at = NULL;
 	walk->end = NULL;
 	walk->format = format;
@@ -47,6 +48,18 @@ static enum pebs_reason lay_out_fixed(struct pebs_walk *walk, size_t left)
 	return PEBS_REASON_TRUNCATED;
 }
 
+/*
+ * The groups are set for the whole CPU, so one that writes others than it was
+ * asked for does so from the first record on. Further up, a new size is damage,
+ * or not a header at all behind an index that has slipped; to believe it would
+ * hide the records that it spans.
+ */
+static bool strays_from_stride(const struct pebs_walk *walk, size_t left)
+{
+	return walk->stride && walk->at != walk->first && left >= 8 &&
+	       pebs_load(walk->at) >> 48 != walk->stride;
+}
+
 static enum pebs_reason lay_out_adaptive(struct pebs_walk *walk, size_t left)
 {
 	enum pebs_reason reason;
@@ -54,6 +67,12 @@ static enum pebs_reason lay_out_adaptive(struct pebs_walk *walk, size_t left)
 	if (walk->shape && left >= walk->layout.size &&
 	    pebs_adaptive_shape(walk->at) == walk->shape)
 		return PEBS_REASON_NONE;
+
+	if (strays_from_stride(walk, left)) {
+		pebs_layout_clear(&walk->layout);
+		walk->shape = 0;
+		return PEBS_REASON_BAD_SIZE;
+	}
 
 	reason = pebs_layout_adaptive(&walk->layout, walk->at, left,
 				      walk->format, walk->compact);

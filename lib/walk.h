@@ -16,6 +16,7 @@ enum pebs_verdict {
 
 /**
  * struct pebs_walk - a position in a buffer of records
+ * @first:	the first record
  * @at:		the next record
  * @end:	first byte past the records
  * @format:	the record format
@@ -29,6 +30,7 @@ enum pebs_verdict {
  *		rejected as truncated or for its size
  */
 struct pebs_walk {
+	u8			*first;
 	u8			*at;
 	u8			*end;
 	unsigned int		format;
@@ -79,6 +81,7 @@ const char *pebs_reason_name(enum pebs_reason reason);
 static inline void pebs_walk_start(struct pebs_walk *walk, void *buffer,
 				   size_t size)
 {
+	walk->first = buffer;
 	walk->at = buffer;
 	walk->end = walk->at + size;
 }

@@ -264,6 +264,21 @@ TEST(broken_index_costs_no_record)
 	}
 }
 
+/* A late interrupt leaves time for records to be written out of step. */
+TEST(records_behind_a_slipped_index_are_counted)
+{
+	struct event event = event_of(INSTRUCTIONS ",batch=1", 128, S_IP);
+
+	inject(PMULAB_FAULT_INDEX_MISALIGNED, 100);
+	pmulab_set_fault(PMULAB_FAULT_LATE_NMI, 100);
+	event_start(&event);
+	work_loads(100000);
+	event_close(&event);
+	CHECK_GE(book("gaps_index"), 20);
+	CHECK_GE(since(PMULAB_RECORDS) - since(PMULAB_BROKEN), 100);
+	CHECK_EQ(book("found"), since(PMULAB_RECORDS));
+}
+
 static void check_books_under(enum pmulab_fault fault, const char *terms, bool kernel)
 {
 	struct event first = event_of(terms, 101, S_IP | S_TID | S_RAW);

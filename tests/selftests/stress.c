@@ -235,7 +235,6 @@ static long long run_round(unsigned int seed, long long end)
 {
 	long long written = model(PMULAB_RECORDS);
 	long long damage = model(PMULAB_DROPPED) + model(PMULAB_BROKEN);
-	long long slips = pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED);
 	pid_t workers[NR_WORKERS];
 
 	doing("seed %u", seed);
@@ -243,8 +242,6 @@ static long long run_round(unsigned int seed, long long end)
 	pmulab_seed(seed);
 	for (int fault = 0; fault < PMULAB_NR_FAULTS; fault++)
 		pmulab_set_fault(fault, 1 + random() % 10);
-	if (seed % 2)
-		pmulab_set_fault(PMULAB_FAULT_INDEX_MISALIGNED, 0);
 	write_number(BUDGET, 20);
 	make_templates();
 	books_mark();
@@ -263,12 +260,7 @@ static long long run_round(unsigned int seed, long long end)
 	CHECK_EQ(book("found"), book("delivered") + book("rejected") + book("filtered") +
 		 book("dropped"));
 	if (pmulab_present()) {
-		/*
-		 * What is written behind a slipped index can pass for an adaptive
-		 * record of another size, so every second round does without that.
-		 */
-		slips = has_sizes() ? pmulab_injected(PMULAB_FAULT_INDEX_MISALIGNED) - slips : 0;
-		CHECK_RANGE(book("found") - (model(PMULAB_RECORDS) - written), -slips, slips);
+		CHECK_EQ(book("found"), model(PMULAB_RECORDS) - written);
 		CHECK(book("gaps") || model(PMULAB_DROPPED) + model(PMULAB_BROKEN) == damage);
 	}
 	return book("found");

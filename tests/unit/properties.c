@@ -123,7 +123,8 @@ static void make_input(struct input *in, u64 seed, enum damage damage)
 	in->format = formats[roll(&dice) % ARRAY_SIZE(formats)];
 	in->enabled = enables[roll(&dice) % ARRAY_SIZE(enables)];
 	in->compact = in->format != ARCH && roll(&dice) % 4 == 0;
-	in->stride = roll(&dice) % 4 ? 0 : 64;
+	/* The sizes are mixed, which is sound only if none was asked for. */
+	in->stride = roll(&dice) % 4 || damage == NONE ? 0 : 64;
 	in->buf.size = 0;
 	if (damage == NOISE) {
 		in->buf.size = roll(&dice) % 1024;
@@ -247,6 +248,37 @@ static void random_bytes_are_accounted_for(void **state)
 	assert_int_equal(check_walks(NOISE), 0x13f);
 }
 
+/* Behind the slip, whatever a record holds is read as a header. */
+static void slipped_index_hides_no_record(void **state)
+{
+	static struct input in = { .format = 4, .enabled = 0x1, .stride = 64 };
+
+	for (u64 round = 0; round < ROUNDS; round++) {
+		u64 dice = in.seed = first_seed() + round;
+		unsigned int nr = 2 + roll(&dice) % 40, slip = 1 + roll(&dice) % (nr - 1);
+		struct pebs_record record;
+		struct pebs_walk walk;
+		unsigned int found = 0;
+		u8 *block;
+
+		in.buf.size = 0;
+		for (unsigned int n = 0; n < nr; n++) {
+			size_t at;
+
+			if (n == slip)
+				in.buf.size += 1 + roll(&dice) % 31;
+			at = add_record(&in.buf, in.format, 0x1);
+			for (size_t word = 8; word < in.stride; word += 8)
+				put(&in.buf, at + word, roll(&dice));
+		}
+		block = start(&walk, &in);
+		while (pebs_walk_next(&walk, &record))
+			found += record.size >= in.stride;
+		free(block);
+		check_row(in.seed, found, nr);
+	}
+}
+
 /* Return: how many records the fast walk stepped over. */
 static size_t check_skips(const struct input *in, u32 max)
 {
@@ -315,6 +347,7 @@ int main(void)
 		cmocka_unit_test(sound_buffers_have_no_gaps),
 		cmocka_unit_test(mutated_buffers_are_accounted_for),
 		cmocka_unit_test(random_bytes_are_accounted_for),
+		cmocka_unit_test(slipped_index_hides_no_record),
 		cmocka_unit_test(skipping_agrees_with_walking),
 		cmocka_unit_test(a_uniform_buffer_is_skipped_whole),
 	};

@@ -245,6 +245,31 @@ static void stride_passes_a_size_that_unknown_groups_excuse(void **state)
 	expect(walk, &buf, REJECTED(64, BAD_SIZE), OK(64, 0x1), REJECTED(56, TRUNCATED));
 }
 
+static void stride_outranks_a_size_that_would_hide_records(void **state)
+{
+	struct pebs_walk *walk = walk_of(4, 0x1);
+	struct buffer buf = {};
+
+	add_record(&buf, 4, 0x1);
+	put(&buf, add_record(&buf, 4, 0x1), 192ULL << 48 | 0x101);
+	add_record(&buf, 4, 0x1);
+	add_record(&buf, 4, 0x1);
+	walk->stride = 64;
+	expect(walk, &buf, OK(64, 0x1), REJECTED(64, BAD_SIZE), OK(64, 0x1), OK(64, 0x1));
+}
+
+/* R5 */
+static void stride_yields_to_a_cpu_that_adds_a_group(void **state)
+{
+	struct pebs_walk *walk = walk_of(4, 0x1);
+	struct buffer buf = {};
+
+	for (int n = 0; n < 3; n++)
+		add_adaptive(&buf, 0x101, 80, 0x1);
+	walk->stride = 64;
+	expect(walk, &buf, OK(80, 0x1), OK(80, 0x1), OK(80, 0x1));
+}
+
 static void sizes_may_differ_within_a_buffer(void **state)
 {
 	struct buffer buf = {};
@@ -372,6 +397,8 @@ int main(void)
 		cmocka_unit_test(rest_is_accounted_for_when_the_position_is_lost),
 		cmocka_unit_test(stride_passes_a_run_of_bad_sizes),
 		cmocka_unit_test(stride_passes_a_size_that_unknown_groups_excuse),
+		cmocka_unit_test(stride_outranks_a_size_that_would_hide_records),
+		cmocka_unit_test(stride_yields_to_a_cpu_that_adds_a_group),
 		cmocka_unit_test(sizes_may_differ_within_a_buffer),
 		cmocka_unit_test(retire_latency_never_discards),
 		cmocka_unit_test(unknown_group_bits_never_discard),
