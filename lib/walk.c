@@ -48,16 +48,34 @@ static enum pebs_reason lay_out_fixed(struct pebs_walk *walk, size_t left)
 	return PEBS_REASON_TRUNCATED;
 }
 
+static bool record_starts_at(const struct pebs_walk *walk, size_t offset,
+			     size_t left)
+{
+	struct pebs_layout layout;
+
+	if (offset < PEBS_MIN_RECORD_SIZE || offset % 8 || offset >= left)
+		return false;
+	return !pebs_layout_adaptive(&layout, walk->at + offset, left - offset,
+				     walk->format, false) && !layout.unknown;
+}
+
 /*
  * The groups are set for the whole CPU, so one that writes others than it was
  * asked for does so from the first record on. Further up, a new size is damage,
  * or not a header at all behind an index that has slipped; to believe it would
- * hide the records that it spans.
+ * hide the records that it spans. So is a first size that spans a faultless
+ * record just where the second was expected.
  */
 static bool strays_from_stride(const struct pebs_walk *walk, size_t left)
 {
-	return walk->stride && walk->at != walk->first && left >= 8 &&
-	       pebs_load(walk->at) >> 48 != walk->stride;
+	size_t size;
+
+	if (!walk->stride || left < 8)
+		return false;
+	size = pebs_load(walk->at) >> 48;
+	if (walk->at != walk->first)
+		return size != walk->stride;
+	return size > walk->stride && record_starts_at(walk, walk->stride, left);
 }
 
 static enum pebs_reason lay_out_adaptive(struct pebs_walk *walk, size_t left)
@@ -83,17 +101,6 @@ static enum pebs_reason lay_out_adaptive(struct pebs_walk *walk, size_t left)
 	walk->shape = reason || walk->layout.counters >= 0 ? 0 :
 		      pebs_adaptive_shape(walk->at);
 	return reason;
-}
-
-static bool record_starts_at(const struct pebs_walk *walk, size_t offset,
-			     size_t left)
-{
-	struct pebs_layout layout;
-
-	if (offset < PEBS_MIN_RECORD_SIZE || offset % 8 || offset >= left)
-		return false;
-	return !pebs_layout_adaptive(&layout, walk->at + offset, left - offset,
-				     walk->format, false) && !layout.unknown;
 }
 
 /*

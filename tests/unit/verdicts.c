@@ -258,6 +258,21 @@ static void stride_outranks_a_size_that_would_hide_records(void **state)
 	expect(walk, &buf, OK(64, 0x1), REJECTED(64, BAD_SIZE), OK(64, 0x1), OK(64, 0x1));
 }
 
+static void stride_outranks_a_first_size_that_would_hide_records(void **state)
+{
+	struct pebs_walk *walk = walk_of(4, 0x1);
+
+	walk->stride = 64;
+	for (u64 size = 72; size <= 256; size += 8) {
+		struct buffer buf = {};
+
+		put(&buf, add_record(&buf, 4, 0x1), size << 48 | 0x101);
+		for (int n = 0; n < 3; n++)
+			add_record(&buf, 4, 0x1);
+		expect(walk, &buf, REJECTED(64, BAD_SIZE), OK(64, 0x1), OK(64, 0x1), OK(64, 0x1));
+	}
+}
+
 /* R5 */
 static void stride_yields_to_a_cpu_that_adds_a_group(void **state)
 {
@@ -398,6 +413,7 @@ int main(void)
 		cmocka_unit_test(stride_passes_a_run_of_bad_sizes),
 		cmocka_unit_test(stride_passes_a_size_that_unknown_groups_excuse),
 		cmocka_unit_test(stride_outranks_a_size_that_would_hide_records),
+		cmocka_unit_test(stride_outranks_a_first_size_that_would_hide_records),
 		cmocka_unit_test(stride_yields_to_a_cpu_that_adds_a_group),
 		cmocka_unit_test(sizes_may_differ_within_a_buffer),
 		cmocka_unit_test(retire_latency_never_discards),
