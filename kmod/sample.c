@@ -18,7 +18,7 @@
 			 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER |	\
 			 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
 
-/* About 10 microseconds, which is ample for the slowest clock source. */
+/* About 10 microseconds, which is ample for any clock source in hardware. */
 #define CLOCK_GAP_CYCLES	32768
 #define CLOCK_TRIES		3
 
