@@ -1,22 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdint.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "util/hash.h"
+#include "util/heap.h"
 
 #define INITIAL_BITS	4
-#define HUGE_PAGE	(2 * SZ_1M)
-
-/* A large table is probed at random, so TLB misses would set its speed. */
-static void prefer_huge_pages(u8 *slots, size_t size)
-{
-	size_t skip = -(uintptr_t)slots % HUGE_PAGE;
-
-	if (size >= 2 * HUGE_PAGE)
-		madvise(slots + skip, (size - skip) & -HUGE_PAGE,
-			MADV_HUGEPAGE);
-}
 
 /*
  * A page from calloc() that is probed before it is written faults twice, and the
@@ -27,6 +15,7 @@ static void allocate(struct hash *hash, unsigned int bits)
 	size_t size = hash->entry_size << bits;
 
 	hash->slots = emalloc(size);
+	/* A large table is probed at random, so TLB misses would set its speed. */
 	prefer_huge_pages(hash->slots, size);
 	explicit_bzero(hash->slots, size);
 	hash->mask = BIT_ULL(bits) - 1;
