@@ -55,14 +55,31 @@ class Report(Case):
                                         "pid", "address", "period"),
                                  [(pid, hex(a), n) for (pid, a), n in best[:top or None]])
 
+    def test_ties_go_to_the_lower_address(self):
+        capture = Capture(Event(fields=MEMORY))
+        for n in range(200):
+            capture.sample(addr=BASE + n * 4096, period=5, time=1)
+        self.assertEqual(column(self.report("-n", 3, self.write(capture))["cache_lines"],
+                                "address"), [hex(BASE + n * 4096) for n in range(3)])
+
+    def test_a_mapping_from_another_ring_splits_a_row_of_samples(self):
+        for before in 1, 4, 9:
+            capture, at = self.loaded(Event(fields=MEMORY))
+            for n in range(10):
+                capture.sample(ip=at["inner"], time=100 + 2 * n, period=1)
+            capture.mmap("/other", BASE, 1 << 20, time=99 + 2 * before)
+            self.assertCountEqual(
+                column(self.report(self.write(capture))["functions"], "samples", "dso"),
+                [(before, str(self.dir / "a.so")), (10 - before, "/other")])
+
     def test_every_sample_reaches_the_counting_thread(self):
-        capture, batch = Capture(Event(fields=MEMORY)), 4096
-        for n in range(20 * batch):
+        capture, batch = Capture(Event(fields=MEMORY)), 16384
+        for n in range(6 * batch):
             capture.sample(addr=BASE + n // batch * 4096, period=1, time=1)
         for extra in 0, 1:
             pages = self.report("-n", 0, self.write(capture))["pages"]
             self.assertEqual(column(pages, "address", "samples"),
-                             [(hex(BASE + n * 4096), batch + extra * (n == 0)) for n in range(20)])
+                             [(hex(BASE + n * 4096), batch + extra * (n == 0)) for n in range(6)])
             capture.sample(addr=BASE, period=1, time=1)
 
     def test_latency_percentiles_by_level(self):

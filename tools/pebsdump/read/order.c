@@ -209,6 +209,10 @@ static struct frame take_next(struct order *order, struct head *head, u64 safe)
 	frame_advance(&frame, run->taken);
 	/* The CPU does not see a stream in runs that take turns. */
 	__builtin_prefetch(frame.data + 4 * CACHE_LINE);
+	/* Unless runs take turns, most trains go whole, and their last sample tells. */
+	if (order->samples_commute && frame.count > 1 &&
+	    sample_time(order, &frame, frame.count - 1) < safe)
+		count = frame.count;
 	while (count < frame.count && (head->time = sample_time(order, &frame, count)) < safe)
 		count++;
 	run->taken += count;

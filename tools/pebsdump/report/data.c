@@ -212,8 +212,11 @@ static void rank_page(const struct lines *lines, const struct line_page *page,
 
 		if (!line)
 			continue;
+		tally_add(&sum.counted.tally,
+			  &(struct tally){ line->samples, line->period, line->latency });
+		if (ranking_would_drop(cache_lines, line->period))
+			continue;
 		row = line_row(page, i, line);
-		tally_add(&sum.counted.tally, &row.counted.tally);
 		ranking_offer(cache_lines, &row);
 	}
 	ranking_offer(pages, &sum);

@@ -19,8 +19,8 @@
 #define PAGE_SHIFT	12
 #define PAGE_LINES	(1 << (PAGE_SHIFT - LINE_SHIFT))
 #define GROUP_LINES	8
-#define LINE_BATCH	4096
-#define LINE_BATCHES	16
+#define LINE_BATCH	16384	/* waking the other thread is dear */
+#define LINE_BATCHES	4
 #define LINE_AHEAD	16
 
 /* A thread that touched a line, in one word; 0 for none. */

@@ -33,6 +33,12 @@ struct ranking {
 	struct counted bar;	/* the best that has been dropped */
 };
 
+/* If true, there is no need to make an entry and offer it. */
+static inline bool ranking_would_drop(const struct ranking *ranking, u64 period)
+{
+	return period < ranking->bar.tally.period;
+}
+
 void ranking_offer(struct ranking *ranking, const void *entry);
 void ranking_offer_all(struct ranking *ranking, const struct hash *entries);
 const void *ranking_next(struct ranking *ranking, const void *previous);
