@@ -49,6 +49,7 @@ enum pmulab_fault {
 	PMULAB_FAULT_EMPTY_INTERRUPT,
 	PMULAB_FAULT_LATE_NMI,
 	PMULAB_FAULT_DOUBLE_NMI,
+	PMULAB_FAULT_LATE_RELOAD,
 	PMULAB_NR_FAULTS
 };
 
@@ -69,7 +70,7 @@ static inline const char *pmulab_fault_name(unsigned int fault)
 		"zero-status", "multi-status", "overshoot", "full",
 		"late-record", "index-misaligned", "index-wild", "size-zero",
 		"size-odd", "size-huge", "garbage", "empty-interrupt",
-		"late-nmi", "double-nmi",
+		"late-nmi", "double-nmi", "late-reload",
 	};
 
 	return fault < PMULAB_NR_FAULTS ? names[fault] : 0;

@@ -198,7 +198,8 @@ static void count(struct pmu *pmu, u64 counters)
 			continue;
 
 		pmu->total[PMULAB_EVENTS]++;
-		if (unlikely(fault_percent[PMULAB_FAULT_LATE_RECORD]))
+		if (unlikely(fault_percent[PMULAB_FAULT_LATE_RECORD] |
+			     fault_percent[PMULAB_FAULT_LATE_RELOAD]))
 			s->last_event[i] = pmu->now;
 
 		counter->value = (counter->value + 1) & COUNTER_MASK;

@@ -5,6 +5,7 @@
 
 #define MAX_OVERSHOOT		20	/* records */
 #define MAX_RECORD_DELAY	8	/* instructions */
+#define MAX_RELOAD_DELAY	64	/* instructions */
 #define UNTIL_FULL		UINT_MAX
 
 static u64 threshold_bit(void)
@@ -204,26 +205,48 @@ void pebs_stopped(struct pmu *pmu, u64 counters)
 {
 	struct pmu_state *s = &pmu->s;
 	unsigned int counter;
+	bool reloads;
 
-	if (s->late_record.delay || !fault_due(PMULAB_FAULT_LATE_RECORD))
+	if (s->late_record.delay)
+		return;
+	reloads = fault_due(PMULAB_FAULT_LATE_RELOAD);
+	if (!reloads && !fault_due(PMULAB_FAULT_LATE_RECORD))
 		return;
 
 	counter = random_counter(counters);
 	if (!s->last_event[counter].events)
 		return;
 	s->late_record.counter = counter;
-	s->late_record.delay = fault_between(1, MAX_RECORD_DELAY);
+	s->late_record.reloads = reloads;
+	s->late_record.delay = fault_between(1, reloads ? MAX_RELOAD_DELAY : MAX_RECORD_DELAY);
 	s->has_deferred = true;
 }
 
-/* The record repeats the counter's last event, and leaves its value alone. */
+/* Count the events that are left until the trigger. Return false if none will come. */
+static bool run_to_trigger(struct pmu *pmu, unsigned int counter)
+{
+	u64 *value = &pmu->s.counter[counter].value;
+	u64 left = -*value & COUNTER_MASK, bit = BIT_ULL(counter);
+
+	if (!(pmu->s.armed & bit) && (!left || left > COUNTER_MASK / 2))
+		return false;
+	pmu->total[PMULAB_EVENTS] += left + !(pmu->core->pdist & bit);
+	*value = !(pmu->core->pdist & bit);
+	pmu->s.armed &= ~bit;
+	return true;
+}
+
+/* The record repeats the counter's last event. */
 static void write_late_record(struct pmu *pmu)
 {
 	unsigned int counter = pmu->s.late_record.counter;
 	struct retired *insn = &pmu->s.last_event[counter];
+	bool reloads = pmu->s.late_record.reloads;
 
-	fault_injected[PMULAB_FAULT_LATE_RECORD]++;
-	write_record(pmu, BIT_ULL(counter), 0, insn);
+	if (reloads && !run_to_trigger(pmu, counter))
+		return;
+	fault_injected[reloads ? PMULAB_FAULT_LATE_RELOAD : PMULAB_FAULT_LATE_RECORD]++;
+	write_record(pmu, BIT_ULL(counter), reloads ? BIT_ULL(counter) : 0, insn);
 	insn->events = 0;
 }
 
@@ -252,6 +275,8 @@ bool pebs_run_deferred(struct pmu *pmu)
 {
 	struct pmu_state *s = &pmu->s;
 
+	if (s->late_record.reloads && !(s->sampling & BIT_ULL(s->late_record.counter)))
+		s->late_record.delay = 0;
 	if (s->late_record.delay && !--s->late_record.delay)
 		write_late_record(pmu);
 	if (s->empty_interrupt)

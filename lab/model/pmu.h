@@ -134,6 +134,7 @@ struct pmu_state {
 	struct {
 		unsigned int delay;
 		unsigned int counter;
+		bool reloads;
 	} late_record;
 	struct retired last_event[NR_COUNTERS];
 };

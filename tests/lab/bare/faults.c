@@ -101,6 +101,10 @@ static void test_timing_faults(void)
 	check(injected == 1 && rig_records() == 2 && rig_status(1) == BIT(COUNTER),
 	      "late-record writes one after the stop");
 
+	provoke(PMULAB_FAULT_LATE_RELOAD, 100, 1);
+	check(injected == 1 && rig_records() == 2 && rig_total(PMULAB_EVENTS) == 2 * (PERIOD + 1),
+	      "late-reload counts on to a record after the stop");
+
 	provoke(PMULAB_FAULT_DOUBLE_NMI, 1, 1);
 	check(injected == 1 && rig.nmis == 2, "double-nmi interrupts twice");
 
