@@ -224,16 +224,20 @@ static void pebs_catch_up(struct pebs_cpu *cpu, unsigned int slot)
 }
 
 static void pebs_update_sampling(struct pebs_cpu *cpu, unsigned int slot,
-				 bool overrun)
+				 u32 judged, bool overrun)
 {
 	struct pebs_counter *counter = &cpu->counters[slot];
 	u64 lap = counter->period + !(counter->enc->prompt & BIT_ULL(slot));
 	s64 value = pebs_read(cpu, slot);
 	s64 delta = value - counter->value + counter->reloads * lap;
 
-	/* A record that named no counter, or the wrong one, hid a reload. */
-	if (unlikely(delta < 0))
+	if (unlikely(delta < 0)) {
+		/* The drain has yet to meet this reload's record, and will be back. */
+		if (pebs_ds_beyond(cpu, judged))
+			return;
+		/* A record that named no counter, or the wrong one, hid it. */
 		delta = max_t(s64, delta + lap, 0);
+	}
 	local64_add(delta, &counter->event->count);
 	counter->value = value;
 	counter->drained = counter->reloads;
@@ -257,15 +261,16 @@ bool pebs_counters_overflowed(struct pebs_cpu *cpu)
 
 /**
  * pebs_counters_update() - bring the counts of all running events up to date
- * @cpu:	this CPU, with the records in the buffer counted as reloads
+ * @cpu:	this CPU
+ * @judged:	how far the records in the buffer have been counted as reloads
  * @overrun:	the buffer may have refused records
  */
-void pebs_counters_update(struct pebs_cpu *cpu, bool overrun)
+void pebs_counters_update(struct pebs_cpu *cpu, u32 judged, bool overrun)
 {
 	unsigned int slot;
 
 	pebs_for_each_slot(slot, rest, cpu->sampling)
-		pebs_update_sampling(cpu, slot, overrun || cpu->budget.throttled);
+		pebs_update_sampling(cpu, slot, judged, overrun || cpu->budget.throttled);
 
 	pebs_for_each_slot(slot, rest, cpu->running & ~cpu->sampling) {
 		struct pebs_counter *counter = &cpu->counters[slot];

@@ -136,6 +136,14 @@ static bool pebs_ds_credible(const struct pebs_ds *ds, u32 from, u64 top)
 	       pebs_ds_written(ds, top - ds->stride);
 }
 
+/* Whether the CPU has written records from @offset on, by now. */
+bool pebs_ds_beyond(const struct pebs_cpu *cpu, u32 offset)
+{
+	u64 top = READ_ONCE(cpu->ds.area->index) - cpu->ds.base;
+
+	return top != offset && pebs_ds_credible(&cpu->ds, offset, top);
+}
+
 /* Without an index, the records still show how far the CPU has got. */
 static u32 pebs_ds_find_top(const struct pebs_ds *ds, u32 from)
 {
@@ -200,11 +208,11 @@ static void pebs_accept(struct pebs_cpu *cpu, const struct pebs_record *record,
 }
 
 static __always_inline void
-pebs_finish(struct pebs_cpu *cpu, unsigned int nr_runs, bool overrun)
+pebs_finish(struct pebs_cpu *cpu, unsigned int nr_runs, u32 judged, bool overrun)
 {
 	/* An interrupt leaves the reloads to add up, unless the counts are needed now. */
 	if (!cpu->out.iregs || overrun || cpu->eager)
-		pebs_counters_update(cpu, overrun);
+		pebs_counters_update(cpu, judged, overrun);
 	if (nr_runs)
 		pebs_deliver(cpu, nr_runs);
 }
@@ -234,7 +242,7 @@ static bool pebs_process(struct pebs_cpu *cpu, u32 from, u32 top, bool overrun)
 
 		/* The second pass takes records of one layout at a time. */
 		if (unlikely(nr_runs && walk->shape != shape)) {
-			pebs_finish(cpu, nr_runs, false);
+			pebs_finish(cpu, nr_runs, record.data - cpu->ds.buffer, false);
 			nr_runs = 0;
 		}
 		if (!nr_runs) {
@@ -243,7 +251,7 @@ static bool pebs_process(struct pebs_cpu *cpu, u32 from, u32 top, bool overrun)
 		}
 		pebs_accept(cpu, &record, &runs[nr_runs++]);
 	}
-	pebs_finish(cpu, nr_runs, overrun || !regular);
+	pebs_finish(cpu, nr_runs, top, overrun || !regular);
 	return regular;
 }
 
@@ -301,8 +309,10 @@ void pebs_drain(struct pebs_cpu *cpu, struct pt_regs *iregs)
 
 	cpu->ds.drained = rdtsc();
 	if (pebs_ds_empty(cpu)) {
-		pebs_counters_update(cpu, false);
-		return;
+		pebs_counters_update(cpu, 0, false);
+		/* A last record may have come in the meantime. */
+		if (likely(pebs_ds_empty(cpu)))
+			return;
 	}
 	cpu->out.iregs = iregs;
 	pebs_empty_buffer(cpu, cpu->pebs_enable);

@@ -411,7 +411,7 @@ void pebs_counter_halt(struct pebs_cpu *cpu, unsigned int slot);
 void pebs_counter_stop_later(struct pebs_cpu *cpu, struct perf_event *event);
 void pebs_counters_reap(struct pebs_cpu *cpu);
 bool pebs_counters_overflowed(struct pebs_cpu *cpu);
-void pebs_counters_update(struct pebs_cpu *cpu, bool overrun);
+void pebs_counters_update(struct pebs_cpu *cpu, u32 judged, bool overrun);
 void pebs_counter_follow_freq(struct pebs_cpu *cpu, unsigned int slot);
 void pebs_counters_clear(struct pebs_cpu *cpu);
 
@@ -425,6 +425,7 @@ void pebs_group_leave(struct pebs_event *pe);
 int pebs_ds_create(struct pebs_cpu *cpu);
 void pebs_ds_destroy(struct pebs_cpu *cpu);
 bool pebs_ds_empty(const struct pebs_cpu *cpu);
+bool pebs_ds_beyond(const struct pebs_cpu *cpu, u32 offset);
 void pebs_ds_set_period(struct pebs_cpu *cpu, unsigned int slot, u64 reset);
 void pebs_ds_set_groups(struct pebs_cpu *cpu, u32 groups);
 u32 pebs_ds_set_batch(struct pebs_cpu *cpu, u32 batch);

@@ -210,6 +210,26 @@ TEST(late_record_is_not_given_to_the_next_event)
 	CHECK_GE(book("delivered"), 900);
 }
 
+/* Some of the reloads come between a drain's reading of the index and of the counter. */
+TEST(late_reload_is_counted_once)
+{
+	struct event event = event_of(LOADS, PERIOD, S_IP);
+	long long late = pmulab_injected(PMULAB_FAULT_LATE_RELOAD);
+
+	inject(PMULAB_FAULT_LATE_RELOAD, 50);
+	event_start(&event);
+	for (int i = 0; i < 1000; i++) {
+		work_loads(PERIOD / 4);
+		event_count(&event);
+	}
+	clear_faults();
+	event_disable(&event);
+	CHECK_GE(pmulab_injected(PMULAB_FAULT_LATE_RELOAD) - late, 400);
+	/* One that follows the last drain before a task switch belongs to nobody. */
+	CHECK_NEAR(event_count(&event), since(PMULAB_EVENTS), 10);
+	CHECK_EQ(book("gaps"), 0);
+}
+
 /* The lab fails the run if the kernel reports an unknown NMI. */
 TEST(late_interrupt_is_claimed_after_its_cause_has_gone)
 {
