@@ -171,10 +171,12 @@ pebs_reject(struct pebs_cpu *cpu, const struct pebs_record *record)
 
 	/*
 	 * No record starts here: the index has slipped, and this is what is over.
-	 * An adaptive record's IP lies so early that any slip could supply one.
+	 * An adaptive record's IP lies so early that any slip could supply one, and
+	 * so could a record that has come since the index was read.
 	 */
 	if (record->size < cpu->ds.stride && pebs_reason_is_gap(record->reason) &&
-	    (cpu->caps.format >= PEBS_FORMAT_ADAPTIVE || !pebs_ds_written(&cpu->ds, offset))) {
+	    (cpu->caps.format >= PEBS_FORMAT_ADAPTIVE || !pebs_ds_written(&cpu->ds, offset) ||
+	     pebs_ds_beyond(cpu, offset + record->size))) {
 		pebs_book_gap(cpu, PEBS_GAP_INDEX);
 		return;
 	}
@@ -269,8 +271,10 @@ static void pebs_empty_buffer(struct pebs_cpu *cpu, u64 pebs_enable)
 	cpu->walk.stride = ds->stride;
 
 	/*
-	 * A stopped counter can still write one more record, so the index is
-	 * rewound only if it has not moved. Each turn starts further up.
+	 * A record can come at any moment: from a counter that has just stopped, or
+	 * one that the kernel's driver starts in an NMI. So only what lies below the
+	 * index is cleared, and then the index is rewound only if it has not moved.
+	 * Each turn starts further up.
 	 */
 	do {
 		index = READ_ONCE(ds->area->index);
@@ -283,17 +287,20 @@ static void pebs_empty_buffer(struct pebs_cpu *cpu, u64 pebs_enable)
 		if (unlikely(wild || full))
 			pebs_book_gap(cpu, wild ? PEBS_GAP_INDEX : PEBS_GAP_FULL);
 		regular &= pebs_process(cpu, done, top, wild || full);
+		if (unlikely(wild)) {
+			ds->soiled = ds->limit;
+			pebs_ds_wipe(ds);
+			pebs_ds_rewind(ds);
+			return;
+		}
+		if (likely(regular))
+			pebs_ds_consume(ds, top);
+		else
+			memset(ds->buffer, 0, top);
 		done = top;
-	} while (!wild && cmpxchg_local(&ds->area->index, index, ds->base) != index);
+	} while (cmpxchg_local(&ds->area->index, index, ds->base) != index);
 
 	ds->soiled = max(ds->soiled, top);
-	if (likely(regular && !wild)) {
-		pebs_ds_consume(ds, top);
-	} else {
-		ds->soiled = ds->limit;
-		pebs_ds_wipe(ds);
-		pebs_ds_rewind(ds);
-	}
 }
 
 /**
@@ -331,9 +338,26 @@ void pebs_drain(struct pebs_cpu *cpu, struct pt_regs *iregs)
  */
 void pebs_sweep(struct pebs_cpu *cpu)
 {
+	struct pebs_ds *ds = &cpu->ds;
+	u64 last;
+
 	cpu->out.iregs = NULL;
 	if (!pebs_ds_empty(cpu))
 		pebs_empty_buffer(cpu, 0);
-	if (cpu->ds.soiled)
-		pebs_ds_wipe(&cpu->ds);
+	if (!ds->soiled)
+		return;
+	pebs_ds_wipe(ds);
+	barrier();
+	if (likely(pebs_ds_empty(cpu)))
+		return;
+
+	/* One has come under the wipe, and needs an IP again to be counted. */
+	last = READ_ONCE(ds->area->index) - ds->base - ds->stride;
+	if (last <= ds->limit - ds->stride) {
+		last = rounddown(last, ds->stride);
+		if (!pebs_ds_written(ds, last))
+			pebs_store(ds->buffer + last + ds->ip_offset, 1);
+	}
+	pebs_empty_buffer(cpu, 0);
+	pebs_ds_wipe(ds);
 }

@@ -230,6 +230,45 @@ TEST(late_reload_is_counted_once)
 	CHECK_EQ(book("gaps"), 0);
 }
 
+static void check_record_in_drain(int slips, bool sweep)
+{
+	struct event neighbour = event_on_pmu("intel_pt", "pt=0", 0, 0);
+	struct event event = event_of(LOADS ",batch=1", 101, S_IP);
+	struct event other = event_of(BRANCHES, 0, 0);
+
+	doing("%d%% slips%s", slips, sweep ? ", with sweeps" : "");
+	event.ring_size = 0;
+	inject(PMULAB_FAULT_LATE_NMI, 100);
+	pmulab_set_fault(PMULAB_FAULT_LATE_RECORD, 50);
+	pmulab_set_fault(PMULAB_FAULT_INDEX_MISALIGNED, slips);
+	event_start(&event);
+	event_start(&neighbour);
+	event_open(&other, 0, -1);
+	for (int i = 0; i < 10000; i++) {
+		work_loads(50 + i % 100);
+		if (sweep)
+			ioctl(other.fd, i % 2 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+		else
+			event_count(&event);
+	}
+	event_close(&other);
+	event_close(&neighbour);
+	event_close(&event);
+	CHECK_GE(since(PMULAB_RECORDS), 10000);
+	CHECK_EQ(book("found"), since(PMULAB_RECORDS));
+}
+
+/*
+ * With an Intel PT event open, the kernel's driver starts all counters in each
+ * NMI. If that has interrupted a drain, a record can land at any point of it.
+ */
+TEST_IF(record_in_the_middle_of_a_drain_is_found, has_pt)
+{
+	check_record_in_drain(0, false);
+	check_record_in_drain(50, false);
+	check_record_in_drain(0, true);
+}
+
 /* The lab fails the run if the kernel reports an unknown NMI. */
 TEST(late_interrupt_is_claimed_after_its_cause_has_gone)
 {

@@ -168,11 +168,6 @@ TEST(watchdog_is_named_in_the_refusal)
 	check_samples(&event, 20);
 }
 
-static bool has_pt(void)
-{
-	return read_line("/sys/bus/event_source/devices/intel_pt/type");
-}
-
 /* Once the kernel's driver has used PEBS, its handler follows a NULL on our bit. */
 TEST_IF(intel_pt_wakes_the_other_nmi_handler, has_pt)
 {

@@ -198,6 +198,11 @@ bool has_load_latency(void)
 	return has_event("precise_load_latency");
 }
 
+bool has_pt(void)
+{
+	return read_line("/sys/bus/event_source/devices/intel_pt/type");
+}
+
 bool kernel_before(int major, int minor)
 {
 	struct utsname name;

@@ -55,6 +55,7 @@ bool has_sizes(void);
 bool has_groups(void);
 bool has_addresses(void);
 bool has_load_latency(void);
+bool has_pt(void);
 bool kernel_before(int major, int minor);
 /* The name of the kernel's own PMU for CPU 0. */
 const char *native_pmu(void);
