@@ -24,6 +24,9 @@ struct pebs_ds_area {
 /* Room above the threshold, for records that come before the interrupt does. */
 #define HEADROOM	16
 
+/* How often a sweep starts over for a record that has interrupted it. */
+#define SWEEP_TURNS	16
+
 static void pebs_ds_rewind(struct pebs_ds *ds)
 {
 	ds->area->base = ds->base;
@@ -121,10 +124,34 @@ static void pebs_ds_consume(struct pebs_ds *ds, u32 top)
 		pebs_store(ip, 0);
 }
 
-static void pebs_ds_wipe(struct pebs_ds *ds)
+/* The last resort: a record that comes meanwhile is lost, so book a gap first. */
+static void pebs_ds_reset(struct pebs_ds *ds)
 {
-	memset(ds->buffer, 0, ds->soiled);
+	memset(ds->buffer, 0, ds->limit);
 	ds->soiled = 0;
+	pebs_ds_rewind(ds);
+}
+
+/* Fails if the CPU has moved the index, by writing a record. */
+static bool pebs_ds_move(struct pebs_ds *ds, u64 from, u64 to)
+{
+	return cmpxchg_local(&ds->area->index, from, to) == from;
+}
+
+/* Clear out records that were out of step. The last may reach beyond @top. */
+static void pebs_ds_scrub(struct pebs_ds *ds, u32 top)
+{
+	u32 last = rounddown(top, ds->stride);
+	bool stump;
+
+	memset(ds->buffer, 0, top);
+	ds->soiled = ds->limit;
+
+	/* The IP is read first: with the index unmoved, it is no new record's. */
+	stump = pebs_ds_written(ds, last);
+	barrier();
+	if (stump && READ_ONCE(ds->area->index) == ds->base + top)
+		pebs_store(ds->buffer + last + ds->ip_offset, 0);
 }
 
 /* An index must be in bounds, and must not have jumped over whole records. */
@@ -141,7 +168,9 @@ bool pebs_ds_beyond(const struct pebs_cpu *cpu, u32 offset)
 {
 	u64 top = READ_ONCE(cpu->ds.area->index) - cpu->ds.base;
 
-	return top != offset && pebs_ds_credible(&cpu->ds, offset, top);
+	if (!pebs_ds_credible(&cpu->ds, offset, top))
+		return pebs_ds_written(&cpu->ds, offset);
+	return top != offset;
 }
 
 /* Without an index, the records still show how far the CPU has got. */
@@ -257,12 +286,13 @@ static bool pebs_process(struct pebs_cpu *cpu, u32 from, u32 top, bool overrun)
 	return regular;
 }
 
-static void pebs_empty_buffer(struct pebs_cpu *cpu, u64 pebs_enable)
+/* The records start at the offset @done. */
+static void pebs_empty_buffer(struct pebs_cpu *cpu, u32 done, u64 pebs_enable)
 {
 	struct pebs_ds *ds = &cpu->ds;
 	bool regular = true, wild, full;
-	u32 done = 0, top;
 	u64 index;
+	u32 top;
 
 	if (cpu->walk.format != cpu->caps.format || cpu->walk_enable != pebs_enable) {
 		pebs_walk_init(&cpu->walk, cpu->caps.format, pebs_enable, false);
@@ -274,7 +304,7 @@ static void pebs_empty_buffer(struct pebs_cpu *cpu, u64 pebs_enable)
 	 * A record can come at any moment: from a counter that has just stopped, or
 	 * one that the kernel's driver starts in an NMI. So only what lies below the
 	 * index is cleared, and then the index is rewound only if it has not moved.
-	 * Each turn starts further up.
+	 * Each turn starts further up. An index that is wild gives nothing to go by.
 	 */
 	do {
 		index = READ_ONCE(ds->area->index);
@@ -288,17 +318,15 @@ static void pebs_empty_buffer(struct pebs_cpu *cpu, u64 pebs_enable)
 			pebs_book_gap(cpu, wild ? PEBS_GAP_INDEX : PEBS_GAP_FULL);
 		regular &= pebs_process(cpu, done, top, wild || full);
 		if (unlikely(wild)) {
-			ds->soiled = ds->limit;
-			pebs_ds_wipe(ds);
-			pebs_ds_rewind(ds);
+			pebs_ds_reset(ds);
 			return;
 		}
 		if (likely(regular))
 			pebs_ds_consume(ds, top);
 		else
-			memset(ds->buffer, 0, top);
+			pebs_ds_scrub(ds, top);
 		done = top;
-	} while (cmpxchg_local(&ds->area->index, index, ds->base) != index);
+	} while (!pebs_ds_move(ds, index, ds->base));
 
 	ds->soiled = max(ds->soiled, top);
 }
@@ -322,10 +350,39 @@ void pebs_drain(struct pebs_cpu *cpu, struct pt_regs *iregs)
 			return;
 	}
 	cpu->out.iregs = iregs;
-	pebs_empty_buffer(cpu, cpu->pebs_enable);
+	pebs_empty_buffer(cpu, 0, cpu->pebs_enable);
 	/* An interrupt is charged as a whole. */
 	if (!iregs)
 		cpu->budget.debt += rdtsc() - cpu->ds.drained;
+}
+
+/*
+ * Zero a drained buffer, but never where the CPU would write next: the index is
+ * parked further up while the first records' places are cleared.
+ *
+ * Return: false if a record has come. It is whole, and has been dealt with.
+ */
+static bool pebs_wipe(struct pebs_cpu *cpu)
+{
+	struct pebs_ds *ds = &cpu->ds;
+	u32 park = HEADROOM * ds->stride;
+
+	if (ds->soiled > park) {
+		memset(ds->buffer + park, 0, ds->soiled - park);
+		ds->soiled = park;
+	}
+	if (!pebs_ds_move(ds, ds->base, ds->base + park)) {
+		pebs_empty_buffer(cpu, 0, 0);
+		return false;
+	}
+
+	memset(ds->buffer, 0, ds->soiled);
+	ds->soiled = 0;
+	if (!pebs_ds_move(ds, ds->base + park, ds->base)) {
+		pebs_empty_buffer(cpu, park, 0);
+		return false;
+	}
+	return true;
 }
 
 /**
@@ -338,26 +395,17 @@ void pebs_drain(struct pebs_cpu *cpu, struct pt_regs *iregs)
  */
 void pebs_sweep(struct pebs_cpu *cpu)
 {
-	struct pebs_ds *ds = &cpu->ds;
-	u64 last;
+	unsigned int turn;
 
 	cpu->out.iregs = NULL;
 	if (!pebs_ds_empty(cpu))
-		pebs_empty_buffer(cpu, 0);
-	if (!ds->soiled)
-		return;
-	pebs_ds_wipe(ds);
-	barrier();
-	if (likely(pebs_ds_empty(cpu)))
+		pebs_empty_buffer(cpu, 0, 0);
+	if (!cpu->ds.soiled)
 		return;
 
-	/* One has come under the wipe, and needs an IP again to be counted. */
-	last = READ_ONCE(ds->area->index) - ds->base - ds->stride;
-	if (last <= ds->limit - ds->stride) {
-		last = rounddown(last, ds->stride);
-		if (!pebs_ds_written(ds, last))
-			pebs_store(ds->buffer + last + ds->ip_offset, 1);
-	}
-	pebs_empty_buffer(cpu, 0);
-	pebs_ds_wipe(ds);
+	for (turn = 0; turn < SWEEP_TURNS; turn++)
+		if (pebs_wipe(cpu))
+			return;
+	pebs_book_gap(cpu, PEBS_GAP_INDEX);
+	pebs_ds_reset(&cpu->ds);
 }

@@ -7,7 +7,8 @@
 #include "lib/machine.h"
 #include "lib/work.h"
 
-#define NR	300
+#define NR		300
+#define PULL_BACK	"/sys/module/index_standin/parameters/pull_back"
 
 static long long marks[PMULAB_NR_TOTALS];
 
@@ -210,13 +211,14 @@ TEST(late_record_is_not_given_to_the_next_event)
 	CHECK_GE(book("delivered"), 900);
 }
 
-/* Some of the reloads come between a drain's reading of the index and of the counter. */
-TEST(late_reload_is_counted_once)
+static void check_late_reload(const char *terms, int wild)
 {
-	struct event event = event_of(LOADS, PERIOD, S_IP);
+	struct event event = event_of(terms, PERIOD, S_IP);
 	long long late = pmulab_injected(PMULAB_FAULT_LATE_RELOAD);
 
+	doing("%s, %d%% wild", terms, wild);
 	inject(PMULAB_FAULT_LATE_RELOAD, 50);
+	pmulab_set_fault(PMULAB_FAULT_INDEX_WILD, wild);
 	event_start(&event);
 	for (int i = 0; i < 1000; i++) {
 		work_loads(PERIOD / 4);
@@ -227,24 +229,37 @@ TEST(late_reload_is_counted_once)
 	CHECK_GE(pmulab_injected(PMULAB_FAULT_LATE_RELOAD) - late, 400);
 	/* One that follows the last drain before a task switch belongs to nobody. */
 	CHECK_NEAR(event_count(&event), since(PMULAB_EVENTS), 10);
-	CHECK_EQ(book("gaps"), 0);
+	CHECK_EQ(book("gaps"), since(PMULAB_BROKEN));
+	event_close(&event);
 }
 
-static void check_record_in_drain(int slips, bool sweep)
+/* Some of the reloads come between a drain's reading of the index and of the counter. */
+TEST(late_reload_is_counted_once)
+{
+	check_late_reload(LOADS, 0);
+	check_late_reload(LOADS ",batch=1", 100);
+}
+
+static void check_record_in_drain(enum pmulab_fault fault, int percent, bool sweep)
 {
 	struct event neighbour = event_on_pmu("intel_pt", "pt=0", 0, 0);
 	struct event event = event_of(LOADS ",batch=1", 101, S_IP);
 	struct event other = event_of(BRANCHES, 0, 0);
 
-	doing("%d%% slips%s", slips, sweep ? ", with sweeps" : "");
+	doing("%d%% %s%s", percent, pmulab_fault_name(fault), sweep ? ", with sweeps" : "");
 	event.ring_size = 0;
+	/* Counting in the kernel, each NMI can leave a record that raises the next. */
+	if (sweep) {
+		event.attr.exclude_kernel = 0;
+		event.attr.sample_period = 1009;
+	}
 	inject(PMULAB_FAULT_LATE_NMI, 100);
 	pmulab_set_fault(PMULAB_FAULT_LATE_RECORD, 50);
-	pmulab_set_fault(PMULAB_FAULT_INDEX_MISALIGNED, slips);
+	pmulab_set_fault(fault, percent);
 	event_start(&event);
 	event_start(&neighbour);
 	event_open(&other, 0, -1);
-	for (int i = 0; i < 10000; i++) {
+	for (int i = 0; i < (sweep ? 20000 : 10000); i++) {
 		work_loads(50 + i % 100);
 		if (sweep)
 			ioctl(other.fd, i % 2 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
@@ -256,6 +271,8 @@ static void check_record_in_drain(int slips, bool sweep)
 	event_close(&event);
 	CHECK_GE(since(PMULAB_RECORDS), 10000);
 	CHECK_EQ(book("found"), since(PMULAB_RECORDS));
+	if (!percent)
+		CHECK_EQ(book("gaps"), 0);
 }
 
 /*
@@ -264,9 +281,14 @@ static void check_record_in_drain(int slips, bool sweep)
  */
 TEST_IF(record_in_the_middle_of_a_drain_is_found, has_pt)
 {
-	check_record_in_drain(0, false);
-	check_record_in_drain(50, false);
-	check_record_in_drain(0, true);
+	check_record_in_drain(PMULAB_FAULT_INDEX_MISALIGNED, 0, false);
+	check_record_in_drain(PMULAB_FAULT_INDEX_MISALIGNED, 50, false);
+}
+
+TEST_IF(record_in_the_middle_of_a_sweep_is_found, has_pt)
+{
+	check_record_in_drain(PMULAB_FAULT_INDEX_WILD, 0, true);
+	check_record_in_drain(PMULAB_FAULT_INDEX_WILD, 50, true);
 }
 
 /* The lab fails the run if the kernel reports an unknown NMI. */
@@ -321,6 +343,45 @@ TEST(broken_index_costs_no_record)
 		CHECK_NEAR(since(PMULAB_RECORDS), NR, 10);
 		event_close(&event);
 	}
+}
+
+/* Return: false if a task switch had emptied the buffer by then. */
+static bool drain_short(struct event *event, int records, int bytes)
+{
+	long long end = model(PMULAB_RECORDS) + records;
+	bool pulled;
+
+	while (model(PMULAB_RECORDS) < end)
+		work_loads(PERIOD / 10);
+	pulled = !try_write_number(PULL_BACK, bytes);
+	event_count(event);
+	return pulled;
+}
+
+/* The second drain has no index to go by, and ends where the first left its stump. */
+TEST(record_that_was_cut_short_is_not_found_again)
+{
+	struct event event = event_of(LOADS ",batch=100", 100 * PERIOD, S_IP);
+	int cuts = 0, wild = 0;
+
+	inject(PMULAB_FAULT_INDEX_WILD, 0);
+	CHECK_EQ(load_module(module_path("PEBS_INDEX_KO")), 0);
+	event_start(&event);
+	for (int i = 0; i < 20; i++) {
+		cuts += drain_short(&event, 3, has_sizes() ? 16 : 100);
+		wild += drain_short(&event, 2, 1 << 20);
+	}
+	event_close(&event);
+	CHECK_EQ(unload_module("index_standin"), 0);
+
+	CHECK_GE(cuts, 10);
+	CHECK_GE(wild, 10);
+	CHECK_EQ(book("gaps"), cuts + wild);
+	CHECK_EQ(book("delivered") + book("filtered"), since(PMULAB_RECORDS) - cuts);
+	/* An adaptive stump is booked as a gap alone. */
+	CHECK_EQ(book("rejected"), has_sizes() ? 0 : cuts);
+	if (has_sizes())
+		expect_foreign_records();
 }
 
 /* A late interrupt leaves time for records to be written out of step. */
