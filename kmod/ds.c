@@ -124,11 +124,14 @@ static void pebs_ds_consume(struct pebs_ds *ds, u32 top)
 		pebs_store(ip, 0);
 }
 
-/* The last resort: a record that comes meanwhile is lost, so book a gap first. */
+/* The last resort. The CPU finds the buffer full meanwhile, so book a gap first. */
 static void pebs_ds_reset(struct pebs_ds *ds)
 {
+	WRITE_ONCE(ds->area->index, ds->base + ds->limit);
+	barrier();
 	memset(ds->buffer, 0, ds->limit);
 	ds->soiled = 0;
+	barrier();
 	pebs_ds_rewind(ds);
 }
 
@@ -138,20 +141,18 @@ static bool pebs_ds_move(struct pebs_ds *ds, u64 from, u64 to)
 	return cmpxchg_local(&ds->area->index, from, to) == from;
 }
 
-/* Clear out records that were out of step. The last may reach beyond @top. */
-static void pebs_ds_scrub(struct pebs_ds *ds, u32 top)
+/*
+ * Clear out records that were out of step.
+ *
+ * Return: false if the last was cut short, and its IP is still there beyond
+ * @top. The index is then at the limit, as only a reset can get at that safely.
+ */
+static bool pebs_ds_scrub(struct pebs_ds *ds, u32 top)
 {
-	u32 last = rounddown(top, ds->stride);
-	bool stump;
-
 	memset(ds->buffer, 0, top);
 	ds->soiled = ds->limit;
-
-	/* The IP is read first: with the index unmoved, it is no new record's. */
-	stump = pebs_ds_written(ds, last);
-	barrier();
-	if (stump && READ_ONCE(ds->area->index) == ds->base + top)
-		pebs_store(ds->buffer + last + ds->ip_offset, 0);
+	return !pebs_ds_written(ds, rounddown(top, ds->stride)) ||
+	       !pebs_ds_move(ds, ds->base + top, ds->base + ds->limit);
 }
 
 /* An index must be in bounds, and must not have jumped over whole records. */
@@ -304,7 +305,7 @@ static void pebs_empty_buffer(struct pebs_cpu *cpu, u32 done, u64 pebs_enable)
 	 * A record can come at any moment: from a counter that has just stopped, or
 	 * one that the kernel's driver starts in an NMI. So only what lies below the
 	 * index is cleared, and then the index is rewound only if it has not moved.
-	 * Each turn starts further up. An index that is wild gives nothing to go by.
+	 * Each turn starts further up. A wild or short index takes a reset instead.
 	 */
 	do {
 		index = READ_ONCE(ds->area->index);
@@ -317,14 +318,12 @@ static void pebs_empty_buffer(struct pebs_cpu *cpu, u32 done, u64 pebs_enable)
 		if (unlikely(wild || full))
 			pebs_book_gap(cpu, wild ? PEBS_GAP_INDEX : PEBS_GAP_FULL);
 		regular &= pebs_process(cpu, done, top, wild || full);
-		if (unlikely(wild)) {
+		if (likely(regular && !wild)) {
+			pebs_ds_consume(ds, top);
+		} else if (wild || !pebs_ds_scrub(ds, top)) {
 			pebs_ds_reset(ds);
 			return;
 		}
-		if (likely(regular))
-			pebs_ds_consume(ds, top);
-		else
-			pebs_ds_scrub(ds, top);
 		done = top;
 	} while (!pebs_ds_move(ds, index, ds->base));
 
@@ -357,10 +356,10 @@ void pebs_drain(struct pebs_cpu *cpu, struct pt_regs *iregs)
 }
 
 /*
- * Zero a drained buffer, but never where the CPU would write next: the index is
- * parked further up while the first records' places are cleared.
+ * Zero a drained buffer, keeping clear of the next HEADROOM records that the CPU
+ * would write: the index is parked further up while their places are cleared.
  *
- * Return: false if a record has come. It is whole, and has been dealt with.
+ * Return: false if a record has come. It has been dealt with.
  */
 static bool pebs_wipe(struct pebs_cpu *cpu)
 {
@@ -395,17 +394,20 @@ static bool pebs_wipe(struct pebs_cpu *cpu)
  */
 void pebs_sweep(struct pebs_cpu *cpu)
 {
+	struct pebs_ds *ds = &cpu->ds;
 	unsigned int turn;
 
 	cpu->out.iregs = NULL;
 	if (!pebs_ds_empty(cpu))
 		pebs_empty_buffer(cpu, 0, 0);
-	if (!cpu->ds.soiled)
+	/* An index that fell short has left records that no drain has seen. */
+	ds->soiled = pebs_ds_find_top(ds, ds->soiled);
+	if (!ds->soiled)
 		return;
 
 	for (turn = 0; turn < SWEEP_TURNS; turn++)
 		if (pebs_wipe(cpu))
 			return;
 	pebs_book_gap(cpu, PEBS_GAP_INDEX);
-	pebs_ds_reset(&cpu->ds);
+	pebs_ds_reset(ds);
 }

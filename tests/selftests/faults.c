@@ -384,6 +384,38 @@ TEST(record_that_was_cut_short_is_not_found_again)
 		expect_foreign_records();
 }
 
+static bool has_fixed_size(void)
+{
+	return !has_sizes();
+}
+
+/* The index hides the last record; the next event's drain, without one, ends there. */
+TEST_IF(record_beyond_the_index_is_not_given_to_the_next_event, has_fixed_size)
+{
+	struct event first = event_of(LOADS ",batch=100", 100 * PERIOD, S_IP), next = first;
+	int size = has_global_status() ? 192 : 200;
+	int hidden = 0, wild = 0;
+
+	inject(PMULAB_FAULT_INDEX_WILD, 0);
+	CHECK_EQ(load_module(module_path("PEBS_INDEX_KO")), 0);
+	expect_foreign_records();
+	event_open(&first, 0, -1);
+	event_open(&next, 0, -1);
+	for (int i = 0; i < 20; i++) {
+		event_enable(&first);
+		hidden += drain_short(&first, 3, size);
+		event_disable(&first);
+		event_enable(&next);
+		wild += drain_short(&next, 2, 1 << 20);
+		event_disable(&next);
+	}
+	CHECK_EQ(unload_module("index_standin"), 0);
+
+	CHECK_GE(hidden, 10);
+	CHECK_GE(wild, 10);
+	CHECK_EQ(event_drain(&next), 20 * 2);
+}
+
 /* A late interrupt leaves time for records to be written out of step. */
 TEST(records_behind_a_slipped_index_are_counted)
 {
