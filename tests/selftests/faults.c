@@ -252,6 +252,7 @@ static void check_record_in_drain(enum pmulab_fault fault, int percent, bool swe
 	if (sweep) {
 		event.attr.exclude_kernel = 0;
 		event.attr.sample_period = 1009;
+		write_number(BUDGET, 50);
 	}
 	inject(PMULAB_FAULT_LATE_NMI, 100);
 	pmulab_set_fault(PMULAB_FAULT_LATE_RECORD, 50);
@@ -259,7 +260,7 @@ static void check_record_in_drain(enum pmulab_fault fault, int percent, bool swe
 	event_start(&event);
 	event_start(&neighbour);
 	event_open(&other, 0, -1);
-	for (int i = 0; i < (sweep ? 20000 : 10000); i++) {
+	for (int i = 0; sweep ? since(PMULAB_RECORDS) < 40000 : i < 10000; i++) {
 		work_loads(50 + i % 100);
 		if (sweep)
 			ioctl(other.fd, i % 2 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
