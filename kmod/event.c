@@ -64,19 +64,19 @@ int pebs_refuse(int err, const char *why)
 
 static int pebs_check_terms(const struct perf_event_attr *attr)
 {
-	if (attr->config & ~(PEBS_CONFIG_MASK | pebs_term_mask(PEBS_TERM_GENERIC)) ||
-	    attr->config1 & ~pebs_term_mask(PEBS_TERM_FRONTEND) ||
-	    attr->config2 & ~(pebs_term_mask(PEBS_TERM_BATCH) | pebs_term_mask(PEBS_TERM_BULK) |
-			      pebs_term_mask(PEBS_TERM_COMPACT)))
+	if (attr->config & ~(PEBS_CONFIG_MASK | pebs_term_mask(PEBS_BITS_GENERIC)) ||
+	    attr->config1 & ~pebs_term_mask(PEBS_BITS_FRONTEND) ||
+	    attr->config2 & ~(pebs_term_mask(PEBS_BITS_BATCH) | pebs_term_mask(PEBS_BITS_BULK) |
+			      pebs_term_mask(PEBS_BITS_COMPACT)))
 		return pebs_refuse(-EINVAL,
 				   "the config has bits that belong to no term in format/");
 	if (!attr->sample_period)
 		return 0;
 
-	if ((pebs_term(attr, PEBS_TERM_BULK) || pebs_term(attr, PEBS_TERM_COMPACT)) &&
+	if ((pebs_term(attr, PEBS_BITS_BULK) || pebs_term(attr, PEBS_BITS_COMPACT)) &&
 	    !(attr->sample_type & PERF_SAMPLE_RAW))
 		return pebs_refuse(-EINVAL, "bulk=1 and compact=1 need raw samples; add -R");
-	if ((pebs_term(attr, PEBS_TERM_BULK) || pebs_term(attr, PEBS_TERM_BATCH) > 1) &&
+	if ((pebs_term(attr, PEBS_BITS_BULK) || pebs_term(attr, PEBS_BITS_BATCH) > 1) &&
 	    attr->sample_type & FIELDS_OF_DRAIN)
 		return pebs_refuse(-EINVAL,
 				   "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=");
@@ -159,7 +159,7 @@ static int pebs_encode_all(struct pebs_event *pe)
 	const struct perf_event_attr *attr = &pe->root->attr;
 	const struct pebs_request request = {
 		.config		= attr->config & PEBS_CONFIG_MASK,
-		.generic	= pebs_term(attr, PEBS_TERM_GENERIC),
+		.generic	= pebs_term(attr, PEBS_BITS_GENERIC),
 		.extra		= attr->config1,
 		.sampling	= attr->sample_period,
 		.distributed	= attr->precise_ip == PEBS_MAX_PRECISE,
@@ -207,9 +207,9 @@ static u32 pebs_choose_batch(const struct perf_event_attr *attr)
 	const struct pebs_caps *caps = &pebs_machine.caps;
 	u64 fields = attr->sample_type;
 
-	if (pebs_term(attr, PEBS_TERM_BATCH))
-		return pebs_term(attr, PEBS_TERM_BATCH);
-	if (pebs_term(attr, PEBS_TERM_BULK))
+	if (pebs_term(attr, PEBS_BITS_BATCH))
+		return pebs_term(attr, PEBS_BITS_BATCH);
+	if (pebs_term(attr, PEBS_BITS_BULK))
 		return PEBS_MAX_RECORDS;
 
 	if (attr->freq || (attr->wakeup_events && !attr->watermark))
@@ -260,8 +260,8 @@ static int pebs_decode(struct pebs_event *pe)
 	if (err || !is_sampling_event(event))
 		return err;
 
-	pe->bulk = pebs_term(&event->attr, PEBS_TERM_BULK);
-	pe->compact = pebs_term(&event->attr, PEBS_TERM_COMPACT);
+	pe->bulk = pebs_term(&event->attr, PEBS_BITS_BULK);
+	pe->compact = pebs_term(&event->attr, PEBS_BITS_COMPACT);
 	pe->bulk_bytes = PEBS_BULK_MAX;
 	pe->batch = pebs_choose_batch(&event->attr);
 	pe->groups = pebs_choose_groups(pe);

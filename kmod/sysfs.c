@@ -25,7 +25,7 @@ static ssize_t pebs_format_show(struct device *dev, struct device_attribute *att
 	return sysfs_emit(page, "%s:%u-%u\n", word, PEBS_TERM_LOW(term), PEBS_TERM_HIGH(term));
 }
 
-#define FORMAT(name, term)	PMU_EVENT_ATTR_ID(name, pebs_format_show, PEBS_TERM_##term)
+#define FORMAT(name, term)	PMU_EVENT_ATTR_ID(name, pebs_format_show, PEBS_BITS_##term)
 
 static struct attribute *pebs_format_attrs[] = {
 	FORMAT(event, EVENT),
@@ -44,7 +44,7 @@ static struct attribute *pebs_format_attrs[] = {
 
 static umode_t pebs_format_visible(struct kobject *kobj, struct attribute *attr, int i)
 {
-	if (pebs_id_of(attr) == PEBS_TERM_FRONTEND && pebs_machine.caps.format < 3)
+	if (pebs_id_of(attr) == PEBS_BITS_FRONTEND && pebs_machine.caps.format < 3)
 		return 0;
 	return attr->mode;
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * What the "pebs" PMU puts in PERF_SAMPLE_RAW.
+ * The event terms of the "pebs" PMU, and what it puts in PERF_SAMPLE_RAW:
  *
  *	struct pebs_raw_header		header_size bytes
  *	nr_records PEBS records		records_size bytes, oldest first
  *	__u64 repaired[]		only with PEBS_RAW_REPAIRED
+ *	__u64 phys[nr_records]		only with PEBS_RAW_PHYS_ADDR
  *
  * The header grows only at its end: find the records through header_size,
  * and ignore flags that you do not know. Everything is little-endian.
@@ -14,6 +15,25 @@
 
 #include <linux/types.h>
 
+/* Terms in perf_event_attr.config, as masks. */
+#define PEBS_TERM_EVENT		0x00000000000000ffULL	/* config:0-7 */
+#define PEBS_TERM_UMASK		0x000000000000ff00ULL	/* config:8-15 */
+#define PEBS_TERM_EDGE		0x0000000000040000ULL	/* config:18 */
+#define PEBS_TERM_INV		0x0000000000800000ULL	/* config:23 */
+#define PEBS_TERM_CMASK		0x00000000ff000000ULL	/* config:24-31 */
+#define PEBS_TERM_UMASK2	0x0000ff0000000000ULL	/* config:40-47 */
+#define PEBS_TERM_GENERIC	0xff00000000000000ULL	/* config:56-63 */
+
+/* Terms in config1. They overlap: the event decides which one applies. */
+#define PEBS_TERM_LDLAT		0x000000000000ffffULL	/* config1:0-15 */
+#define PEBS_TERM_FRONTEND	0x0000000000ffffffULL	/* config1:0-23 */
+#define PEBS_TERM_OFFCORE_RSP	0xffffffffffffffffULL	/* config1:0-63 */
+
+/* Terms in config2. */
+#define PEBS_TERM_BATCH		0x000000000000ffffULL	/* config2:0-15 */
+#define PEBS_TERM_BULK		0x0000000000010000ULL	/* config2:16 */
+#define PEBS_TERM_COMPACT	0x0000000000020000ULL	/* config2:17 */
+
 #define PEBS_RAW_MAGIC		0x53424550	/* "PEBS" */
 #define PEBS_RAW_VERSION	1
 
@@ -22,6 +42,7 @@
 /*
  * Registers are left out. A fixed record is then its struct pebs_fixed_tail;
  * an adaptive one lacks the GPR and XMM groups, whatever its own header says.
+ * An architectural one lacks them too, but its headers are corrected to match.
  */
 #define PEBS_RAW_COMPACT	0x02U
 /*
@@ -35,6 +56,11 @@
 #define PEBS_RAW_SCRUBBED	0x10U
 /* The CPU fills in the retire latency of adaptive records. */
 #define PEBS_RAW_RETIRE_LATENCY	0x20U
+/*
+ * The physical data address of each record, or 0, follows the records and the
+ * bitmap, if any. For bulk samples of an event with PERF_SAMPLE_PHYS_ADDR.
+ */
+#define PEBS_RAW_PHYS_ADDR	0x40U
 
 /**
  * struct pebs_raw_totals - the books of one root event on one CPU, from zero
@@ -55,7 +81,7 @@
  * were sampling on the CPU; one that is cleared out between two events is in
  * the CPU's books only. Rejected records, dropped records and skipped periods
  * also reach PERF_FORMAT_LOST, where a bulk sample that the ring dropped counts
- * as one.
+ * as all of its records.
  */
 struct pebs_raw_totals {
 	__u64	found;
@@ -80,7 +106,7 @@ struct pebs_raw_totals {
  * @version:	PEBS_RAW_VERSION; changes only if older readers would be misled
  * @header_size: offset of the first record from @size; a multiple of 8
  * @flags:	PEBS_RAW_*
- * @format:	PEBS record format, from IA32_PERF_CAPABILITIES
+ * @format:	PEBS record format, from IA32_PERF_CAPABILITIES; 15 is architectural
  * @counter:	the event's bit in a record's status; fixed counter n is 32 + n
  * @cpu_family:	as in /proc/cpuinfo
  * @cpu_model:	as in /proc/cpuinfo
@@ -90,10 +116,11 @@ struct pebs_raw_totals {
  * @cpu:	the CPU that wrote the records
  * @config:	event, umask, edge, inv and cmask as resolved for this core
  * @nr_records:	1, or up to a whole drain with PEBS_RAW_BULK
- * @records_size: bytes of records
+ * @records_size: bytes of records, which from format 6 on may differ in size
  * @tsc_mult:	see pebs_raw_time()
  * @tsc_shift:	see pebs_raw_time()
- * @enabled:	IA32_PEBS_ENABLE when the records were written
+ * @enabled:	the counters that had PEBS on when the records were written, as
+ *		in a record's status. Some may belong to other users of the PMU.
  * @period:	the sampling period of each record
  * @tsc:	the TSC at the drain
  * @time:	the event's clock at the drain, in nanoseconds
@@ -166,6 +193,19 @@ struct pebs_memory_group {
 	__u64	latency;
 	__u64	tsx;
 };
+
+/*
+ * The latency word, in core cycles. It means something only for the load and
+ * store latency events, and its packing depends on the core, not the format.
+ *
+ * Up to Ice Lake and Tremont it holds one number: the time until the data came.
+ * From Golden Cove (Alder Lake, Sapphire Rapids) and Gracemont on it holds two:
+ * that time, and the time that the whole instruction took. Other bits are
+ * reserved. libpebs knows which core is which.
+ */
+#define PEBS_LATENCY_WHOLE	0x00000000ffffffffULL	/* the older cores */
+#define PEBS_LATENCY_INSTR	0x000000000000ffffULL	/* the newer ones */
+#define PEBS_LATENCY_CACHE	0x0000ffff00000000ULL	/* likewise */
 
 /**
  * pebs_raw_time() - when a record was written, on the event's clock
