@@ -8,7 +8,7 @@ CFLAGS ?= -O2 -g
 override CFLAGS += -Wall -Wextra $(if $(WERROR),-Werror)
 override CPPFLAGS += -D_GNU_SOURCE -I$(top)/include/uapi -I$(top)/lab -I$(lib)
 
-sources := driver.c $(addprefix $(lib)/,check.c event.c machine.c work.c)
+sources := driver.c $(addprefix $(lib)/,check.c cpu.c event.c machine.c work.c)
 
 $(OUTPUT)/driver: $(sources) $(wildcard $(lib)/*.h)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -static -o $@ $(sources)

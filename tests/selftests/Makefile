@@ -6,7 +6,7 @@
 TEST_GEN_PROGS := sampling events counting fields attribution privilege faults \
 		  budget lifetime neighbours stress
 TEST_PROGS := parity.sh tools.sh
-TEST_GEN_FILES := workload exclusion loader first.so second.so
+TEST_GEN_FILES := workload cpu_has exclusion loader first.so second.so
 TEST_FILES := lib.sh settings config
 
 OUTPUT ?= .
@@ -23,7 +23,8 @@ override LDFLAGS += -static -Wl,--eh-frame-hdr
 programs := $(addprefix $(OUTPUT)/,$(TEST_GEN_PROGS))
 files := $(addprefix $(OUTPUT)/,$(TEST_GEN_FILES))
 library := $(patsubst lib/%.c,$(OUTPUT)/%.lib.o,$(wildcard lib/*.c))
-headers := $(wildcard lib/*.h) $(top)/include/uapi/linux/pebs.h $(top)/lab/pmulab.h
+headers := $(wildcard lib/*.h) standin/kvm_standin.h \
+	   $(top)/include/uapi/linux/pebs.h $(top)/lab/pmulab.h
 
 all: $(programs) $(files)
 
@@ -36,7 +37,7 @@ $(programs): $(OUTPUT)/%: %.c $(library) $(headers)
 $(OUTPUT)/workload: workload.c $(OUTPUT)/work.lib.o $(headers)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(OUTPUT)/work.lib.o
 
-$(OUTPUT)/exclusion: exclusion.c $(library) $(headers)
+$(OUTPUT)/cpu_has $(OUTPUT)/exclusion: $(OUTPUT)/%: %.c $(library) $(headers)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(filter-out %/harness.lib.o,$(library))
 
 $(OUTPUT)/loader: loader.c

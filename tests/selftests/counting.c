@@ -127,43 +127,46 @@ TEST(period_can_be_changed)
 }
 
 /*
- * Return: the thousandths of that second in which the work ran. A virtual CPU's
- * clock goes on while its host has other things to do.
+ * A virtual CPU's clock goes on while its host has other things to do, so work
+ * until a whole second has been spent on it.
+ *
+ * Return: the milliseconds that this took by the clock.
  */
 static long work_for_a_second(void)
 {
-	long long last = now_on(CLOCK_THREAD_CPUTIME_ID), end = last + 1000 * MS, ran = 0;
+	long long start = now_on(CLOCK_THREAD_CPUTIME_ID), last = start, ran = 0;
 
-	while (last < end) {
+	while (ran < 1000 * MS) {
 		long long now;
 
 		work_loads(2000);
 		now = now_on(CLOCK_THREAD_CPUTIME_ID);
 		ran += now - last < 2 * MS ? now - last : 0;
 		last = now;
+		CHECK_LE(now - start, 30000 * MS);
 	}
-	return ran / MS;
+	return (last - start) / MS;
 }
 
 static void check_frequency(const char *terms, u64 fields)
 {
 	struct event event = event_of(terms, 1000, fields | PERF_SAMPLE_PERIOD);
 	long long periods = 0;
-	long records = 0, ran;
+	long records = 0, took;
 
 	doing("%s", terms);
 	event.attr.freq = 1;
 	event_start(&event);
-	ran = work_for_a_second();
+	took = work_for_a_second();
 	event_disable(&event);
 
 	for_each_sample(&event, sample) {
 		records += sample.raw ? sample.raw->nr_records : 1;
 		periods += sample.period;
 	}
-	note("%s: %ld records at 1000 Hz in the first second, of which %ld ms ran", terms,
-	     records, ran);
-	CHECK_RANGE(records, 1 + ran * 3 / 4, 1250);
+	note("%s: %ld records at 1000 Hz in a second of work, which took %ld ms", terms,
+	     records, took);
+	CHECK_RANGE(records, 750, took * 5 / 4);
 	CHECK_NEAR(periods, event_count(&event), 50);
 	event_close(&event);
 }

@@ -8,16 +8,6 @@
 #include "lib/machine.h"
 #include "lib/work.h"
 
-static bool has_names(void)
-{
-	return !is_model("unknown");
-}
-
-static bool is_unknown(void)
-{
-	return is_model("unknown");
-}
-
 static bool is_early(void)
 {
 	return !has_sizes();
@@ -51,27 +41,38 @@ static void check_named_event(const char *name, int cpu)
 	event_close(&event);
 }
 
-/* The first and the last CPU are of different kinds on a hybrid part. */
-TEST_IF(every_named_event_samples, has_names)
+TEST(named_events_are_those_of_this_cpu)
 {
 	DIR *dir = opendir(PMU_DIR "/events");
 	struct dirent *file;
-	int names = 0;
 
-	work_misses(1);
-	while ((file = readdir(dir))) {
-		if (*file->d_name == '.')
-			continue;
-		check_named_event(file->d_name, 0);
-		check_named_event(file->d_name, nr_cpus() - 1);
-		names++;
+	for (const char * const *name = event_names; *name; name++) {
+		doing("%s", *name);
+		CHECK_EQ(!!read_line(PMU_DIR "/events/%s", *name), has_event(*name));
 	}
-	CHECK_GE(names, 10);
+	/* Some kernels hide the directory when it is empty. */
+	while (dir && (file = readdir(dir))) {
+		doing("%s", file->d_name);
+		CHECK(*file->d_name == '.' || has_event(file->d_name));
+	}
 }
 
-TEST_IF(unknown_model_has_no_names, is_unknown)
+TEST_IF(caps_are_those_of_this_cpu, has_capabilities_msr)
 {
-	CHECK(!has_event("precise_loads"));
+	CHECK_EQ(read_number(PMU_DIR "/caps/pebs_format"), pebs_format());
+	CHECK_EQ(read_number(PMU_DIR "/caps/adaptive"), has_groups());
+}
+
+/* The first and the last CPU are of different kinds on a hybrid part. */
+TEST_IF(every_named_event_samples, has_names)
+{
+	work_misses(1);
+	for (const char * const *name = event_names; *name; name++) {
+		if (!has_event(*name))
+			continue;
+		check_named_event(*name, 0);
+		check_named_event(*name, nr_cpus() - 1);
+	}
 }
 
 static void check_refusal(struct event event, int err, const char *text)

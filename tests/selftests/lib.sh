@@ -53,14 +53,19 @@ fail()
 	exit 1
 }
 
-has_addresses()
+# cpu_has FEATURE: see cpu_has.c. With no answer the test fails.
+cpu_has()
 {
-	(($(cat $pmu/caps/pebs_format) < 4 || $(cat $pmu/caps/adaptive)))
+	local status=0
+
+	"${workload%/*}/cpu_has" "$1" || status=$?
+	((status <= 1)) || fail "cannot tell whether the CPU has $1"
+	return $status
 }
 
-has_event()
+need()
 {
-	[ -e "$pmu/events/$1" ]
+	cpu_has "$1" || skip "only if has_$1()"
 }
 
 # Build IDs and BPF events cost far more than the recording does.

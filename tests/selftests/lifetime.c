@@ -224,13 +224,13 @@ TEST(open_event_pins_the_module)
 /* On 6.1 the task's context would point into the module when it woke. */
 TEST(task_wakes_after_unload)
 {
-	const char *path = module_path("PEBS_KO");
 	struct event event = event_of(LOADS, PERIOD, S_IP);
 	struct event keep = { .attr = { .type = PERF_TYPE_SOFTWARE, .size = sizeof(keep.attr) } };
 	int wake[2];
 	pid_t child;
 	char byte;
 
+	module_path("PEBS_KO");
 	CHECK(!pipe(wake));
 	child = fork();
 	if (!child)
@@ -246,7 +246,7 @@ TEST(task_wakes_after_unload)
 	CHECK_EQ(unload_module("pebs"), 0);
 	CHECK_EQ(write(wake[1], "", 1), 1);
 	reap(child);
-	CHECK_EQ(load_module(path), 0);
+	CHECK_EQ(load_pebs(), 0);
 }
 
 /* In a hardware PMU's context, the survivor would point into the module. */

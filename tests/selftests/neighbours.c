@@ -6,8 +6,10 @@
 #include "lib/event.h"
 #include "lib/machine.h"
 #include "lib/work.h"
+#include "standin/kvm_standin.h"
 
 #define STANDIN_RUN	"/sys/module/kvm_standin/parameters/run"
+#define STANDIN_IRQ_MS	"/sys/module/kvm_standin/parameters/interrupt_ms"
 #define STALL_EVENT	"/sys/module/stall_standin/parameters/event"
 #define STALL_MS	"/sys/module/stall_standin/parameters/stall_ms"
 
@@ -264,6 +266,51 @@ TEST(no_record_is_written_in_a_guest)
 TEST(nor_if_kvm_was_loaded_first)
 {
 	check_guest_is_spared(true);
+}
+
+/* Empties the ring. Return: its samples that perf has labelled as the guest's. */
+static long guest_samples(struct event *event)
+{
+	long found = 0;
+
+	for_each_sample(event, sample) {
+		bool guest = (sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+			     PERF_RECORD_MISC_GUEST_KERNEL;
+
+		CHECK_EQ(sample.ip == STANDIN_GUEST_IP, guest);
+		found += guest;
+	}
+	return found;
+}
+
+/* A test of the stand-in, with the kernel's own timer event and none of ours. */
+TEST(timer_interrupt_from_a_guest_is_labelled_so)
+{
+	struct event clock = {
+		.attr = {
+			.type		= PERF_TYPE_SOFTWARE,
+			.size		= sizeof(clock.attr),
+			.config		= PERF_COUNT_SW_CPU_CLOCK,
+			.sample_period	= 5 * MS,
+			.sample_type	= S_IP,
+		},
+		.ring_size = 65536,
+	};
+
+	need_lab();
+	CHECK_EQ(load_module(module_path("PEBS_STANDIN_KO")), 0);
+	if (access(STANDIN_IRQ_MS, F_OK)) {
+		CHECK_EQ(unload_module("kvm_standin"), 0);
+		skip("needs a kernel with CONFIG_GUEST_PERF_EVENTS");
+	}
+	event_start(&clock);
+	CHECK_EQ(try_write_number(STANDIN_IRQ_MS, 200), 0);
+	CHECK_GE(guest_samples(&clock), 2);
+
+	while (clock.page->data_head == clock.page->data_tail)
+		work_loads(1000);
+	CHECK_EQ(guest_samples(&clock), 0);
+	CHECK_EQ(unload_module("kvm_standin"), 0);
 }
 
 TEST_IF(stall_in_a_drain_shifts_no_time, has_tsc)

@@ -66,7 +66,7 @@ counts_functions_and_addresses()
 {
 	local first last address hits=0
 
-	if ! has_addresses; then
+	if ! cpu_has addresses; then
 		record_both ip,sym -e PMU/"$loads"/upp -c 1009 ./workload loads 600000 other 300000
 		same_count 1
 		same 1 functions '{ print $2 }'
@@ -90,7 +90,7 @@ several_events()
 {
 	local branches=event=0xc4,umask=0x04 instructions=event=0xc0,umask=0x01
 
-	if (($(cat "$pmu"/caps/pebs_format) >= 4)); then
+	if cpu_has sizes; then
 		branches=event=0xc4 instructions=event=0xc0
 	fi
 	record_both event,ip,sym -e PMU/event=0xd0,umask=0x82,name=st,period=1009/upp \
@@ -104,6 +104,7 @@ several_events()
 # shellcheck disable=SC2016
 registers_and_page_sizes()
 {
+	need addresses
 	record_both ip,sym,iregs,uregs,data_page_size,code_page_size -e PMU/"$loads"/upp -c 1009 \
 		--intr-regs=di,r8,ip,cs --user-regs=ip,cs,ss --data-page-size --code-page-size \
 		./workload loads 200000 other 100000
@@ -151,6 +152,7 @@ data_sources_and_weights()
 {
 	local event=PMU/event=0xcd,umask=0x01,ldlat=3/upp
 
+	need load_latency
 	# The kernel's driver wants the auxiliary event spelt out. To pebs that is
 	# just another event, which never gets to its period.
 	if [ -e "${pmu%/*}/$native/events/mem-loads-aux" ]; then
@@ -176,9 +178,7 @@ counted_events()
 }
 
 tests=(counts_functions_and_addresses several_events frame_pointer_chains dwarf_chains
-	kernel_chains counted_events)
+	kernel_chains counted_events registers_and_page_sizes data_sources_and_weights)
 prepare
-! has_addresses || tests+=(registers_and_page_sizes)
-! has_event precise_load_latency || tests+=(data_sources_and_weights)
 (($#)) || set -- "${tests[@]}"
 run_tests "$@"

@@ -29,6 +29,7 @@ perf_parses_every_name()
 {
 	local name events=()
 
+	need names
 	for name in "$pmu"/events/*; do
 		events+=(-e "pebs/${name##*/}/")
 	done
@@ -39,6 +40,7 @@ perf_parses_every_name()
 
 bare_name_records()
 {
+	need names
 	record -e pebs/precise_loads/ ./workload loads 3000000
 	shows work_loads perf report --stdio
 }
@@ -78,12 +80,14 @@ top_shows_the_loop()
 
 mem_report_shows_levels()
 {
+	need load_latency
 	record -e pebs/precise_load_latency/upp -c 101 -d -W ./workload loads 100000 misses 50000
 	shows 'RAM.*work_misses' perf mem report --stdio
 }
 
 c2c_finds_false_sharing()
 {
+	need load_latency
 	(($(nproc) >= 2)) || skip "needs 2 CPUs"
 	cpus=0,1 record -e pebs/precise_load_latency,ldlat=30/upp -e pebs/precise_stores/upp \
 		-F 1000 -d -W --phys-data --sample-cpu ./workload sharing 10000000
@@ -110,7 +114,7 @@ symbols_follow_a_library_that_is_replaced()
 	local terms count name
 
 	need_pebsdump
-	(($(cat "$pmu"/caps/pebs_format) >= 3)) || skip "needs records that have a time"
+	need tsc
 	cp "${workload%/*}"/{loader,first.so,second.so} .
 	for terms in batch=1 bulk=0 bulk=1 bulk=1,compact=1; do
 		record -e pebs/"$loads,$terms"/upp -c 1009 -R \
@@ -131,7 +135,8 @@ converted_bulk_agrees_with_ordinary_samples()
 	local event=precise_loads flags=(-c 211) report=(report -n --sort sym) name
 
 	need_pebsdump
-	if has_event precise_load_latency; then
+	need names
+	if cpu_has load_latency; then
 		event=precise_load_latency flags=(-c 101 -d -W) report=(mem report -n --sort "sym,mem")
 	fi
 	record -o plain.data -e pebs/"$event"/upp "${flags[@]}" ./workload loads 1000000
@@ -165,10 +170,9 @@ losses_reach_perf_and_pebsdump()
 }
 
 tests=(pebsdump_agrees_with_perf_script losses_reach_perf_and_pebsdump annotate_finds_the_load
-	top_shows_the_loop other_names_are_undisturbed symbols_follow_a_library_that_is_replaced)
+	top_shows_the_loop other_names_are_undisturbed symbols_follow_a_library_that_is_replaced
+	perf_parses_every_name bare_name_records converted_bulk_agrees_with_ordinary_samples
+	mem_report_shows_levels c2c_finds_false_sharing)
 prepare
-! has_event precise_loads ||
-	tests+=(perf_parses_every_name bare_name_records converted_bulk_agrees_with_ordinary_samples)
-! has_event precise_load_latency || tests+=(mem_report_shows_levels c2c_finds_false_sharing)
 (($#)) || set -- "${tests[@]}"
 run_tests "$@"

@@ -84,7 +84,7 @@ static bool audit(long long unbooked_before, long long taint_before)
 	return false;
 }
 
-static int run_test(const struct test *test, int number)
+static int run_and_audit(const struct test *test)
 {
 	long long unbooked = model(PMULAB_RECORDS) - book("found");
 	long long taint = read_number(TAINTED);
@@ -93,9 +93,19 @@ static int run_test(const struct test *test, int number)
 	memset(outcome, 0, sizeof(*outcome));
 	status = run_in_child(test);
 	restore_machine();
-	if (!audit(unbooked, taint))
-		status = KSFT_FAIL;
+	return audit(unbooked, taint) ? status : KSFT_FAIL;
+}
 
+static int run_test(const struct test *test, int number)
+{
+	int status;
+
+	if (test->applies && !test->applies()) {
+		printf("ok %d %s # SKIP only if %s()\n", number, test->name, test->condition);
+		return KSFT_SKIP;
+	}
+
+	status = run_and_audit(test);
 	if (status == KSFT_SKIP)
 		printf("ok %d %s # SKIP %s\n", number, test->name, outcome->skip_reason);
 	else
@@ -105,12 +115,24 @@ static int run_test(const struct test *test, int number)
 
 static bool selected(const struct test *test, char **names)
 {
-	if (test->applies && !test->applies())
-		return false;
 	for (char **name = names; *name; name++)
 		if (!strcmp(*name, test->name))
 			return true;
 	return !*names;
+}
+
+/* Return: the first of @names that no test has, or NULL. */
+static const char *unknown_name(char **names)
+{
+	for (; *names; names++) {
+		const struct test *test = tests;
+
+		while (test && strcmp(test->name, *names))
+			test = test->next;
+		if (!test)
+			break;
+	}
+	return *names;
 }
 
 static void on_interrupt(int signal)
@@ -126,6 +148,10 @@ int main(int argc, char **argv)
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	printf("KTAP version 1\n");
+	if (unknown_name(argv + 1)) {
+		printf("Bail out! There is no test named '%s'\n", unknown_name(argv + 1));
+		return KSFT_FAIL;
+	}
 	if (obstacle()) {
 		printf("1..0 # SKIP %s\n", obstacle());
 		return KSFT_SKIP;

@@ -37,17 +37,23 @@ struct test {
 	const char	*name;
 	void		(*run)(void);
 	bool		(*applies)(void);
+	const char	*condition;
 	struct test	*next;
 };
 
 void test_register(struct test *test);
 
-/* A test of what this CPU does not have is left out of the plan. */
+/*
+ * The test skips unless @applies(), which must not ask the driver under test.
+ * tests/skips.py says on which of the lab's machines that is expected.
+ */
 #define TEST_IF(name, applies)						\
 	static void name(void);						\
 	static void __attribute__((constructor)) add_##name(void)	\
 	{								\
-		static struct test test = { #name, name, applies, NULL }; \
+		static struct test test = {				\
+			#name, name, applies, #applies, NULL		\
+		};							\
 									\
 		test_register(&test);					\
 	}								\

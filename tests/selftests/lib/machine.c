@@ -153,56 +153,6 @@ const char *obstacle(void)
 	return NULL;
 }
 
-int pebs_format(void)
-{
-	return read_number(PMU_DIR "/caps/pebs_format");
-}
-
-bool is_model(const char *name)
-{
-	return !strcmp(read_line(PMU_DIR "/caps/pmu_name"), name);
-}
-
-bool has_event(const char *name)
-{
-	return read_line(PMU_DIR "/events/%s", name);
-}
-
-bool has_tsc(void)
-{
-	return pebs_format() >= 3;
-}
-
-bool has_global_status(void)
-{
-	return pebs_format() == 2;
-}
-
-bool has_sizes(void)
-{
-	return pebs_format() >= 4;
-}
-
-bool has_groups(void)
-{
-	return read_number(PMU_DIR "/caps/adaptive") == 1;
-}
-
-bool has_addresses(void)
-{
-	return !has_sizes() || has_groups();
-}
-
-bool has_load_latency(void)
-{
-	return has_event("precise_load_latency");
-}
-
-bool has_pt(void)
-{
-	return read_line("/sys/bus/event_source/devices/intel_pt/type");
-}
-
 bool kernel_before(int major, int minor)
 {
 	struct utsname name;
@@ -303,14 +253,24 @@ const char *module_path(const char *variable)
 	return path;
 }
 
-int load_module(const char *path)
+static int load_with(const char *path, const char *parameters)
 {
 	int fd = open(path, O_RDONLY), err;
 
 	CHECK(fd >= 0);
-	err = syscall(SYS_finit_module, fd, "", 0) ? errno : 0;
+	err = syscall(SYS_finit_module, fd, parameters, 0) ? errno : 0;
 	close(fd);
 	return err;
+}
+
+int load_module(const char *path)
+{
+	return load_with(path, "");
+}
+
+int load_pebs(void)
+{
+	return load_with(module_path("PEBS_KO"), getenv("PEBS_PARAMS") ?: "");
 }
 
 /* The last event may be freed a little after its file is closed. */
@@ -326,12 +286,12 @@ int unload_module(const char *name)
 
 void reload_pebs(void)
 {
-	const char *path = module_path("PEBS_KO");
 	long long budget = read_number(BUDGET);
 
+	module_path("PEBS_KO");
 	expect_foreign_records();
 	CHECK_EQ(unload_module("pebs"), 0);
-	CHECK_EQ(load_module(path), 0);
+	CHECK_EQ(load_pebs(), 0);
 	write_number(BUDGET, budget);
 	memset(marks, 0, sizeof(marks));
 }

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "cpu.h"
 #include "harness.h"
 #include "pmulab.h"
 
@@ -46,16 +47,6 @@ void restore_machine(void);
 /* Return: why no event can be opened here, or NULL. */
 const char *obstacle(void);
 
-int pebs_format(void);
-bool is_model(const char *name);
-bool has_event(const char *name);
-bool has_tsc(void);
-bool has_global_status(void);
-bool has_sizes(void);
-bool has_groups(void);
-bool has_addresses(void);
-bool has_load_latency(void);
-bool has_pt(void);
 bool kernel_before(int major, int minor);
 /* The name of the kernel's own PMU for CPU 0. */
 const char *native_pmu(void);
@@ -76,6 +67,8 @@ int log_count(const char *text);
 const char *module_path(const char *variable);
 int load_module(const char *path);
 int unload_module(const char *name);
+/* The file in PEBS_KO, with the parameters in PEBS_PARAMS. */
+int load_pebs(void);
 void reload_pebs(void);
 
 #endif /* MACHINE_H */
