@@ -5,16 +5,18 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import skips
+from skips import PROFILES
+
 
 class Suite(NamedTuple):
     name: str
     command: list[str]
     kernel: str = ""
+    skips: Sequence[str] = ()
 
 
 KERNELS = ["6.1", "6.12", "7.3"]
-PROFILES = ["haswell", "broadwell", "skylake", "icelake", "sapphirerapids", "graniterapids",
-            "alderlake", "kvm-guest", "unknown-model"]
 
 FUNCTION = ["sampling", "events", "counting", "fields", "attribution", "faults", "privilege"]
 SURVIVAL = ["budget", "lifetime", "neighbours"]
@@ -44,15 +46,19 @@ def host(name: str, *command: str) -> Suite:
     return Suite(name, list(command))
 
 
-def boot(kernel: str, cpu: str, topic: str, steps: Sequence[str], *, smp: int = 2,
+def boot(kernel: str, cpu: str, topic: str, steps: Sequence[str], *, mode: str = "", smp: int = 2,
          load: bool = True, timeout: int = 1500) -> Suite:
     command = ["lab/run", "--kernel", kernel, "--cpu", cpu, "--smp", str(smp),
                "--timeout", str(timeout)]
+    parameters = f"mode={mode}" if mode else ""
+    expected = []
     if kernel == "7.3":
         command += ["--perf", "7.3"]
     if load:
-        command += ["--insmod", f"build/{kernel}/pebs.ko"]
-    return Suite(f"{kernel} {cpu} {topic}", command + ["--", "tests/guest", kernel, *steps], kernel)
+        command += ["--insmod", f"build/{kernel}/pebs.ko {parameters}".strip()]
+        expected = skips.in_guest(skips.Machine(PROFILES[cpu], kernel, mode), steps)
+    command += ["--", "tests/guest", kernel, f"PEBS_PARAMS={parameters}", *steps]
+    return Suite(" ".join(filter(None, [kernel, cpu, mode, topic])), command, kernel, expected)
 
 
 def refusal(cpu: str) -> Suite:
@@ -70,15 +76,17 @@ def stress(kernel: str, cpu: str, seconds: int) -> Suite:
 
 
 def host_suites(depth: str) -> list[Suite]:
-    return [
+    suites = [
         host("package", "tests/package/run", depth),
         host("lab", "tests/lab/run", depth),
         host("lint", "tests/lint"),
         host("pebsdump", "tests/pebsdump/run", depth),
         host("fuzz corpus", "tests/fuzz/run"),
         host("unit", "tests/unit/run"),
+        host("runner", "tests/runner/run"),
         Suite("manual", ["tests/manual"], "6.12"),
     ]
+    return [suite._replace(skips=skips.on_host(suite.name, depth)) for suite in suites]
 
 
 def quick() -> list[Suite]:

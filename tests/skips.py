@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which tests are expected to skip. Any other skip fails, and so does one of these that runs.
+
+The facts are stated here, and never asked of the code under test: a driver that
+lost a feature would otherwise excuse that feature's tests.
+"""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+TOP = Path(__file__).resolve().parent.parent
+
+
+class Cpu(NamedTuple):
+    format: int  # 15 is architectural PEBS
+    pt: bool = True
+    addresses: bool = True
+    load_latency: bool = True
+    names: bool = True
+
+
+class Machine(NamedTuple):
+    cpu: Cpu
+    kernel: str
+    mode: str  # the module's parameter, if it is given
+    variables: frozenset[str] = frozenset()  # those that earlier steps have set
+
+
+# The lab's profiles on which the module loads.
+PROFILES = {
+    "haswell": Cpu(format=2, pt=False),
+    "broadwell": Cpu(format=2, pt=False),
+    "skylake": Cpu(format=3),
+    "icelake": Cpu(format=4),
+    "sapphirerapids": Cpu(format=4),
+    "graniterapids": Cpu(format=5),
+    "alderlake": Cpu(format=4),
+    "kvm-guest": Cpu(format=4, pt=False, addresses=False, load_latency=False),
+    "unknown-model": Cpu(format=4, load_latency=False, names=False),
+}
+
+# A selftest that is not listed runs everywhere.
+RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
+    "events every_named_event_samples": lambda m: m.cpu.names,
+    "events events_that_write_no_record_only_count": lambda m: m.cpu.format < 4,
+    "events group_must_agree_on_shared_registers": lambda m: m.cpu.load_latency,
+    "events too_many_events_take_turns": lambda m: m.kernel != "6.1",
+    "events exclusive_event_is_alone": lambda m: m.kernel != "6.1",
+    "events different_thresholds_take_turns": lambda m: m.kernel != "6.1" and m.cpu.load_latency,
+    "events events_with_other_groups_come_and_go": lambda m: m.cpu.format >= 4 and m.cpu.addresses,
+    "faults zero_status_is_repaired_in_the_record": lambda m: m.cpu.format == 2,
+    "faults zero_status_of_lone_load_latency_is_repaired": lambda m: m.cpu.format == 2,
+    "faults zero_status_is_not_repaired_from_format_3": lambda m: m.cpu.format >= 3,
+    "faults record_in_the_middle_of_a_drain_is_found": lambda m: m.cpu.pt,
+    "faults record_in_the_middle_of_a_sweep_is_found": lambda m: m.cpu.pt,
+    "faults bad_size_costs_one_record": lambda m: m.cpu.format >= 4,
+    "faults record_beyond_the_index_is_not_given_to_the_next_event": lambda m: m.cpu.format < 4,
+    "fields registers_are_the_records": lambda m: m.cpu.addresses,
+    "fields physical_addresses_and_page_sizes": lambda m: m.cpu.addresses,
+    "fields slow_loads_have_a_source_and_a_weight": lambda m: m.cpu.load_latency,
+    "fields stores_are_stores": lambda m: m.cpu.load_latency,
+    "lifetime each_allocation_of_an_open_can_fail": lambda m: m.kernel == "debug",
+    "lifetime leak_detector_finds_nothing": lambda m: m.kernel == "debug",
+    "neighbours intel_pt_wakes_the_other_nmi_handler": lambda m: m.cpu.pt,
+    "neighbours sampling_resumes_after_suspend": lambda m: "PEBS_SUSPEND" in m.variables,
+    "neighbours timer_interrupt_from_a_guest_is_labelled_so": lambda m: m.kernel != "debug",
+    "neighbours stall_in_a_drain_shifts_no_time": lambda m: m.cpu.format >= 3,
+    "privilege lockdown_keeps_records_but_not_samples_back":
+        lambda m: "PEBS_LOCKDOWN" in m.variables,
+    "parity.sh registers_and_page_sizes": lambda m: m.cpu.addresses,
+    "parity.sh data_sources_and_weights": lambda m: m.cpu.load_latency,
+    "tools.sh symbols_follow_a_library_that_is_replaced": lambda m: m.cpu.format >= 3,
+    "tools.sh perf_parses_every_name": lambda m: m.cpu.names,
+    "tools.sh bare_name_records": lambda m: m.cpu.names,
+    "tools.sh converted_bulk_agrees_with_ordinary_samples": lambda m: m.cpu.names,
+    "tools.sh mem_report_shows_levels": lambda m: m.cpu.load_latency,
+    "tools.sh c2c_finds_false_sharing": lambda m: m.cpu.load_latency,
+}
+
+
+def in_guest(machine: Machine, steps: Sequence[str]) -> list[str]:
+    """The skips of these steps of tests/guest, named as tap.judge() takes them."""
+    skips = []
+    for step in steps:
+        if variable := re.match(r"([A-Z]\w*)=", step):
+            machine = machine._replace(variables=machine.variables | {variable[1]})
+            continue
+        command, *chosen = step.split()
+        for entry, runs in RUNS_ONLY_IF.items():
+            program, test = entry.split()
+            if runs(machine):
+                continue
+            if command == "kselftest":
+                skips.append(f"kselftest {program}: {test}")
+            elif command == program and (test in chosen or not chosen):
+                skips.append(f"{step}: {test}")
+    return skips
+
+
+def can_unshare(*flags: str) -> bool:
+    return subprocess.call(["unshare", *flags, "true"], stderr=subprocess.DEVNULL) == 0
+
+
+def on_host(suite: str, depth: str) -> list[str]:
+    """The skips of a suite that runs on this machine, which depend on what it has."""
+    captures = Path(os.environ.get("PEBS_PERF_DATA", TOP.parent / "shared" / "perf-data"))
+    has_captures = any(captures.glob("expected/*.tsv"))
+    has_pebs = bool({"pebs", "arch_pebs"} & set(Path("/proc/cpuinfo").read_text().split()))
+    has_namespaces = can_unshare("-rmu")
+    can_mount = os.geteuid() == 0 and can_unshare("-m")
+
+    table = [
+        ("pebsdump", "test_public.*", not has_captures),
+        ("pebsdump", "*.test_each_obstacle_gets_its_command*", not has_namespaces),
+        ("lab", "a host's modules of the same release*", not has_namespaces),
+        ("package", "qualify explains a machine without PEBS*", has_pebs),
+        ("package", "qualify on a mock machine", not has_namespaces),
+        ("package", "rehearsal from the *", depth == "all" and not can_mount),
+    ]
+    return [pattern for name, pattern, skips in table if name == suite and skips]
