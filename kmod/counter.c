@@ -227,7 +227,7 @@ static void pebs_update_sampling(struct pebs_cpu *cpu, unsigned int slot,
 				 u32 judged, bool overrun)
 {
 	struct pebs_counter *counter = &cpu->counters[slot];
-	u64 lap = counter->period + !(counter->enc->prompt & BIT_ULL(slot));
+	u64 lap = counter->period + !(counter->enc->pdist & BIT_ULL(slot));
 	s64 value = pebs_read(cpu, slot);
 	s64 delta = value - counter->value + counter->reloads * lap;
 

@@ -126,36 +126,9 @@ static int pebs_check_privilege(const struct perf_event_attr *attr)
 	return 0;
 }
 
-static int pebs_encode_kind(struct pebs_event *pe, enum pebs_kind kind,
-			    const struct pebs_request *request, const char **why)
-{
-	const struct pebs_caps *caps = &pebs_machine.caps;
-	enum pebs_core core = caps->info->core[kind];
-	struct pebs_encoding *enc = &pe->enc[kind];
-	u64 present;
-	int err;
-
-	err = pebs_encode(caps, core, request, enc, why);
-	if (err)
-		return err;
-	pe->source[kind] = (struct pebs_source){
-		.core	= core,
-		.access	= enc->access,
-		.pmem	= caps->info->pmem,
-	};
-
-	present = request->sampling ? READ_ONCE(pebs_machine.samplers[kind]) :
-				      READ_ONCE(pebs_machine.counters[kind]);
-	if (present && !(enc->counters & present)) {
-		*why = "no counter of this CPU can take the event";
-		return -EOPNOTSUPP;
-	}
-	return 0;
-}
-
 static int pebs_encode_all(struct pebs_event *pe)
 {
-	static const struct pebs_request nothing;
+	const struct pebs_caps *caps = &pebs_machine.caps;
 	const struct perf_event_attr *attr = &pe->root->attr;
 	const struct pebs_request request = {
 		.config		= attr->config & PEBS_CONFIG_MASK,
@@ -163,24 +136,26 @@ static int pebs_encode_all(struct pebs_event *pe)
 		.extra		= attr->config1,
 		.sampling	= attr->sample_period,
 		.distributed	= attr->precise_ip == PEBS_MAX_PRECISE,
+		.weights	= attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE,
 	};
 	const char *why;
-	int big, atom;
+	int kind, err;
 
-	big = pebs_encode_kind(pe, PEBS_KIND_MAIN, &request, &why);
-	if (!pebs_model_is_hybrid(pebs_machine.caps.info))
-		return big ? pebs_refuse(big, why) : 0;
+	err = pebs_encode_kinds(caps, &request, pe->enc, &why);
+	if (err)
+		return pebs_refuse(err, why);
 
-	/*
-	 * A raw code whose terms make sense on one kind of core is meant for
-	 * that kind, and counts nothing on the other.
-	 */
-	atom = pebs_encode_kind(pe, PEBS_KIND_ATOM, &request, &why);
-	if (!big && atom == -EINVAL)
-		atom = pebs_encode_kind(pe, PEBS_KIND_ATOM, &nothing, &why);
-	else if (!atom && big == -EINVAL)
-		big = pebs_encode_kind(pe, PEBS_KIND_MAIN, &nothing, &why);
-	return big || atom ? pebs_refuse(big ? big : atom, why) : 0;
+	for (kind = 0; kind < pebs_model_nr_kinds(caps->info); kind++) {
+		if (pe->enc[kind].extra_msr && pe->enc[kind].extra_msr < PEBS_MSR_LDLAT)
+			return pebs_refuse(-EOPNOTSUPP,
+					   "offcore events are not supported; use the cpu PMU");
+		pe->source[kind] = (struct pebs_source){
+			.core	= caps->info->core[kind],
+			.access	= pe->enc[kind].access,
+			.pmem	= caps->info->pmem,
+		};
+	}
+	return 0;
 }
 
 int pebs_event_check_period(struct perf_event *event, u64 period)

@@ -42,6 +42,8 @@ void pebs_probe_this_cpu(struct pebs_cpu *cpu)
 		caps->samplers = 0;
 		return;
 	}
+	caps->counters &= PEBS_LEGACY_COUNTERS;
+	caps->samplers &= PEBS_LEGACY_COUNTERS;
 	WRITE_ONCE(pebs_machine.samplers[caps->kind], caps->samplers);
 	WRITE_ONCE(pebs_machine.counters[caps->kind], caps->counters);
 }
@@ -55,10 +57,11 @@ static int __init pebs_probe_machine(void)
 	preempt_disable();
 	result = pebs_probe_cpu(&pebs_cpu_ops, caps);
 	preempt_enable();
-	if (result) {
+	if (result || !caps->reservable) {
 		pr_err("cannot drive this CPU (%s, family %u model 0x%x, PEBS format %u): %s\n",
 		       caps->info->name, caps->family, caps->model, caps->format,
-		       pebs_probe_text(result, caps));
+		       result ? pebs_probe_text(result, caps) :
+		       "its counters cannot be reserved against the kernel's own driver");
 		return -ENODEV;
 	}
 	if (!boot_cpu_has(X86_FEATURE_APIC) || tsc_khz < 100000) {

@@ -116,7 +116,7 @@ static int pebs_nmi_last(unsigned int type, struct pt_regs *regs)
 	cpu->nmi_seen = false;
 
 	/* Big cores repeat the PMI unless they are unmasked last; Atom loses it. */
-	atom = pebs_core_is_atom(cpu->caps.core);
+	atom = !pebs_core_has(cpu->caps.core, PEBS_FEAT_LATE_ACK);
 	if (cpu->nmi_ours && atom)
 		pebs_lvt_write(APIC_DM_NMI);
 	wrmsrq(MSR_CORE_PERF_GLOBAL_CTRL, cpu->global_ctrl);

@@ -329,7 +329,7 @@ struct pebs_cpu {
 	u32			groups;
 	u32			batch;
 	struct pebs_caps	caps;
-	struct pebs_seating	seating;
+	struct pebs_schedule	seating;
 	struct pebs_counter	counters[PEBS_NR_SLOTS];
 	struct pebs_ds		ds;
 	struct pebs_walk	walk;

@@ -48,14 +48,14 @@ static int pebs_place(struct pebs_cpu *cpu, struct perf_event *event,
 	u8 chain[PEBS_MAX_EVENTS];
 	int length, i, slot;
 
-	length = pebs_find_seat(&cpu->seating, enc->counters & present, chain);
+	length = pebs_schedule_find(&cpu->seating, enc->counters & present, chain);
 	if (!length)
 		return -EAGAIN;
 
 	pebs_change(cpu);
 	for (i = 1; i < length; i++)
 		pebs_move(cpu, chain[i], chain[i - 1]);
-	pebs_take_seat(&cpu->seating, enc->counters & present, chain, length);
+	pebs_schedule_commit(&cpu->seating, enc->counters & present, chain, length);
 
 	slot = chain[length - 1];
 	cpu->counters[slot] = (struct pebs_counter){ .event = event, .enc = enc };
@@ -128,13 +128,13 @@ int pebs_seat(struct pebs_cpu *cpu, struct perf_event *event)
 	return 0;
 }
 
-static bool pebs_try_seat(struct pebs_seating *seating, u64 allowed)
+static bool pebs_try_seat(struct pebs_schedule *seating, u64 allowed)
 {
 	u8 chain[PEBS_MAX_EVENTS];
-	int length = pebs_find_seat(seating, allowed, chain);
+	int length = pebs_schedule_find(seating, allowed, chain);
 
 	if (length)
-		pebs_take_seat(seating, allowed, chain, length);
+		pebs_schedule_commit(seating, allowed, chain, length);
 	return length;
 }
 
@@ -143,7 +143,7 @@ static int pebs_check_group(const struct pebs_event *newest, enum pebs_kind kind
 	const struct perf_event *leader = newest->root->group_leader;
 	u64 counters = READ_ONCE(pebs_machine.counters[kind]);
 	u64 samplers = READ_ONCE(pebs_machine.samplers[kind]);
-	struct pebs_seating seating = { 0 };
+	struct pebs_schedule seating = { 0 };
 	bool fits = true, aux = false;
 	const struct pebs_event *pe;
 

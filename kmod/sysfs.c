@@ -109,7 +109,7 @@ static umode_t pebs_event_visible(struct kobject *kobj, struct attribute *attr, 
 		.generic	= pebs_id_of(attr),
 		.sampling	= true,
 	};
-	int kind, nr_kinds = pebs_model_is_hybrid(caps->info) ? PEBS_NR_KINDS : 1;
+	int kind, nr_kinds = pebs_model_nr_kinds(caps->info);
 	struct pebs_encoding enc;
 	const char *why;
 

@@ -7,22 +7,22 @@
 #include "record.h"
 
 /* Counters are numbered by their status bit, so the numbering has a hole. */
-#define PEBS_NR_SLOTS	(PEBS_FIXED_BASE + PEBS_MAX_FIXED)
-#define PEBS_MAX_EVENTS	(PEBS_MAX_GP + PEBS_MAX_FIXED)
+#define PEBS_NR_SLOTS	(PEBS_FIXED_BASE + PEBS_COUNTERS_PER_BANK)
+#define PEBS_MAX_EVENTS	(2 * PEBS_COUNTERS_PER_BANK)
 
 /**
- * struct pebs_seating - who sits on which counter
+ * struct pebs_schedule - the events that have been assigned counters
  * @taken:	the counters in use
- * @allowed:	for each of them, where else its occupant could sit
+ * @allowed:	for each of them, the constraint of its event
  */
-struct pebs_seating {
+struct pebs_schedule {
 	u64	taken;
 	u64	allowed[PEBS_NR_SLOTS];
 };
 
-int pebs_find_seat(const struct pebs_seating *seating, u64 allowed,
-		   u8 chain[PEBS_MAX_EVENTS]);
-void pebs_take_seat(struct pebs_seating *seating, u64 allowed, const u8 *chain,
-		    int length);
+int pebs_schedule_find(const struct pebs_schedule *schedule, u64 allowed,
+		       u8 chain[PEBS_MAX_EVENTS]);
+void pebs_schedule_commit(struct pebs_schedule *schedule, u64 allowed,
+			  const u8 *chain, int length);
 
 #endif /* PEBS_ASSIGN_H */

@@ -17,8 +17,12 @@ enum { EAX, EBX, ECX, EDX };
 #define  EAX_PERFMON_EXT	BIT(8)
 #define LEAF_PERFMON		0x0a
 #define LEAF_CORE_TYPE		0x1a
+#define  EAX_CRESTMONT		0x20000002
 #define LEAF_PERFMON_EXT	0x23
-#define  EAX_COUNTER_SUBLEAF	BIT(1)
+#define  SUBLEAF_COUNTERS	1
+#define  SUBLEAF_PEBS_GROUPS	4
+#define  SUBLEAF_PEBS_COUNTERS	5
+#define  EBX_UMASK2		BIT(0)
 
 #define MISC_ENABLE		0x1a0
 #define  MISC_NO_PEBS		BIT_ULL(12)
@@ -66,46 +70,99 @@ static void identify(const struct probe *probe, struct pebs_caps *caps)
 		caps->core_type = cpuid_reg(probe, LEAF_CORE_TYPE, 0, EAX) >> 24;
 }
 
-static u64 low_bits(unsigned int n, unsigned int max)
+static enum pebs_kind find_kind(const struct probe *probe,
+				const struct pebs_caps *caps)
 {
-	return BIT_ULL(n < max ? n : max) - 1;
+	if (pebs_model_nr_kinds(caps->info) > PEBS_KIND_TINY &&
+	    cpuid_reg(probe, LEAF_CORE_TYPE, 0, EAX) == EAX_CRESTMONT)
+		return PEBS_KIND_TINY;
+	return pebs_model_kind(caps->info, caps->core_type);
+}
+
+/* Subleaf 0 has a bit for each that exists, itself included. */
+static bool has_ext_subleaf(const struct probe *probe, u32 subleaf)
+{
+	return cpuid_reg(probe, LEAF_EXTENDED, 1, EAX) & EAX_PERFMON_EXT &&
+	       cpuid_reg(probe, LEAF_PERFMON_EXT, 0, EAX) & BIT(subleaf);
+}
+
+static u32 low_bits(unsigned int n)
+{
+	return n < 32 ? BIT(n) - 1 : ~0U;
+}
+
+static u64 counter_mask(u32 gp, u32 fixed)
+{
+	u64 bank = low_bits(PEBS_COUNTERS_PER_BANK);
+
+	return (gp & bank) | (fixed & bank) << PEBS_FIXED_BASE;
+}
+
+/* Return: the general counters in EAX of a subleaf, and the fixed in @reg. */
+static u64 ext_counters(const struct probe *probe, u32 subleaf, int reg)
+{
+	return counter_mask(cpuid_reg(probe, LEAF_PERFMON_EXT, subleaf, EAX),
+			    cpuid_reg(probe, LEAF_PERFMON_EXT, subleaf, reg));
+}
+
+static u64 list_counters(const struct probe *probe, const struct pebs_caps *caps)
+{
+	unsigned int nr_gp = cpuid_reg(probe, LEAF_PERFMON, 0, EAX) >> 8 & 0xff;
+	unsigned int nr_fixed = cpuid_reg(probe, LEAF_PERFMON, 0, EDX) & 0x1f;
+	u32 more_fixed = caps->version >= 5 ? cpuid_reg(probe, LEAF_PERFMON, 0, ECX) : 0;
+
+	if (has_ext_subleaf(probe, SUBLEAF_COUNTERS))
+		return ext_counters(probe, SUBLEAF_COUNTERS, EBX);
+
+	/* Alder Lake lists what its cores have in common, unless E-cores are off. */
+	if (caps->core == PEBS_CORE_GOLDEN_COVE && nr_gp <= 6 &&
+	    cpuid_reg(probe, LEAF_EXTENDED, 0, EDX) & EDX_HYBRID) {
+		nr_gp += 2;
+		nr_fixed++;
+	}
+	return counter_mask(low_bits(nr_gp), low_bits(nr_fixed) | more_fixed);
 }
 
 static void find_counters(const struct probe *probe, struct pebs_caps *caps)
 {
-	u32 eax = cpuid_reg(probe, LEAF_PERFMON, 0, EAX);
-	u32 edx = cpuid_reg(probe, LEAF_PERFMON, 0, EDX);
 	u32 features = cpuid_reg(probe, LEAF_EXTENDED, 0, EDX);
-	unsigned int nr_gp = eax >> 8 & 0xff;
-	u64 gp, fixed;
 
-	/* On Alder Lake this leaf lists only what both kinds of core have. */
-	if (caps->core == PEBS_CORE_GOLDEN_COVE && features & EDX_HYBRID)
-		nr_gp += 2;
-	gp = low_bits(nr_gp, PEBS_MAX_GP);
-	fixed = low_bits(edx & 0x1f, PEBS_MAX_FIXED);
+	caps->width = cpuid_reg(probe, LEAF_PERFMON, 0, EAX) >> 16 & 0xff;
+	caps->fixed_width = cpuid_reg(probe, LEAF_PERFMON, 0, EDX) >> 5 & 0xff;
+	caps->tsx_clobbers = features & EDX_TSX_FORCE_ABORT &&
+			     !(features & EDX_RTM_ALWAYS_ABORT);
 
-	if (cpuid_reg(probe, LEAF_EXTENDED, 1, EAX) & EAX_PERFMON_EXT &&
-	    cpuid_reg(probe, LEAF_PERFMON_EXT, 0, EAX) & EAX_COUNTER_SUBLEAF) {
-		gp = cpuid_reg(probe, LEAF_PERFMON_EXT, 1, EAX) &
-		     (BIT(PEBS_MAX_GP) - 1);
-		fixed = cpuid_reg(probe, LEAF_PERFMON_EXT, 1, EBX) &
-			(BIT(PEBS_MAX_FIXED) - 1);
-	}
-
-	/* Erratum SKL179: a transaction clobbers counter 3. */
-	if (features & EDX_TSX_FORCE_ABORT && !(features & EDX_RTM_ALWAYS_ABORT))
-		gp &= ~BIT_ULL(3);
-
-	caps->width = eax >> 16 & 0xff;
-	caps->fixed_width = edx >> 5 & 0xff;
+	caps->counters = list_counters(probe, caps);
 	if (caps->fixed_width < 32 || caps->fixed_width > 63)
-		fixed = 0;
-	caps->counters = gp | fixed << PEBS_FIXED_BASE;
-	if (caps->baseline)
-		caps->samplers = caps->counters;
-	else
-		caps->samplers = caps->format < PEBS_FORMAT_ADAPTIVE ? gp & 0xf : gp;
+		caps->counters &= counter_mask(~0U, 0);
+
+	caps->samplers = caps->counters;
+	if (caps->format == PEBS_FORMAT_ARCH)
+		caps->samplers &= ext_counters(probe, SUBLEAF_PEBS_COUNTERS, ECX);
+	else if (caps->format < PEBS_FORMAT_ADAPTIVE)
+		caps->samplers &= counter_mask(0xf, 0);
+	else if (!caps->baseline)
+		caps->samplers &= counter_mask(~0U, 0);
+}
+
+/* The answer is the same whichever CPU of the machine is asked. */
+static bool find_umask2(const struct probe *probe, const struct pebs_caps *caps)
+{
+	if (caps->kind == PEBS_KIND_TINY)
+		return pebs_core_has(caps->info->core[PEBS_KIND_MAIN], PEBS_FEAT_UMASK2);
+	return has_ext_subleaf(probe, 0) &&
+	       cpuid_reg(probe, LEAF_PERFMON_EXT, 0, EBX) & EBX_UMASK2;
+}
+
+/*
+ * The kernel lets a module reserve counters by their legacy MSRs, which its own
+ * driver stops using at perfmon version 6. Arrow Lake H reports version 5, but
+ * has the cores of version 6, with counters that cannot be reserved.
+ */
+static bool is_reservable(const struct pebs_caps *caps)
+{
+	return caps->format < 6 && caps->version < 6 &&
+	       pebs_model_nr_kinds(caps->info) <= PEBS_KIND_TINY;
 }
 
 static enum pebs_probe find_format(const struct probe *probe,
@@ -126,8 +183,12 @@ static enum pebs_probe find_format(const struct probe *probe,
 	caps->baseline = caps->format >= PEBS_FORMAT_ADAPTIVE && bits & CAP_BASELINE;
 	caps->retire_latency = caps->format >= PEBS_FORMAT_ADAPTIVE &&
 			       bits & CAP_RETIRE_LATENCY;
-	if (caps->format == PEBS_FORMAT_ARCH)
-		return PEBS_PROBE_NO_EXCLUSION;
+	if (caps->format == PEBS_FORMAT_ARCH) {
+		caps->baseline = true;
+		return has_ext_subleaf(probe, SUBLEAF_PEBS_GROUPS) &&
+		       has_ext_subleaf(probe, SUBLEAF_PEBS_COUNTERS) ?
+		       PEBS_PROBE_OK : PEBS_PROBE_NO_ARCH_LEAF;
+	}
 
 	if (!has_ds)
 		return PEBS_PROBE_NO_DS;
@@ -139,8 +200,6 @@ static enum pebs_probe find_format(const struct probe *probe,
 		return PEBS_PROBE_OLD_FORMAT;
 	if (!pebs_format_known(caps->format))
 		return PEBS_PROBE_NEW_FORMAT;
-	if (caps->format == 6 || caps->version >= 6)
-		return PEBS_PROBE_NO_EXCLUSION;
 	return PEBS_PROBE_OK;
 }
 
@@ -154,7 +213,7 @@ enum pebs_probe pebs_probe_cpu(const struct pebs_cpu_ops *ops,
 	memset(caps, 0, sizeof(*caps));
 	identify(&probe, caps);
 	caps->info = pebs_model_find(intel ? caps->family : 0, caps->model);
-	caps->kind = pebs_model_kind(caps->info, caps->core_type);
+	caps->kind = find_kind(&probe, caps);
 	caps->core = caps->info->core[caps->kind];
 	if (!intel)
 		return PEBS_PROBE_NOT_INTEL;
@@ -171,6 +230,8 @@ enum pebs_probe pebs_probe_cpu(const struct pebs_cpu_ops *ops,
 	find_counters(&probe, caps);
 	if (!(caps->samplers & 1) || caps->width < 32 || caps->width > 63)
 		return PEBS_PROBE_NO_PMU;
+	caps->umask2 = find_umask2(&probe, caps);
+	caps->reservable = is_reservable(caps);
 	return PEBS_PROBE_OK;
 }
 
@@ -199,8 +260,8 @@ const char *pebs_probe_text(enum pebs_probe result, const struct pebs_caps *caps
 		return "the PEBS record format is unknown";
 	case PEBS_PROBE_OLD_ATOM:
 		return "Atom cores before Tremont and Xeon Phi are not supported";
-	case PEBS_PROBE_NO_EXCLUSION:
-		return "its counters cannot be reserved against the kernel's own driver";
+	case PEBS_PROBE_NO_ARCH_LEAF:
+		return "the record format is architectural PEBS, but CPUID does not describe it";
 	}
 	return "unknown reason";
 }

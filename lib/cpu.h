@@ -5,29 +5,71 @@
 
 #include "base.h"
 
-/* Cores that differ in event codes, counter rules or data sources. */
+/*
+ * Cores that differ in event codes, counter rules or data sources. The order
+ * means nothing: ask pebs_core_has().
+ */
 enum pebs_core {
 	PEBS_CORE_UNKNOWN,
 	PEBS_CORE_HASWELL,
 	PEBS_CORE_BROADWELL,
 	PEBS_CORE_SKYLAKE,
 	PEBS_CORE_ICELAKE,
-	PEBS_CORE_GOLDEN_COVE,
+	PEBS_CORE_GOLDEN_COVE,	/* and Raptor Cove */
 	PEBS_CORE_REDWOOD_COVE,
-	PEBS_CORE_LION_COVE,
-	PEBS_CORE_PANTHER_COVE,
+	PEBS_CORE_LION_COVE,	/* and Cougar Cove */
+	PEBS_CORE_PANTHER_COVE,	/* and Coyote Cove */
 	PEBS_CORE_OLD_ATOM,	/* Silvermont to Goldmont Plus, and Xeon Phi */
 	PEBS_CORE_TREMONT,
 	PEBS_CORE_GRACEMONT,
 	PEBS_CORE_CRESTMONT,
+	PEBS_CORE_SKYMONT,
+	PEBS_CORE_DARKMONT,
 	PEBS_CORE_ARCTIC_WOLF,
 	PEBS_NR_CORES
 };
 
-/* A hybrid part has two kinds of core; any other has only the first. */
+enum pebs_feature {
+	PEBS_FEAT_ATOM		= 1 << 0,
+	/* The PMI repeats unless LVTPC is unmasked after GLOBAL_CTRL is set. */
+	PEBS_FEAT_LATE_ACK	= 1 << 1,
+	/* Only some events write records, and none with edge, inv or cmask. */
+	PEBS_FEAT_FEW_EVENTS	= 1 << 2,
+	/* The latency word holds two latencies, and stores have them too. */
+	PEBS_FEAT_SPLIT_LATENCY	= 1 << 3,
+	/* A store's data source says whether it was blocked. */
+	PEBS_FEAT_STORE_BLOCKS	= 1 << 4,
+	/* Load latency gives whole data sources only beside another event. */
+	PEBS_FEAT_LOAD_AUX	= 1 << 5,
+	/* The events that count loads by cache level give no data address. */
+	PEBS_FEAT_NO_LEVEL_ADDR	= 1 << 6,
+	/* Precise level 3 needs a period of 128 or more. */
+	PEBS_FEAT_PDIST_PERIOD	= 1 << 7,
+	/* In a hybrid part, fixed counter 0 gives no retire latency. */
+	PEBS_FEAT_NO_FIXED_RETIRE = 1 << 8,
+	/* Linux samples instructions on general counters, below level 3. */
+	PEBS_FEAT_GP_INSTRUCTIONS = 1 << 9,
+	/* The umask can have eight more bits, if CPUID says so. */
+	PEBS_FEAT_UMASK2	= 1 << 10,
+};
+
+extern const u16 pebs_core_features[PEBS_NR_CORES];
+
+static inline bool pebs_core_has(enum pebs_core core, unsigned int feature)
+{
+	return pebs_core_features[core] & feature;
+}
+
+static inline bool pebs_core_is_atom(enum pebs_core core)
+{
+	return pebs_core_has(core, PEBS_FEAT_ATOM);
+}
+
+/* A hybrid part has the first two kinds of core, or all; any other the first. */
 enum pebs_kind {
 	PEBS_KIND_MAIN,
 	PEBS_KIND_ATOM,
+	PEBS_KIND_TINY,		/* Arrow Lake H's low-power Crestmont */
 	PEBS_NR_KINDS
 };
 
@@ -38,11 +80,14 @@ enum pebs_kind {
  * @name:	the product's code name, in lower case and without spaces
  * @core:	the core of each kind; PEBS_CORE_UNKNOWN for a kind it lacks
  * @pmem:	data sources 8 and 9 mean persistent memory rather than L4
+ * @atom_l3_misses: the code for L3 misses on its Atom cores, if not theirs in
+ *		a server. The L3 belongs to the product, not to the core.
  */
 struct pebs_model {
 	const char	*name;
 	enum pebs_core	core[PEBS_NR_KINDS];
 	bool		pmem;
+	u16		atom_l3_misses;
 };
 
 /* Never NULL: a model that the table lacks gets a row named "unknown". */
@@ -54,6 +99,14 @@ static inline bool pebs_model_is_hybrid(const struct pebs_model *model)
 	return model->core[PEBS_KIND_ATOM] != PEBS_CORE_UNKNOWN;
 }
 
+static inline unsigned int pebs_model_nr_kinds(const struct pebs_model *model)
+{
+	if (model->core[PEBS_KIND_TINY] != PEBS_CORE_UNKNOWN)
+		return 3;
+	return pebs_model_is_hybrid(model) ? 2 : 1;
+}
+
+/* The type cannot tell two kinds of Atom apart, but their records read alike. */
 static inline enum pebs_kind pebs_model_kind(const struct pebs_model *model,
 					     unsigned int core_type)
 {
@@ -61,14 +114,16 @@ static inline enum pebs_kind pebs_model_kind(const struct pebs_model *model,
 	       PEBS_KIND_ATOM : PEBS_KIND_MAIN;
 }
 
-static inline bool pebs_core_is_atom(enum pebs_core core)
-{
-	return core >= PEBS_CORE_OLD_ATOM;
-}
-
-/* The most counters that are used: those with legacy MSRs and a reset slot. */
+/*
+ * The counters that the exclusive back end uses: those with legacy MSRs and a
+ * reset slot in every format.
+ */
 #define PEBS_MAX_GP		8
 #define PEBS_MAX_FIXED		3
+#define PEBS_LEGACY_COUNTERS	0x7000000ffULL
+
+/* A status word has room for this many general counters, and as many fixed. */
+#define PEBS_COUNTERS_PER_BANK	16
 
 /**
  * struct pebs_caps - one logical CPU
@@ -83,12 +138,15 @@ static inline bool pebs_core_is_atom(enum pebs_core core)
  * @format:	PEBS record format
  * @width:	bits in a general-purpose counter
  * @fixed_width: bits in a fixed counter
- * @counters:	usable counters, as in a status word
+ * @counters:	all its counters, as in a status word
  * @samplers:	those of them that can write records
  * @baseline:	adaptive groups and PEBS on every counter
  * @full_width:	counters can be written at their full width
  * @retire_latency: adaptive records hold the retire latency
  * @guest:	it is a virtual CPU
+ * @reservable:	the exclusive back end can keep the kernel's driver off it
+ * @umask2:	the machine has the umask extension, on some kind of core
+ * @tsx_clobbers: a transaction clobbers counter 3 (erratum SKL179)
  */
 struct pebs_caps {
 	const struct pebs_model	*info;
@@ -108,6 +166,9 @@ struct pebs_caps {
 	bool			full_width;
 	bool			retire_latency;
 	bool			guest;
+	bool			reservable;
+	bool			umask2;
+	bool			tsx_clobbers;
 };
 
 /**
@@ -130,7 +191,7 @@ enum pebs_probe {
 	PEBS_PROBE_OLD_FORMAT,
 	PEBS_PROBE_NEW_FORMAT,
 	PEBS_PROBE_OLD_ATOM,
-	PEBS_PROBE_NO_EXCLUSION,
+	PEBS_PROBE_NO_ARCH_LEAF,
 };
 
 /* On failure, @caps holds what was learnt up to that point. */

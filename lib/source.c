@@ -27,6 +27,7 @@
 #define FAR(level)	(LVL(HIT) | REMOTE | NUM(level))
 #define UNCACHED	(LVL(HIT) | LVL(UNC) | NUM(NA) | SNOOP(NONE))
 #define RESERVED	(NUM(NA) | SNOOP(NA))
+#define NO_CACHE	(LVL(NA) | RESERVED)
 
 #define NOTHING_BUT_OP	(SNOOP(NA) | PERF_MEM_S(LOCK, NA) | TLB(NA) | NUM(NA))
 
@@ -92,6 +93,7 @@ static const u64 lion_cove[NR_CODES] = {
 
 /* These two hold for accesses that did not get past L2. */
 static const u64 panther_cove[NR_CODES] = {
+	[0x0] = NO_CACHE,
 	[0x1] = LVL(HIT) | NUM_L0 | SNOOP(NONE),
 	[0x2] = HIT(L1) | SNOOP(NONE),
 	[0x3] = HIT(LFB) | SNOOP(NONE),
@@ -104,6 +106,7 @@ static const u64 panther_cove[NR_CODES] = {
 };
 
 static const u64 arctic_wolf[NR_CODES] = {
+	[0x0] = NO_CACHE,
 	[0x1] = HIT(L1) | SNOOP(NONE),
 	[0x2] = HIT(LFB) | SNOOP(NONE),
 	[0x3] = HIT(L2) | SNOOP(NONE),
@@ -112,9 +115,13 @@ static const u64 arctic_wolf[NR_CODES] = {
 	[0x6] = UNCACHED,
 };
 
-/* The masks pick bits of the word; one that a core lacks is 0. */
+/*
+ * @base has the codes that @levels leaves out; without it they are reserved.
+ * The masks pick bits of the word; one that a core lacks is 0.
+ */
 static const struct decoder {
 	const u64	*levels;
+	const u64	*base;
 	u8		code;
 	u16		past_l2;
 	u16		stlb_miss;
@@ -122,27 +129,33 @@ static const struct decoder {
 	u16		data_block;
 	u16		addr_block;
 } decoders[PEBS_NR_CORES] = {
-	[PEBS_CORE_HASWELL]	 = { haswell, 0xf, 0, 0x10, 0x20, 0, 0 },
-	[PEBS_CORE_BROADWELL]	 = { haswell, 0xf, 0, 0x10, 0x20, 0, 0 },
-	[PEBS_CORE_SKYLAKE]	 = { skylake, 0xf, 0, 0x10, 0x20, 0, 0 },
-	[PEBS_CORE_ICELAKE]	 = { skylake, 0xf, 0, 0x10, 0x20, 0, 0 },
-	[PEBS_CORE_GOLDEN_COVE]	 = { skylake, 0xf, 0, 0x10, 0x20, 0x40, 0x80 },
-	[PEBS_CORE_REDWOOD_COVE] = { skylake, 0xf, 0, 0x10, 0x20, 0x40, 0x80 },
-	[PEBS_CORE_GRACEMONT]	 = { gracemont, 0xf, 0, 0x20, 0x10, 0x40, 0 },
-	[PEBS_CORE_CRESTMONT]	 = { crestmont, 0xf, 0, 0x40, 0x20, 0x80, 0 },
-	[PEBS_CORE_LION_COVE]	 = { lion_cove, 0xff, 0,
+	[PEBS_CORE_HASWELL]	 = { haswell, NULL, 0xf, 0, 0x10, 0x20, 0, 0 },
+	[PEBS_CORE_BROADWELL]	 = { haswell, NULL, 0xf, 0, 0x10, 0x20, 0, 0 },
+	[PEBS_CORE_SKYLAKE]	 = { skylake, haswell, 0xf, 0, 0x10, 0x20, 0, 0 },
+	[PEBS_CORE_ICELAKE]	 = { skylake, haswell, 0xf, 0, 0x10, 0x20, 0, 0 },
+	[PEBS_CORE_GOLDEN_COVE]	 = { skylake, haswell, 0xf, 0, 0x10, 0x20, 0x40, 0x80 },
+	[PEBS_CORE_REDWOOD_COVE] = { skylake, haswell, 0xf, 0, 0x10, 0x20, 0x40, 0x80 },
+	[PEBS_CORE_GRACEMONT]	 = { gracemont, haswell, 0xf, 0, 0x20, 0x10, 0x40, 0 },
+	[PEBS_CORE_CRESTMONT]	 = { crestmont, haswell, 0xf, 0, 0x40, 0x20, 0x80, 0 },
+	[PEBS_CORE_SKYMONT]	 = { crestmont, haswell, 0xf, 0, 0x40, 0x20, 0x80, 0 },
+	[PEBS_CORE_DARKMONT]	 = { crestmont, haswell, 0xf, 0, 0x40, 0x20, 0x80, 0 },
+	[PEBS_CORE_LION_COVE]	 = { lion_cove, NULL, 0xff, 0,
 				     0x400, 0x800, 0x1000, 0x2000 },
-	[PEBS_CORE_PANTHER_COVE] = { panther_cove, 0xff, 0x100,
+	[PEBS_CORE_PANTHER_COVE] = { panther_cove, NULL, 0xf, 0x100,
 				     0x800, 0x1000, 0x2000, 0x4000 },
-	[PEBS_CORE_ARCTIC_WOLF]	 = { arctic_wolf, 0xff, 0x100,
+	[PEBS_CORE_ARCTIC_WOLF]	 = { arctic_wolf, NULL, 0xf, 0x100,
 				     0x800, 0x1000, 0x2000, 0x4000 },
 };
 
+/* Atom cores have their latency events here; big cores under event 0xcd. */
 static enum pebs_access memory_op(enum pebs_core core, u8 umask)
 {
-	if (core >= PEBS_CORE_GRACEMONT && umask == 0x05)
+	bool timed = pebs_core_is_atom(core) &&
+		     pebs_core_has(core, PEBS_FEAT_SPLIT_LATENCY);
+
+	if (timed && umask == 0x05)
 		return PEBS_ACCESS_LOAD_LATENCY;
-	if (core >= PEBS_CORE_GRACEMONT && umask == 0x06)
+	if (timed && umask == 0x06)
 		return PEBS_ACCESS_STORE_LATENCY;
 	if ((umask & 3) == 1)
 		return PEBS_ACCESS_LOAD;
@@ -157,12 +170,14 @@ enum pebs_access pebs_access_of(enum pebs_core core, u32 config)
 		return PEBS_ACCESS_UNKNOWN;
 	if (event == 0xd0)
 		return memory_op(core, umask);
-	if (event >= 0xd1 && event <= 0xd4)
+	if (event >= 0xd1 && event <= 0xd4 && !pebs_core_has(core, PEBS_FEAT_NO_LEVEL_ADDR))
+		return PEBS_ACCESS_LOAD;
+	if (event == 0xd6 && core == PEBS_CORE_PANTHER_COVE)
 		return PEBS_ACCESS_LOAD;
 	if (event == 0xcd && !pebs_core_is_atom(core)) {
 		if (umask == 1)
 			return PEBS_ACCESS_LOAD_LATENCY;
-		if (umask == 2 && core >= PEBS_CORE_GOLDEN_COVE)
+		if (umask == 2 && pebs_core_has(core, PEBS_FEAT_SPLIT_LATENCY))
 			return PEBS_ACCESS_STORE_LATENCY;
 	}
 	return PEBS_ACCESS_NONE;
@@ -178,21 +193,41 @@ void pebs_source_init(struct pebs_source *source, unsigned int family,
 	source->pmem = info->pmem;
 }
 
-/* The word names a region in bits 3:0, then "remote" and "modified". */
+/*
+ * Past L2, bits 3:0 of the word name a region: 2 is the L3 of the core's own
+ * agent, up to 6 are other caches, 7 is MMIO, and from 8 on it is memory.
+ */
+#define REGION_OWN_L3	2
+#define REGION_MMIO	7
+#define WORD_REMOTE	BIT(4)
+#define WORD_MODIFIED	BIT(5)
+#define WORD_FORWARDED	BIT(6)
+
+static u64 snoop_in_l3(unsigned int region, u64 word)
+{
+	static const u64 own[] = { SNOOP(NA), SNOOP(MISS), SNOOP(HIT), SNOOP(NONE) };
+
+	if (region == REGION_OWN_L3)
+		return word & WORD_MODIFIED ? SNOOP(HITM) : own[word >> 6 & 3];
+	return (word & WORD_MODIFIED ? SNOOP(HITM) : SNOOP(HIT)) |
+	       (word & WORD_FORWARDED ? FORWARD : 0);
+}
+
 static u64 level_past_l2(u64 word)
 {
 	unsigned int region = word & 0xf;
-	u64 value = LVL(HIT) | REGION(region);
+	bool remote = word & WORD_REMOTE;
+	u64 value = remote ? REMOTE : 0;
 
-	if (region < 2)
-		return RESERVED;
-	if (region < 7)
-		value |= NUM(L3);
-	else
-		value |= region == 7 ? NUM(IO) : NUM(RAM);
-	if (word & BIT(4))
-		value |= REMOTE;
-	return value | (word & BIT(5) ? SNOOP(HITM) : SNOOP(NONE));
+	if (region < REGION_OWN_L3)
+		return value | (region ? 0 : NO_CACHE) | SNOOP(NONE);
+
+	value |= REGION(region);
+	if (region < REGION_MMIO)
+		return value | HIT(L3) | (remote ? LVL(REM_CCE1) : 0) | snoop_in_l3(region, word);
+	if (region > REGION_MMIO)
+		value |= remote ? LVL(REM_RAM1) : LVL(LOC_RAM);
+	return value | LVL(HIT) | NUM(RAM) | SNOOP(NONE);
 }
 
 static u64 level(const struct pebs_source *source, const struct decoder *dec,
@@ -204,7 +239,7 @@ static u64 level(const struct pebs_source *source, const struct decoder *dec,
 	if (word & dec->past_l2)
 		return level_past_l2(word);
 	if (!value)
-		return dec->code == 0xf ? haswell[code] : RESERVED;
+		return dec->base ? dec->base[code] : RESERVED;
 	if (source->pmem && (value & NUM(NA)) == NUM(L4))
 		return (value & ~NUM(NA)) | NUM(PMEM);
 	return value;
@@ -225,8 +260,7 @@ static u64 latency_source(const struct pebs_source *source, u64 word)
 		blocked |= BLK(DATA);
 	if (word & dec->addr_block)
 		blocked |= BLK(ADDR);
-	/* Before Lion Cove, big cores leave these bits undefined for stores. */
-	if (store && source->core <= PEBS_CORE_REDWOOD_COVE)
+	if (store && !pebs_core_has(source->core, PEBS_FEAT_STORE_BLOCKS))
 		blocked = 0;
 	return value | (blocked ? blocked : BLK(NA));
 }

@@ -7,7 +7,7 @@
 
 enum pebs_access {
 	PEBS_ACCESS_UNKNOWN,	/* an unknown core: the address may be valid */
-	PEBS_ACCESS_NONE,	/* not a memory event: the address means nothing */
+	PEBS_ACCESS_NONE,	/* the event gives no data address */
 	PEBS_ACCESS_LOAD,	/* an address, but no source or latency */
 	PEBS_ACCESS_STORE,	/* an address and, on big cores, L1 hit or miss */
 	PEBS_ACCESS_LOAD_LATENCY,	/* address, source and latency */
@@ -51,8 +51,7 @@ static inline bool pebs_access_has_latency(enum pebs_access access)
 
 static inline struct pebs_latency pebs_latency(enum pebs_core core, u64 word)
 {
-	if (core <= PEBS_CORE_ICELAKE || core == PEBS_CORE_OLD_ATOM ||
-	    core == PEBS_CORE_TREMONT)
+	if (!pebs_core_has(core, PEBS_FEAT_SPLIT_LATENCY))
 		return (struct pebs_latency){ .cache = word & 0xffffffff };
 	return (struct pebs_latency){
 		.cache = word >> 32 & 0xffff,

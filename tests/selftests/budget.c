@@ -7,7 +7,7 @@
 /* Shorter than the way out of an NMI, so that unthrottled it never gets out. */
 static struct event storm(void)
 {
-	struct event event = event_of(INSTRUCTIONS ",batch=1", 128, S_IP | PERF_SAMPLE_CALLCHAIN);
+	struct event event = event_of(DENSEST(",batch=1"), 128, S_IP | PERF_SAMPLE_CALLCHAIN);
 
 	event.attr.exclude_kernel = 0;
 	event.ring_size = 65536;

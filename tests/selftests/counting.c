@@ -60,6 +60,8 @@ TEST(counts_are_true_under_auto_reload)
 			check_true_count(LOADS, 128, precise);
 			check_true_count(LOADS ",batch=1", 128, precise);
 			check_true_count(BRANCHES, 128, precise);
+			if (!has_fixed_events())
+				continue;
 			check_true_count(INSTRUCTIONS, 128, precise);
 			check_true_count(CYCLES, has_sizes() ? 128 : 1024, precise);
 		}
@@ -174,7 +176,7 @@ static void check_frequency(const char *terms, u64 fields)
 TEST(frequency_is_met_in_the_first_second)
 {
 	check_frequency(LOADS, 0);
-	check_frequency(CYCLES, 0);
+	check_frequency(has_fixed_events() ? CYCLES : BRANCHES, 0);
 	check_frequency(LOADS ",bulk=1", S_RAW);
 }
 

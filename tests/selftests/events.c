@@ -166,7 +166,7 @@ static void run_mixed(long nr)
 /* A4. Where instructions have one counter, the second of these is moved off it. */
 TEST(four_events_share_the_counters)
 {
-	static const struct {
+	const struct {
 		const char	*terms;
 		u64		period;
 		long		events;
@@ -174,7 +174,7 @@ TEST(four_events_share_the_counters)
 		{ LOADS, 1009, 200000 },
 		{ STORES, 1511, 200000 },
 		{ BRANCHES, 4001, 400000 },
-		{ INSTRUCTIONS, 20032, 400000 * WORK_TURN },
+		{ DENSEST(""), 20032, has_fixed_events() ? 400000 * WORK_TURN : 400000 },
 	};
 	struct event events[ARRAY_SIZE(cases)];
 	size_t i;

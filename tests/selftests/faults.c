@@ -303,7 +303,7 @@ TEST(late_interrupt_is_claimed_after_its_cause_has_gone)
 	write_number(BUDGET, 20);
 	/* About as long as the delay, so that some overflow on the way out of an NMI. */
 	for (int period = 512; period <= 2048; period += 256) {
-		struct event event = event_of(INSTRUCTIONS ",batch=1", period, S_IP);
+		struct event event = event_of(DENSEST(",batch=1"), period, S_IP);
 
 		event.attr.exclude_kernel = 0;
 		run(&event, NR);
@@ -420,7 +420,7 @@ TEST_IF(record_beyond_the_index_is_not_given_to_the_next_event, has_fixed_size)
 /* A late interrupt leaves time for records to be written out of step. */
 TEST(records_behind_a_slipped_index_are_counted)
 {
-	struct event event = event_of(INSTRUCTIONS ",batch=1", 128, S_IP);
+	struct event event = event_of(DENSEST(",batch=1"), 128, S_IP);
 
 	inject(PMULAB_FAULT_INDEX_MISALIGNED, 100);
 	pmulab_set_fault(PMULAB_FAULT_LATE_NMI, 100);

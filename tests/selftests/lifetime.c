@@ -97,7 +97,7 @@ static void sample_once(const char *terms)
 TEST(open_sample_close_leaves_all_as_found)
 {
 	const char * const terms[] = {
-		LOADS, INSTRUCTIONS, has_load_latency() ? "precise_load_latency,ldlat=9" : BRANCHES,
+		LOADS, DENSEST(""), has_load_latency() ? "precise_load_latency,ldlat=9" : BRANCHES,
 	};
 	u64 before[ARRAY_SIZE(msrs)];
 	long slab = slab_kb();

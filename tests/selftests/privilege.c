@@ -160,7 +160,7 @@ TEST(no_field_shows_the_kernel)
 	write_number(PARANOID, 2);
 	pmulab_set_fault(PMULAB_FAULT_LATE_NMI, 100);
 	become_nobody();
-	sample_across_the_boundary(INSTRUCTIONS, PERF_SAMPLE_CALLCHAIN, false);
+	sample_across_the_boundary(DENSEST(""), PERF_SAMPLE_CALLCHAIN, false);
 	sample_across_the_boundary(BRANCHES, 0, false);
 }
 
@@ -170,7 +170,7 @@ TEST(kernel_addresses_in_records_are_filtered)
 	need_lab();
 	pmulab_set_fault(PMULAB_FAULT_GARBAGE, 50);
 	books_mark();
-	sample_across_the_boundary(INSTRUCTIONS, 0, true);
+	sample_across_the_boundary(DENSEST(""), 0, true);
 	sample_across_the_boundary(LOADS, S_RAW, true);
 	if (has_addresses())
 		sample_across_the_boundary(LOADS ",bulk=1,compact=1", S_RAW, true);

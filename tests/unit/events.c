@@ -15,6 +15,10 @@
 #define TNT	PEBS_CORE_TREMONT
 #define GRT	PEBS_CORE_GRACEMONT
 #define CMT	PEBS_CORE_CRESTMONT
+#define SKT	PEBS_CORE_SKYMONT
+#define DKT	PEBS_CORE_DARKMONT
+#define PNC	PEBS_CORE_PANTHER_COVE
+#define ARW	PEBS_CORE_ARCTIC_WOLF
 
 #define FIXED0	0x100000000
 #define FIXED1	0x200000000
@@ -22,21 +26,24 @@
 enum mode { COUNT, PP, PPP };
 
 static struct pebs_encoding enc;
+static const char *why;
 
 static int encode_request(enum pebs_core core, struct pebs_request request)
 {
-	struct pebs_caps caps = { .format = 4, .baseline = true };
-	const char *why = NULL;
+	struct pebs_model model = { .core = { core } };
+	struct pebs_caps caps = { .format = 4, .baseline = true, .umask2 = true };
 	int err;
 
 	if (core == HSW || core == BDW || core == SKL)
 		caps = (struct pebs_caps){ .format = core == SKL ? 3 : 2 };
+	caps.info = &model;
+	why = NULL;
 	err = pebs_encode(&caps, core, &request, &enc, &why);
 	assert_true(!err || (why && *why));
 	return err;
 }
 
-static int encode(enum pebs_core core, u32 config, enum mode mode, u64 extra)
+static int encode(enum pebs_core core, u64 config, enum mode mode, u64 extra)
 {
 	return encode_request(core, (struct pebs_request){
 		.config = config, .extra = extra,
@@ -67,7 +74,11 @@ static void generic_events(void **state)
 		[GRT] = { 0xc0, 0x3c, 0xc4, 0xc5, 0x81d0, 0x82d0, 0x05d0, 0x06d0,
 			  0x08d1, 0x10d1, 0x80d1, 0x11d0, 0x12d0 },
 		[CMT] = { 0xc0, 0x3c, 0xc4, 0xc5, 0x81d0, 0x82d0, 0x05d0, 0x06d0,
+			  0x40d1, 0x80d1, 0xffd3, 0x11d0, 0x12d0 },
+		[SKT] = { 0xc0, 0x3c, 0xc4, 0xc5, 0x81d0, 0x82d0, 0x05d0, 0x06d0,
 			  0x40d1, 0x80d1, 0, 0x11d0, 0x12d0 },
+		[DKT] = { 0xc0, 0x3c, 0xc4, 0xc5, 0x81d0, 0x82d0, 0x05d0, 0x06d0,
+			  0x40d1, 0x80d1, 0xffd3, 0x11d0, 0x12d0 },
 	};
 
 	for (int core = 0; core < PEBS_NR_CORES; core++) {
@@ -163,7 +174,6 @@ static void incapable_events_and_modifiers_only_count(void **state)
 	}
 }
 
-/* Of the first eight counters, which are all that the driver uses. */
 static void counter_constraints(void **state)
 {
 	static const u64 rows[][4] = {
@@ -177,14 +187,23 @@ static void counter_constraints(void **state)
 		{ RWC, PP,  0x01cd, 0xfe },		{ GLC, PP,  0x02cd, 0x01 },
 		{ GLC, PP,  0x04a4, 0x01 },		{ GLC, PP,  0x08a4, 0x01 },
 		{ GLC, PPP, 0x00c0, FIXED0 },		{ GLC, PPP, 0x003c, 0x01 },
-		{ LNC, PP,  0x00c0, FIXED0 | 0xff },	{ LNC, PP,  0x01cd, 0xfc },
-		{ LNC, PP,  0x02cd, 0x03 },		{ LNC, PPP, 0x003c, 0x01 },
+		{ LNC, PP,  0x00c0, FIXED0 | 0x3ff },	{ LNC, PP,  0x01cd, 0x3fc },
+		{ LNC, PP,  0x02cd, 0x03 },		{ LNC, PPP, 0x003c, 0x03 },
 		{ LNC, PP,  0x0120, 0x0f },		{ LNC, PP,  0x81d0, 0x0f },
 		{ GRT, PP,  0x05d0, 0x03 },		{ CMT, PP,  0x05d0, 0x03 },
 		{ GRT, PP,  0x06d0, 0xff },		{ GRT, PPP, 0x003c, 0x01 },
 		{ CMT, PPP, 0x003c, 0x03 },		{ TNT, PPP, 0x00c0, FIXED0 | 0x01 },
 		{ ICL, PP,  0x0100, FIXED0 },		{ ICL, PP,  0x0200, FIXED1 },
-		{ HSW, COUNT, 0x0300, 0x400000000 },
+		{ HSW, COUNT, 0x0300, 0x400000000 },	{ ICL, PPP, 0x00c0, FIXED0 },
+		{ ICL, PP,  0x40cc, 0x01 },		{ ICL, COUNT, 0x40cc, 0xff },
+		{ ICL, PP,  0x14a3, 0xff },		{ GLC, PP,  0x04a3, 0xff },
+		{ LNC, PP,  0x0148, 0x04 },		{ LNC, PP,  0x0175, 0x04 },
+		{ LNC, PP,  0x08a3, 0x04 },		{ LNC, PP,  0x0ca3, 0x04 },
+		{ LNC, PP,  0x04a4, 0x01 },		{ LNC, PP,  0x08a4, 0x01 },
+		{ LNC, PP,  0x10a4, 0x08 },		{ LNC, PP,  0x01b1, 0x08 },
+		{ LNC, PP,  0x87d0, 0x3ff },		{ LNC, PP,  0x00c4, 0x3ff },
+		{ SKT, PP,  0x05d0, 0x03 },		{ DKT, PP,  0x05d0, 0xff },
+		{ PNC, PP,  0x01cd, 0xfc },		{ PNC, PP,  0x02cd, 0x03 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
@@ -209,10 +228,10 @@ static void events_limited_to_four_counters(void **state)
 	static const char golden_cove[] = "\x01\x2d\x2f\x3b\x3d\x8f\xa3\xa3\xd0\xdf";
 
 	for (int event = 1; event <= 0xff; event++) {
-		check_row(event, pebs_gp_constraint(ICL, 0x1000 | event),
+		check_row(event, pebs_gp_constraint(ICL, 0x0100 | event),
 			  among(icelake, event) ? 0x0f : 0xff);
-		if (event != 0xc0 && event != 0xce)
-			check_row(event, pebs_gp_constraint(GLC, 0x1000 | event),
+		if (event != 0xc0 && event != 0xcd && event != 0xce)
+			check_row(event, pebs_gp_constraint(GLC, 0x0100 | event),
 				  among(golden_cove, event) ? 0x0f : 0xff);
 	}
 	assert_int_equal(pebs_gp_constraint(GLC, 0x10ce), 0x01);
@@ -251,7 +270,11 @@ static void period_limits(void **state)
 
 static void load_latency(void **state)
 {
-	for (int core = HSW; core <= LNC; core++) {
+	static const enum pebs_core big[] = { HSW, BDW, SKL, ICL, GLC, RWC, LNC, PNC };
+
+	for (size_t i = 0; i < ARRAY_SIZE(big); i++) {
+		enum pebs_core core = big[i];
+
 		check_row(core, encode(core, 0x01cd, PP, 0xffff), 0);
 		check_row(core, enc.extra_msr, 0x3f6);
 		check_row(core, enc.extra, 0xffff);
@@ -270,33 +293,112 @@ static void load_latency(void **state)
 }
 
 /* A bit that the register reserves would be a #GP. */
-static void frontend_bits(void **state)
+static void extra_registers_take_only_their_bits(void **state)
 {
-	static const u32 rows[][3] = {
-		{ SKL, 0x01c6, 0x7fff17 }, { ICL, 0x01c6, 0x7fff17 },
-		{ GLC, 0x01c6, 0x7fff1f }, { RWC, 0x03c6, 0x7fff1f },
-		{ HSW, 0x01c6, 0 },	   { GRT, 0x01c6, 0 },
+	static const u64 rows[][4] = {
+		{ SKL, 0x01c6, 0x3f7, 0x7fff17 },	{ ICL, 0x01c6, 0x3f7, 0x7fff17 },
+		{ GLC, 0x01c6, 0x3f7, 0x7fff1f },	{ RWC, 0x03c6, 0x3f7, 0x7fff1f },
+		{ LNC, 0x03c6, 0x3f7, 0x7fff1f },	{ RWC, 0x02c6, 0x3f7, 0x9 },
+		{ GLC, 0x40ad, 0x3f7, 0x7 },		{ LNC, 0x40ad, 0x3f7, 0xf },
+		{ GLC, 0x04c2, 0x3f7, 0x8 },		{ ICL, 0x04c2, 0, 0 },
+		{ HSW, 0x01c6, 0, 0 },			{ GRT, 0x01c6, 0, 0 },
+		{ HSW, 0x01b7, 0x1a6, 0x3fffff8fff },	{ SKL, 0x01bb, 0x1a7, 0x3fffff8fff },
+		{ ICL, 0x01b7, 0x1a6, 0x3fffffbfff },	{ GLC, 0x01b7, 0, 0 },
+		{ GLC, 0x012a, 0x1a6, 0x3fffffffff },	{ RWC, 0x012b, 0x1a7, 0x3fffffffff },
+		{ LNC, 0x012a, 0x1a6, 0xfffffffffff },	{ PNC, 0x082a, 0x3e3, 0x40ffffff0000ffff },
+		{ TNT, 0x01b7, 0x1a6, 0x800ff0ffffff9fff }, { TNT, 0x02b7, 0x1a7, 0xff0ffffff9fff },
+		{ GRT, 0x01b7, 0x1a6, 0x8003f03fffffffff }, { GRT, 0x02b7, 0x1a7, 0x3f03fffffffff },
+		{ CMT, 0x01b7, 0x1a6, 0x800ff3ffffffffff }, { DKT, 0x02b7, 0x1a7, 0xff3ffffffffff },
+		{ ARW, 0x02b7, 0x3e1, 0xc0ffffffffffffff },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		for (int bit = 0; bit < 64; bit++)
 			check_row(i * 100 + bit, encode(rows[i][0], rows[i][1], COUNT, BIT(bit)),
-				  rows[i][2] & BIT(bit) ? 0 : -EINVAL);
-		check_row(i, encode(rows[i][0], rows[i][1], COUNT, rows[i][2]), 0);
-		check_row(i, enc.extra_msr, rows[i][2] ? 0x3f7 : 0);
-		check_row(i, enc.extra, rows[i][2]);
+				  rows[i][3] & BIT(bit) ? 0 : -EINVAL);
+		check_row(i, encode(rows[i][0], rows[i][1], COUNT, rows[i][3]), 0);
+		check_row(i, enc.extra_msr, rows[i][2]);
+		check_row(i, enc.extra, rows[i][3]);
 	}
 }
 
-static void guest_without_baseline_has_no_extra_registers(void **state)
+static void no_code_runs_without_its_extra_register(void **state)
 {
-	struct pebs_request request = { .config = 0x01cd, .sampling = true };
-	struct pebs_caps guest = { .format = 4 };
-	const char *why;
+	static const u32 presets[][3] = {
+		{ GLC, 0x04c2, 0x8 }, { GLC, 0x40ad, 0x7 }, { RWC, 0x04c2, 0x8 },
+		{ RWC, 0x02c6, 0x9 }, { LNC, 0x40ad, 0xf }, { PNC, 0x04c2, 0x8 },
+	};
 
-	assert_int_equal(pebs_encode(&guest, ICL, &request, &enc, &why), -EOPNOTSUPP);
-	request.config = 0x81d0;
-	assert_int_equal(pebs_encode(&guest, ICL, &request, &enc, &why), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(presets); i++) {
+		check_row(i, encode(presets[i][0], presets[i][1], PP, 0), 0);
+		check_row(i, enc.extra_msr, 0x3f7);
+		check_row(i, enc.extra, presets[i][2]);
+	}
+	assert_int_equal(encode(SKL, 0x01c6, PP, 0), -EINVAL);
+	assert_non_null(strstr(why, "frontend="));
+	assert_int_equal(encode(CMT, 0x0127, COUNT, 0), -EOPNOTSUPP);
+}
+
+static void offcore_events(void **state)
+{
+	static const u64 wrong[] = { 0, BIT(60) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
+		check_row(i, encode(GLC, 0x012a, PP, wrong[i]), -EINVAL);
+		check_row(i, strstr(why, "offcore_rsp=") && !strstr(why, "ldlat"), true);
+	}
+	assert_int_equal(encode(SKL, 0x01b7, PP, 0x10001), -EOPNOTSUPP);
+	assert_int_equal(encode(GLC, 0x012a, COUNT, 0x10001), 0);
+	assert_int_equal(enc.counters, 0xf);
+	assert_int_equal(encode(GLC, 0x012a, PP, 0x10001), 0);
+	assert_int_equal(enc.counters, 0x1);
+}
+
+static void umask_extension(void **state)
+{
+	for (int core = HSW; core < PEBS_NR_CORES; core++) {
+		bool has = core == LNC || core == PNC || core == SKT || core == DKT || core == ARW;
+
+		check_row(core, encode(core, 0x0100000001d1, PP, 0), has ? 0 : -EINVAL);
+		if (has)
+			check_row(core, enc.config, 0x0100000001d1);
+	}
+	/* It makes another event of a code that has a fixed counter. */
+	assert_int_equal(encode(LNC, 0x8000000000c0, PP, 0), 0);
+	assert_int_equal(enc.counters, 0x3ff);
+	assert_int_equal(encode(LNC, 0x800000000100, PP, 0), -EINVAL);
+	assert_int_equal(encode_request(LNC, (struct pebs_request){
+		.generic = 5, .config = BIT(40) }), -EINVAL);
+}
+
+static void which_events_name_their_instruction(void **state)
+{
+	static const u32 rows[][3] = {
+		{ SKL, 0x003c, 1 }, { SKL, 0x81d0, 1 }, { ICL, 0x003c, 0 }, { ICL, 0x0200, 0 },
+		{ ICL, 0x0100, 1 }, { ICL, 0x00c0, 1 }, { ICL, 0x412e, 0 }, { ICL, 0x04c9, 1 },
+		{ ICL, 0x01c9, 0 }, { GLC, 0x02c2, 0 }, { GLC, 0x20d1, 1 }, { GLC, 0x010000c0, 0 },
+		{ LNC, 0x20e4, 1 }, { LNC, 0x003c, 0 }, { GRT, 0x00c2, 1 }, { GRT, 0x0103, 1 },
+		{ GRT, 0x0072, 0 }, { CMT, 0x0072, 1 }, { SKT, 0x01c9, 1 }, { DKT, 0xffd3, 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		check_row(i, encode(rows[i][0], rows[i][1], PP, 0), 0);
+		check_row(i, enc.precise_ip, rows[i][2]);
+	}
+}
+
+static void counters_with_precise_distribution(void **state)
+{
+	static const u64 rows[][2] = {
+		{ SKL, 0 }, { ICL, 0 }, { GLC, FIXED0 | 1 }, { RWC, FIXED0 | 1 },
+		{ LNC, FIXED0 | 3 }, { GRT, FIXED0 | 1 }, { CMT, FIXED0 | 3 },
+		{ SKT, FIXED0 | 3 }, { DKT, FIXED0 | 3 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		check_row(i, encode(rows[i][0], 0x81d0, PP, 0), 0);
+		check_row(i, enc.pdist, rows[i][1]);
+	}
 }
 
 int main(void)
@@ -313,8 +415,12 @@ int main(void)
 		cmocka_unit_test(impossible_placements_are_refused),
 		cmocka_unit_test(period_limits),
 		cmocka_unit_test(load_latency),
-		cmocka_unit_test(frontend_bits),
-		cmocka_unit_test(guest_without_baseline_has_no_extra_registers),
+		cmocka_unit_test(extra_registers_take_only_their_bits),
+		cmocka_unit_test(no_code_runs_without_its_extra_register),
+		cmocka_unit_test(offcore_events),
+		cmocka_unit_test(umask_extension),
+		cmocka_unit_test(which_events_name_their_instruction),
+		cmocka_unit_test(counters_with_precise_distribution),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,7 +6,7 @@
 enum { AX, BX, CX, DX };
 
 static struct {
-	u32	leaf[0x24][2][4];
+	u32	leaf[0x24][6][4];
 	u64	capabilities;
 	u64	misc_enable;
 	u32	unreadable;
@@ -95,7 +95,8 @@ static void haswell(void **state)
 	assert_int_equal(caps.fixed_width, 48);
 	assert_int_equal(caps.counters, 0x70000000f);
 	assert_int_equal(caps.samplers, 0xf);
-	assert_true(caps.full_width);
+	assert_true(caps.full_width && caps.reservable);
+	assert_false(caps.umask2);
 	assert_false(caps.baseline || caps.retire_latency || caps.guest || caps.core_type);
 
 	cpu.capabilities &= ~BIT(13);
@@ -116,7 +117,7 @@ static void baseline_samples_on_every_counter(void **state)
 {
 	make_icelake();
 	assert_int_equal(probe(), PEBS_PROBE_OK);
-	assert_int_equal(caps.samplers, 0x7000000ff);
+	assert_int_equal(caps.samplers, 0xf000000ff);
 	assert_true(caps.baseline);
 	assert_false(caps.retire_latency);
 
@@ -142,20 +143,21 @@ static void unknown_model_is_driven_by_capability(void **state)
 	cpu.leaf[1][0][AX] = 0xf06e0;
 	assert_int_equal(probe(), PEBS_PROBE_OK);
 	assert_string_equal(caps.info->name, "unknown");
-	assert_int_equal(caps.samplers, 0x7000000ff);
+	assert_int_equal(caps.samplers, 0xf000000ff);
 }
 
-static void tsx_force_abort_costs_counter_3(void **state)
+/* The kernel's driver uses counter 3 all the same, by aborting transactions. */
+static void tsx_force_abort_marks_counter_3(void **state)
 {
 	make_cpu(0x506e3, 0x16, 0x07300404, 0x33c5);
 	cpu.leaf[7][0][DX] = BIT(13);
 	assert_int_equal(probe(), PEBS_PROBE_OK);
-	assert_int_equal(caps.counters, 0x700000007);
-	assert_int_equal(caps.samplers, 0x7);
+	assert_int_equal(caps.samplers, 0xf);
+	assert_true(caps.tsx_clobbers);
 
 	cpu.leaf[7][0][DX] = BIT(13) | BIT(11);
 	assert_int_equal(probe(), PEBS_PROBE_OK);
-	assert_int_equal(caps.samplers, 0xf);
+	assert_false(caps.tsx_clobbers);
 }
 
 static void alder_lake_cores(void **state)
@@ -165,16 +167,17 @@ static void alder_lake_cores(void **state)
 		enum pebs_core core;
 		u64 samplers;
 	} rows[] = {
-		{ 0x40, 6, PEBS_CORE_GOLDEN_COVE, 0x7000000ff },
+		{ 0x40, 6, PEBS_CORE_GOLDEN_COVE, 0xf000000ff },
 		{ 0x20, 6, PEBS_CORE_GRACEMONT,   0x70000003f },
 		/* With the E-cores off in firmware. */
-		{ 0x40, 8, PEBS_CORE_GOLDEN_COVE, 0x7000000ff },
-		{ 0x00, 8, PEBS_CORE_GOLDEN_COVE, 0x7000000ff },
+		{ 0x40, 8, PEBS_CORE_GOLDEN_COVE, 0xf000000ff },
+		{ 0x00, 8, PEBS_CORE_GOLDEN_COVE, 0xf000000ff },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		make_hybrid(0x90672, 0x20, rows[i].type);
 		cpu.leaf[0xa][0][AX] = 0x07300005 | rows[i].listed << 8;
+		cpu.leaf[0xa][0][DX] = rows[i].listed == 8 ? 0x8604 : 0x8603;
 		check_row(i, probe(), PEBS_PROBE_OK);
 		check_row(i, caps.core, rows[i].core);
 		check_row(i, caps.kind, rows[i].type == 0x20);
@@ -195,7 +198,13 @@ static void leaf_23_gives_bitmaps_when_it_is_listed(void **state)
 	cpu.leaf[0x23][0][AX] = 0x3;
 	assert_int_equal(probe(), PEBS_PROBE_OK);
 	assert_int_equal(caps.core, PEBS_CORE_CRESTMONT);
-	assert_int_equal(caps.counters, 0x5000000db);
+	assert_int_equal(caps.counters, 0x75000003db);
+
+	/* Bit 48 of a status word is no counter. */
+	cpu.leaf[0x23][1][AX] = ~0U;
+	cpu.leaf[0x23][1][BX] = ~0U;
+	assert_int_equal(probe(), PEBS_PROBE_OK);
+	assert_int_equal(caps.counters, 0xffff0000ffff);
 
 	cpu.leaf[0][0][AX] = 0x20;
 	assert_int_equal(probe(), PEBS_PROBE_OK);
@@ -264,32 +273,99 @@ static void refuses_by_format(void **state)
 		cpu.capabilities = 0x70c0 | format << 8;
 		if (format < 2)
 			refused(PEBS_PROBE_OLD_FORMAT, "older");
-		else if (format < 6)
+		else if (format <= 6)
 			assert_int_equal(probe(), PEBS_PROBE_OK);
-		else if (format == 6 || format == 15)
-			refused(PEBS_PROBE_NO_EXCLUSION, "reserved");
+		else if (format == 15)
+			refused(PEBS_PROBE_NO_ARCH_LEAF, "CPUID");
 		else
 			refused(PEBS_PROBE_NEW_FORMAT, "unknown");
 		check_row(format, caps.format, format);
+		check_row(format, caps.reservable, format >= 2 && format <= 5);
 	}
 }
 
-static void refuses_version_6_and_old_atoms(void **state)
+static void refuses_old_atoms(void **state)
 {
-	/* Arrow Lake H has format 5, but the new counter registers. */
-	make_cpu(0xc0652, 0x23, 0x0d300806, 0x275c0);
-	refused(PEBS_PROBE_NO_EXCLUSION, "reserved");
 	make_cpu(0x506c9, 0x15, 0x07300404, 0x33c6);
 	refused(PEBS_PROBE_OLD_ATOM, "Atom");
 }
 
-static void extended_family_without_a_debug_store(void **state)
+/* @ext holds EAX and EBX of leaf 0x23, then those of its subleaf 1. */
+static void make_recent(u32 signature, u32 perfmon, u64 capabilities, u32 core, const u32 *ext)
 {
-	make_cpu(0x400f10, 0x23, 0x0d300806, 0x2fc0);
+	make_cpu(signature, 0x23, perfmon, capabilities);
+	cpu.leaf[7][0][DX] = core ? BIT(15) : 0;
+	cpu.leaf[7][1][AX] = BIT(8);
+	cpu.leaf[0x1a][0][AX] = core;
+	memcpy(cpu.leaf[0x23][0], ext, 8);
+	memcpy(cpu.leaf[0x23][1], ext + 2, 8);
+}
+
+/* It reports perfmon version 5 and format 5, as Granite Rapids does. */
+static void arrow_lake_h_has_three_kinds_and_is_never_reserved(void **state)
+{
+	static const struct {
+		u32 leaf_1a, ext[4];
+		enum pebs_core core;
+		u64 counters;
+	} kinds[] = {
+		{ 0x40000003, { 0xb, 3, 0x3ff, 0x0f }, PEBS_CORE_LION_COVE, 0x0f000003ff },
+		{ 0x20000003, { 0xf, 3, 0x0ff, 0x77 }, PEBS_CORE_SKYMONT,   0x77000000ff },
+		{ 0x20000002, { 0xb, 0, 0x0ff, 0x07 }, PEBS_CORE_CRESTMONT, 0x07000000ff },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		make_recent(0xc0652, 0x07300805, 0x275c0, kinds[i].leaf_1a, kinds[i].ext);
+		check_row(i, probe(), PEBS_PROBE_OK);
+		check_row(i, pebs_model_nr_kinds(caps.info), 3);
+		check_row(i, caps.kind, i);
+		check_row(i, caps.core, kinds[i].core);
+		check_row(i, caps.samplers, kinds[i].counters);
+		check_row(i, caps.umask2, true);
+		check_row(i, caps.reservable, false);
+	}
+
+	/* Meteor Lake has the same Crestmont, as its second kind. */
+	make_recent(0xa06a4, 0x07300805, 0x274c0, 0x20000002, kinds[2].ext);
+	assert_int_equal(probe(), PEBS_PROBE_OK);
+	assert_int_equal(caps.kind, PEBS_KIND_ATOM);
+	assert_true(caps.reservable && !caps.umask2);
+}
+
+static void perfmon_version_6_is_never_reserved(void **state)
+{
+	for (u64 format = 5; format <= 6; format++) {
+		make_recent(0xb06d1, 0x0d300806, 0x270c0 | format << 8, 0x40000003,
+			    (u32 []){ 0xb, 3, 0x3ff, 0xf });
+		check_row(format, probe(), PEBS_PROBE_OK);
+		check_row(format, caps.reservable, false);
+	}
+}
+
+static void architectural_pebs_needs_no_debug_store(void **state)
+{
+	make_recent(0x400f10, 0x0d300806, 0x2fc0, 0, (u32 []){ 0x3b, 1, 0xff, 0xf });
 	cpu.leaf[1][0][DX] = 0;
-	refused(PEBS_PROBE_NO_EXCLUSION, "reserved");
+	cpu.misc_enable |= BIT(12);
+	memcpy(cpu.leaf[0x23][5], (u32 []){ 0x7f, 0x3, 0xb, 0x1 }, 16);
+	assert_int_equal(probe(), PEBS_PROBE_OK);
 	assert_int_equal(caps.family, 19);
 	assert_int_equal(caps.core, PEBS_CORE_PANTHER_COVE);
+	assert_int_equal(caps.counters, 0xf000000ff);
+	assert_int_equal(caps.samplers, 0xb0000007f);
+	assert_true(caps.baseline && caps.umask2 && !caps.reservable);
+
+	cpu.leaf[0x23][0][AX] = 0x1b;
+	refused(PEBS_PROBE_NO_ARCH_LEAF, "CPUID");
+}
+
+static void only_atoms_after_tremont_unmask_the_pmi_early(void **state)
+{
+	for (int core = 0; core < PEBS_NR_CORES; core++)
+		check_row(core, pebs_core_has(core, PEBS_FEAT_LATE_ACK),
+			  !pebs_core_is_atom(core) || core == PEBS_CORE_TREMONT);
+	assert_false(pebs_core_is_atom(PEBS_CORE_UNKNOWN));
+	assert_true(pebs_core_is_atom(PEBS_CORE_GRACEMONT));
 }
 
 static void models(void **state)
@@ -302,15 +378,17 @@ static void models(void **state)
 		{ PEBS_CORE_BROADWELL, 0, "\x3d\x47\x4f\x56" },
 		{ PEBS_CORE_SKYLAKE, 0, "\x4e\x5e\x8e\x9e\x55\xa5\xa6" },
 		{ PEBS_CORE_ICELAKE, 0, "\x7d\x7e\x6a\x6c\x8c\x8d\xa7" },
-		{ PEBS_CORE_GOLDEN_COVE, 0, "\x8f\xcf" },
+		{ PEBS_CORE_GOLDEN_COVE, 0, "\x8f\xcf\xd7" },
 		{ PEBS_CORE_REDWOOD_COVE, 0, "\xad\xae" },
 		{ PEBS_CORE_GOLDEN_COVE, PEBS_CORE_GRACEMONT, "\x97\x9a\xb7\xba\xbf" },
 		{ PEBS_CORE_REDWOOD_COVE, PEBS_CORE_CRESTMONT, "\xaa\xac\xb5" },
-		{ PEBS_CORE_LION_COVE, PEBS_CORE_CRESTMONT, "\xbd\xc6\xc5\xcc\xe5\xd5" },
+		{ PEBS_CORE_LION_COVE, PEBS_CORE_SKYMONT, "\xbd\xc6\xc5" },
+		{ PEBS_CORE_LION_COVE, PEBS_CORE_DARKMONT, "\xcc\xe5\xd5" },
 		{ PEBS_CORE_OLD_ATOM, 0, "\x37\x4a\x4d\x5a\x4c\x75\x57\x85\x5c\x5f\x7a" },
 		{ PEBS_CORE_TREMONT, 0, "\x86\x96\x9c" },
 		{ PEBS_CORE_GRACEMONT, 0, "\xbe" },
-		{ PEBS_CORE_CRESTMONT, 0, "\xaf\xb6\xdd" },
+		{ PEBS_CORE_CRESTMONT, 0, "\xaf\xb6" },
+		{ PEBS_CORE_DARKMONT, 0, "\xdd" },
 		{ PEBS_CORE_UNKNOWN, 0, "\x01\x2a\x3a\xfe" },
 	};
 
@@ -320,6 +398,7 @@ static void models(void **state)
 
 			check_row(*m, info->core[PEBS_KIND_MAIN], rows[i].main);
 			check_row(*m, info->core[PEBS_KIND_ATOM], rows[i].atom);
+			check_row(*m, pebs_model_nr_kinds(info), 1 + !!rows[i].atom + (*m == 0xc5));
 			check_row(*m, info->pmem, !!strchr("\x55\x6a\x6c\x8f\xcf\xad\xae", *m));
 		}
 	}
@@ -336,7 +415,7 @@ int main(void)
 		cmocka_unit_test(baseline_samples_on_every_counter),
 		cmocka_unit_test(kvm_guest_samples_on_general_counters),
 		cmocka_unit_test(unknown_model_is_driven_by_capability),
-		cmocka_unit_test(tsx_force_abort_costs_counter_3),
+		cmocka_unit_test(tsx_force_abort_marks_counter_3),
 		cmocka_unit_test(alder_lake_cores),
 		cmocka_unit_test(leaf_23_gives_bitmaps_when_it_is_listed),
 		cmocka_unit_test(refuses_other_vendors),
@@ -345,8 +424,11 @@ int main(void)
 		cmocka_unit_test(refuses_unreadable_registers),
 		cmocka_unit_test(refuses_by_misc_enable),
 		cmocka_unit_test(refuses_by_format),
-		cmocka_unit_test(refuses_version_6_and_old_atoms),
-		cmocka_unit_test(extended_family_without_a_debug_store),
+		cmocka_unit_test(refuses_old_atoms),
+		cmocka_unit_test(arrow_lake_h_has_three_kinds_and_is_never_reserved),
+		cmocka_unit_test(perfmon_version_6_is_never_reserved),
+		cmocka_unit_test(architectural_pebs_needs_no_debug_store),
+		cmocka_unit_test(only_atoms_after_tremont_unmask_the_pmi_early),
 		cmocka_unit_test(models),
 	};
 

@@ -30,6 +30,8 @@ static const struct part golden_cove = { 6, 0x97, 0x40, 0x01cd, 0x02cd };
 static const struct part redwood_cove = { 6, 0xaa, 0x40, 0x01cd, 0x02cd };
 static const struct part gracemont = { 6, 0x97, 0x20, 0x05d0, 0x06d0 };
 static const struct part crestmont = { 6, 0xaa, 0x20, 0x05d0, 0x06d0 };
+static const struct part skymont = { 6, 0xbd, 0x20, 0x05d0, 0x06d0 };
+static const struct part darkmont = { 6, 0xcc, 0x20, 0x05d0, 0x06d0 };
 static const struct part lion_cove = { 6, 0xbd, 0x40, 0x01cd, 0x02cd };
 static const struct part panther_cove = { 19, 0x01, 0, 0x01cd, 0x02cd };
 static const struct part arctic_wolf = { 18, 0x01, 0x20, 0x05d0, 0x06d0 };
@@ -98,29 +100,33 @@ static void skylake_to_redwood_cove_levels(void **state)
 
 static void atom_levels(void **state)
 {
+	static const struct level later[16] = {
+		[0x7] = { 0x42, 0x3, 0x00, 0, 1 }, [0x8] = { 0x42, 0x3, 0x10, 0, 0 },
+		[0xa] = { 0x82, 0xd, 0x02, 0, 0 }, [0xb] = { 0x02, 0xd, 0x02, 1, 0 },
+		[0xc] = { 0x02, 0xd, 0x00, 1, 1 }, [0xd] = { 0x02, 0xd, 0x10, 1, 0 },
+	};
+
 	check_levels(&gracemont, (struct level[16]) {
 		[0x5] = { 0x42, 0x3, 0x04, 0, 0 }, [0x6] = { 0x42, 0x3, 0x10, 0, 0 },
 		[0x8] = { 0x42, 0x3, 0x00, 0, 1 },
 	});
-	check_levels(&crestmont, (struct level[16]) {
-		[0x7] = { 0x42, 0x3, 0x00, 0, 1 }, [0x8] = { 0x42, 0x3, 0x10, 0, 0 },
-		[0xa] = { 0x82, 0xd, 0x02, 0, 0 }, [0xb] = { 0x02, 0xd, 0x02, 1, 0 },
-		[0xc] = { 0x02, 0xd, 0x00, 1, 1 }, [0xd] = { 0x02, 0xd, 0x10, 1, 0 },
-	});
+	check_levels(&crestmont, later);
+	check_levels(&skymont, later);
+	check_levels(&darkmont, later);
 }
 
-/* Eight bits of code, of which those that @own lacks are reserved. */
-static void check_wide_levels(const struct part *part, const struct level *own)
+/* The codes that @own lacks are reserved. @mask has the bits of the code. */
+static void check_wide_levels(const struct part *part, int mask, const struct level *own)
 {
 	static const struct level reserved = { 0, 0xf, 0x01, 0, 0 };
 
 	for (int code = 0; code < 256; code++)
-		check_level(part, code, own[code].num ? &own[code] : &reserved);
+		check_level(part, code, own[code & mask].num ? &own[code & mask] : &reserved);
 }
 
 static void lion_cove_levels(void **state)
 {
-	check_wide_levels(&lion_cove, (struct level[256]) {
+	check_wide_levels(&lion_cove, 0xff, (struct level[256]) {
 		[0x00] = { 0x04, 0x3, 0x01, 0, 0 }, [0x01] = { 0x0a, 0x1, 0x02, 0, 0 },
 		[0x02] = { 0x0a, 0x1, 0x02, 0, 0 }, [0x03] = { 0x12, 0xc, 0x02, 0, 0 },
 		[0x05] = { 0x22, 0x2, 0x02, 0, 0 }, [0x06] = { 0x02, 0x5, 0x02, 0, 0 },
@@ -132,24 +138,65 @@ static void lion_cove_levels(void **state)
 
 static void panther_cove_and_arctic_wolf_levels(void **state)
 {
-	check_wide_levels(&panther_cove, (struct level[256]) {
+	check_wide_levels(&panther_cove, 0xf, (struct level[16]) {
+		[0x0] = { 0x01, 0xf, 0x01, 0, 0 },
 		[0x1] = { 0x02, 0x7, 0x02, 0, 0 }, [0x2] = { 0x0a, 0x1, 0x02, 0, 0 },
 		[0x3] = { 0x12, 0xc, 0x02, 0, 0 }, [0x4] = { 0x22, 0x2, 0x02, 0, 0 },
 		[0x7] = { 0x22, 0x2, 0x04, 0, 0 }, [0x8] = { 0x22, 0x2, 0x10, 0, 0 },
 		[0x9] = { 0x22, 0x2, 0x02, 0, 0 }, [0xa] = { 0x22, 0x2, 0x02, 0, 0 },
 		[0xf] = { 0x2002, 0xf, 0x02, 0, 0 },
 	});
-	check_wide_levels(&arctic_wolf, (struct level[256]) {
+	check_wide_levels(&arctic_wolf, 0xf, (struct level[16]) {
+		[0x0] = { 0x01, 0xf, 0x01, 0, 0 },
 		[0x1] = { 0x0a, 0x1, 0x02, 0, 0 }, [0x2] = { 0x12, 0xc, 0x02, 0, 0 },
 		[0x3] = { 0x22, 0x2, 0x02, 0, 0 }, [0x4] = { 0x22, 0x2, 0x04, 0, 0 },
 		[0x5] = { 0x22, 0x2, 0x10, 0, 0 }, [0x6] = { 0x2002, 0xf, 0x02, 0, 0 },
 	});
+}
 
-	/* With bit 8: L3, a remote modified line, a memory region. */
-	check_level(&panther_cove, 0x102, &(struct level){ 0x2, 0x3, 0x02, 0, 0 });
-	check_level(&arctic_wolf, 0x134, &(struct level){ 0x2, 0x3, 0x10, 1, 0 });
-	check_level(&panther_cove, 0x10b, &(struct level){ 0x2, 0xd, 0x02, 0, 0 });
-	assert_int_equal(decode(&panther_cove, 0x01cd, 0x10b) >> 46, 0xb);
+static void panther_cove_and_arctic_wolf_past_l2(void **state)
+{
+	static const struct {
+		u32 word;
+		struct level level;
+	} rows[] = {
+		{ 0x100, { 0x001, 0xf, 0x03, 0, 0 } },	{ 0x101, { 0x000, 0x0, 0x02, 0, 0 } },
+		/* The core's own L3 has two bits of snoop result, and "modified". */
+		{ 0x102, { 0x042, 0x3, 0x01, 0, 0 } },	{ 0x142, { 0x042, 0x3, 0x08, 0, 0 } },
+		{ 0x182, { 0x042, 0x3, 0x04, 0, 0 } },	{ 0x1c2, { 0x042, 0x3, 0x02, 0, 0 } },
+		{ 0x1e2, { 0x042, 0x3, 0x10, 0, 0 } },
+		/* Other caches: hit, forwarded, remote and modified. */
+		{ 0x103, { 0x042, 0x3, 0x04, 0, 0 } },	{ 0x146, { 0x042, 0x3, 0x04, 0, 1 } },
+		{ 0x134, { 0x442, 0x3, 0x10, 1, 0 } },
+		/* MMIO and memory, where "modified" means nothing. */
+		{ 0x107, { 0x002, 0xd, 0x02, 0, 0 } },	{ 0x117, { 0x002, 0xd, 0x02, 1, 0 } },
+		{ 0x128, { 0x082, 0xd, 0x02, 0, 0 } },	{ 0x11f, { 0x102, 0xd, 0x02, 1, 0 } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		u32 region = rows[i].word & 0xf;
+
+		check_level(&panther_cove, rows[i].word, &rows[i].level);
+		check_level(&arctic_wolf, rows[i].word, &rows[i].level);
+		check_row(i, decode(&panther_cove, 0x01cd, rows[i].word) >> 46,
+			  region < 2 ? 0 : region);
+	}
+}
+
+static void loads_by_level_have_no_address_from_crestmont_on(void **state)
+{
+	static const enum pebs_core cores[] = {
+		PEBS_CORE_CRESTMONT, PEBS_CORE_SKYMONT, PEBS_CORE_DARKMONT,
+	};
+
+	for (u32 config = 0x02d1; config <= 0x02d4; config++) {
+		for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
+			check_row(config, pebs_access_of(cores[i], config), PEBS_ACCESS_NONE);
+			check_row(config, pebs_access_of(cores[i], 0x81d0), PEBS_ACCESS_LOAD);
+		}
+		check_row(config, pebs_access_of(PEBS_CORE_GRACEMONT, config), PEBS_ACCESS_LOAD);
+		check_row(config, pebs_access_of(PEBS_CORE_LION_COVE, config), PEBS_ACCESS_LOAD);
+	}
 }
 
 static void tlb_lock_and_block_bits(void **state)
@@ -163,7 +210,8 @@ static void tlb_lock_and_block_bits(void **state)
 		{ &golden_cove, 4, 5, 6, 7 },		{ &redwood_cove, 4, 5, 6, 7 },
 		{ &gracemont, 5, 4, 6, 0 },		{ &crestmont, 6, 5, 7, 0 },
 		{ &lion_cove, 10, 11, 12, 13 },		{ &panther_cove, 11, 12, 13, 14 },
-		{ &arctic_wolf, 11, 12, 13, 14 },
+		{ &arctic_wolf, 11, 12, 13, 14 },	{ &skymont, 6, 5, 7, 0 },
+		{ &darkmont, 6, 5, 7, 0 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
@@ -207,7 +255,8 @@ static void latency_word_by_core(void **state)
 	};
 	static const enum pebs_core split[] = {
 		PEBS_CORE_GOLDEN_COVE, PEBS_CORE_REDWOOD_COVE, PEBS_CORE_LION_COVE,
-		PEBS_CORE_GRACEMONT, PEBS_CORE_CRESTMONT,
+		PEBS_CORE_GRACEMONT, PEBS_CORE_CRESTMONT, PEBS_CORE_SKYMONT,
+		PEBS_CORE_DARKMONT, PEBS_CORE_PANTHER_COVE, PEBS_CORE_ARCTIC_WOLF,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(whole); i++) {
@@ -238,6 +287,8 @@ int main(void)
 		cmocka_unit_test(atom_levels),
 		cmocka_unit_test(lion_cove_levels),
 		cmocka_unit_test(panther_cove_and_arctic_wolf_levels),
+		cmocka_unit_test(panther_cove_and_arctic_wolf_past_l2),
+		cmocka_unit_test(loads_by_level_have_no_address_from_crestmont_on),
 		cmocka_unit_test(tlb_lock_and_block_bits),
 		cmocka_unit_test(store_latency),
 		cmocka_unit_test(plain_events_say_little),

@@ -26,17 +26,18 @@ static const struct {
 	  { 0x63c, 0x63f, 0x645, 0x646, 0x63d, 0x647, 0x64f, 0x656, 0x64e, 0x65e, 0x68e,
 	    0x69e, 0x6a5, 0x6a6, 0x655, 0x67d, 0x67e, 0x68c, 0x68d, 0x6a7, 0x66a, 0x66c } },
 	/* Sapphire Rapids to Granite Rapids, Alder Lake and Raptor Lake */
-	{ "", { 0x68f, 0x6cf, 0x6ad, 0x6ae, 0x697, 0x69a, 0x6b7, 0x6ba, 0x6bf, 0x6be } },
+	{ "", { 0x68f, 0x6cf, 0x6ad, 0x6ae, 0x697, 0x69a, 0x6b7, 0x6ba, 0x6bf, 0x6be, 0x6d7 } },
 	/* Tremont */
 	{ "precise_load_latency precise_store_latency", { 0x686, 0x696, 0x69c } },
 	/* Whatever has Crestmont or a later small core */
-	{ "precise_l3_misses",
+	{ "",
 	  { 0x6aa, 0x6ac, 0x6b5, 0x6af, 0x6b6, 0x6bd, 0x6c5, 0x6c6, 0x6cc, 0x6d5, 0x6e5, 0x6dd } },
 };
 
 static u64 capabilities;
 static bool msr_was_read;
 static const char *lacks;
+static bool golden_cove_server;
 
 static bool read_capabilities(void)
 {
@@ -66,6 +67,7 @@ static void find_model(void)
 		for (size_t i = 0; i < ARRAY_SIZE(known[row].models); i++)
 			if (known[row].models[i] == model)
 				lacks = known[row].lacks;
+	golden_cove_server = model == 0x68f || model == 0x6cf || model == 0x6ad || model == 0x6ae;
 }
 
 /* Before any test, which may give up the privilege that this takes. */
@@ -119,6 +121,11 @@ bool has_pt(void)
 	return read_line("/sys/bus/event_source/devices/intel_pt/type");
 }
 
+bool has_fixed_events(void)
+{
+	return has_addresses();
+}
+
 bool has_names(void)
 {
 	return lacks;
@@ -128,6 +135,10 @@ bool has_event(const char *name)
 {
 	/* A latency comes in the same group as the address. */
 	if (!has_names() || strstr(lacks, name) || (strstr(name, "latency") && !has_addresses()))
+		return false;
+	/* Such a host keeps precise instructions on general counters. */
+	if (!has_fixed_events() &&
+	    (strstr(name, "cycles") || (strstr(name, "instructions") && !golden_cove_server)))
 		return false;
 	for (const char * const *listed = event_names; *listed; listed++)
 		if (!strcmp(*listed, name))

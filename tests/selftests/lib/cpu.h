@@ -20,6 +20,8 @@ bool has_sizes(void);
 bool has_groups(void);
 bool has_addresses(void);
 bool has_pt(void);
+/* A guest cannot sample the events that its host puts on fixed counters. */
+bool has_fixed_events(void);
 
 /* Every named event that there is on any CPU; ends with NULL. */
 extern const char * const event_names[];

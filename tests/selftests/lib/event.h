@@ -15,6 +15,8 @@
 #define INSTRUCTIONS	"event=0xc0"
 #define BRANCHES	"event=0xc4"
 #define CYCLES		"event=0x3c"
+/* The most frequent event that can be sampled here, with more terms. */
+#define DENSEST(terms)	(has_fixed_events() ? INSTRUCTIONS terms : BRANCHES terms)
 
 #define PERIOD		1009
 

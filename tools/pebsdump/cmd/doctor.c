@@ -126,6 +126,9 @@ static void check_pebs(struct doctor *doctor)
 
 	if (read_line(PMU_DIR "pebs/caps/pebs_format", format)) {
 		say(doctor, HEALTH_OK, "record format %s", format);
+	} else if (doctor->probe == PEBS_PROBE_OK && !doctor->caps.reservable) {
+		say(doctor, HEALTH_PROBLEM,
+		    "its counters cannot be reserved against the kernel's own driver");
 	} else if (doctor->probe == PEBS_PROBE_OK) {
 		say(doctor, HEALTH_OK, "record format %u", doctor->caps.format);
 	} else if (doctor->probe == PEBS_PROBE_NO_MSR) {
