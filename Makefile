@@ -45,6 +45,7 @@ bench:
 clean:
 	$(MAKE) -C tools/pebsdump clean
 	$(MAKE) -C tests/selftests clean
+	$(MAKE) -C tests/measure clean
 	$(MAKE) -C examples clean
 	$(RM) -r build Module.symvers modules.order pebs.ko pebs.mod pebs.mod.c kmod/features.h
 	$(RM) $(foreach dir,. kmod lib,$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd)

@@ -31,8 +31,10 @@ save_settings()
 	done
 }
 
+# Exclusive mode needs its counter; shared mode is to be tested beside it.
 stop_watchdog()
 {
+	! grep -qsx shared /sys/bus/event_source/devices/pebs/caps/mode || return 0
 	[[ -e $watchdog && $(<"$watchdog") != 0 ]] || return 0
 	log "Turning the NMI watchdog off for now."
 	flush
@@ -44,7 +46,8 @@ restore_module()
 	local tries
 
 	if $was_loaded; then
-		module_is_loaded || { [ -n "${PEBS_KO-}" ] && insmod "$PEBS_KO"; }
+		# shellcheck disable=SC2086 # a list of words
+		module_is_loaded || { [ -n "${PEBS_KO-}" ] && insmod "$PEBS_KO" $PEBS_PARAMS; }
 		return
 	fi
 	# The events of a process that has just been killed pin it for a moment.
