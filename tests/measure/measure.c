@@ -20,12 +20,12 @@
 /* Enough to tell N from N + 1 at N = 256, and few enough for the ring. */
 #define RECORDS		4000
 #define BASE_PERIOD	256
-#define RING_BYTES	(1 << 20)
+#define RING_BYTES	1048576
 
 #define SHORT_RECORDS	1000
 #define LATENCY_PERIOD	101
 #define LATENCY_RECORDS	500
-#define MAX_LOADS	(1L << 30)
+#define MAX_LOADS	1000000000L
 
 /* The cheapest delivery, so that the CPU is measured and not the driver. */
 #define BULK		",bulk=1,compact=1"
