@@ -157,12 +157,11 @@ static bool find_umask2(const struct probe *probe, const struct pebs_caps *caps)
 /*
  * The kernel lets a module reserve counters by their legacy MSRs, which its own
  * driver stops using at perfmon version 6. Arrow Lake H reports version 5, but
- * has the cores of version 6, with counters that cannot be reserved.
+ * has the cores and the counters of version 6.
  */
-static bool is_reservable(const struct pebs_caps *caps)
+bool pebs_cpuid_allows_reserving(const struct pebs_caps *caps)
 {
-	return caps->format < 6 && caps->version < 6 &&
-	       pebs_model_nr_kinds(caps->info) <= PEBS_KIND_TINY;
+	return caps->version < 6 && pebs_model_nr_kinds(caps->info) <= PEBS_KIND_TINY;
 }
 
 static enum pebs_probe find_format(const struct probe *probe,
@@ -176,7 +175,8 @@ static enum pebs_probe find_format(const struct probe *probe,
 	if (!(ecx & ECX_PDCM))
 		return PEBS_PROBE_NO_DS;
 	if (!probe->ops->rdmsr(CAPABILITIES, &bits))
-		return has_ds ? PEBS_PROBE_NO_MSR : PEBS_PROBE_NO_DS;
+		return has_ds || has_ext_subleaf(probe, SUBLEAF_PEBS_COUNTERS) ?
+		       PEBS_PROBE_NO_MSR : PEBS_PROBE_NO_DS;
 
 	caps->format = bits >> 8 & 0xf;
 	caps->full_width = bits & CAP_FULL_WIDTH;
@@ -222,16 +222,17 @@ enum pebs_probe pebs_probe_cpu(const struct pebs_cpu_ops *ops,
 	if (caps->version < 2)
 		return PEBS_PROBE_NO_PMU;
 	result = find_format(&probe, caps);
+	/* The model settles this, for a caller that cannot read MSRs too. */
+	if (caps->core == PEBS_CORE_OLD_ATOM && (!result || result == PEBS_PROBE_NO_MSR))
+		return PEBS_PROBE_OLD_ATOM;
 	if (result)
 		return result;
-	if (caps->core == PEBS_CORE_OLD_ATOM)
-		return PEBS_PROBE_OLD_ATOM;
 
 	find_counters(&probe, caps);
 	if (!(caps->samplers & 1) || caps->width < 32 || caps->width > 63)
 		return PEBS_PROBE_NO_PMU;
 	caps->umask2 = find_umask2(&probe, caps);
-	caps->reservable = is_reservable(caps);
+	caps->reservable = caps->format < 6 && pebs_cpuid_allows_reserving(caps);
 	return PEBS_PROBE_OK;
 }
 

@@ -197,6 +197,8 @@ enum pebs_probe {
 /* On failure, @caps holds what was learnt up to that point. */
 enum pebs_probe pebs_probe_cpu(const struct pebs_cpu_ops *ops,
 			       struct pebs_caps *caps);
+/* What is known of @caps->reservable after PEBS_PROBE_NO_MSR. */
+bool pebs_cpuid_allows_reserving(const struct pebs_caps *caps);
 /* A clause that says why the module cannot drive the CPU. */
 const char *pebs_probe_text(enum pebs_probe result, const struct pebs_caps *caps);
 

@@ -288,6 +288,8 @@ static void refuses_old_atoms(void **state)
 {
 	make_cpu(0x506c9, 0x15, 0x07300404, 0x33c6);
 	refused(PEBS_PROBE_OLD_ATOM, "Atom");
+	cpu.unreadable = 0x345;
+	refused(PEBS_PROBE_OLD_ATOM, "Atom");
 }
 
 /* @ext holds EAX and EBX of leaf 0x23, then those of its subleaf 1. */
@@ -355,6 +357,11 @@ static void architectural_pebs_needs_no_debug_store(void **state)
 	assert_int_equal(caps.samplers, 0xb0000007f);
 	assert_true(caps.baseline && caps.umask2 && !caps.reservable);
 
+	cpu.unreadable = 0x345;
+	refused(PEBS_PROBE_NO_MSR, "cannot be read");
+	assert_false(pebs_cpuid_allows_reserving(&caps));
+
+	cpu.unreadable = 0;
 	cpu.leaf[0x23][0][AX] = 0x1b;
 	refused(PEBS_PROBE_NO_ARCH_LEAF, "CPUID");
 }
