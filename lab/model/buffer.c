@@ -14,11 +14,14 @@
 
 /*
  * Go through the page tables in force, as a supervisor access.  This is what
- * catches a buffer that page-table isolation hides from user mode.
+ * catches a buffer that page-table isolation hides from user mode.  The access
+ * is implicit, so EFLAGS.AC does not lift SMAP for it.
  */
 static void ds_access(struct pmu *pmu, const char *what, u64 address, void *data,
 		      size_t size, bool write)
 {
+	int mode = pmu->env->hflags & HF_SMAP_MASK ? MMU_KSMAP64_IDX : MMU_KNOSMAP64_IDX;
+
 	while (size) {
 		size_t offset = address & ~TARGET_PAGE_MASK;
 		size_t piece = MIN(size, TARGET_PAGE_SIZE - offset);
@@ -26,7 +29,7 @@ static void ds_access(struct pmu *pmu, const char *what, u64 address, void *data
 		void *host;
 
 		if (probe_access_full(pmu->env, address, write ? MMU_DATA_STORE : MMU_DATA_LOAD,
-				      MMU_KSMAP64_IDX, true, &host, &entry, 0) &
+				      mode, true, &host, &entry, 0) &
 		    (TLB_INVALID_MASK | TLB_MMIO))
 			machine_violation(pmu, "unmapped DS access: %s %s at 0x%" PRIx64,
 					  write ? "writing" : "reading", what, address);

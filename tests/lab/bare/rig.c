@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <linux/mm.h>
+#include <linux/mman.h>
 #include <linux/module.h>
 #include <asm/apic.h>
 #include <asm/msr.h>
@@ -13,7 +15,7 @@
 
 static char *misdeed = "";
 module_param(misdeed, charp, 0);
-MODULE_PARM_DESC(misdeed, "Instead of the tests: warn, nmi or hidden-buffer");
+MODULE_PARM_DESC(misdeed, "Instead of the tests: warn, nmi, hidden-buffer or user-buffer");
 
 struct rig rig;
 static u64 buffer[8192];
@@ -103,6 +105,18 @@ void rig_start(u64 event, unsigned int capacity, unsigned int threshold)
 	rig_add(COUNTER, event, PERIOD);
 }
 
+/* Move the buffer of rig_start() to a page of the process that is loading us. */
+void rig_use_user_page(void)
+{
+	u64 page = vm_mmap(NULL, 0, PAGE_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, 0);
+
+	rig.ds.maximum += page - rig.ds.base;
+	rig.ds.threshold += page - rig.ds.base;
+	rig.ds.base = page;
+	rig.ds.index = page;
+}
+
 /* The counters see nothing but this loop of a load and a branch, and any NMI. */
 void rig_run(unsigned long loads)
 {
@@ -135,6 +149,10 @@ static int misbehave(void)
 	} else if (!strcmp(misdeed, "hidden-buffer")) {
 		rig_start(LOADS | ARCH_PERFMON_EVENTSEL_USR, 10, 20);
 		wrmsrl(MSR_CORE_PERF_GLOBAL_CTRL, rig.counters);
+	} else if (!strcmp(misdeed, "user-buffer")) {
+		rig_start(LOADS, 10, 20);
+		rig_use_user_page();
+		rig_run(2 * PERIOD);
 	} else {
 		return -EINVAL;
 	}

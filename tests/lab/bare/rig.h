@@ -40,6 +40,7 @@ void check(bool passed, const char *name);
 void rig_start(u64 event, unsigned int capacity, unsigned int threshold);
 void rig_add(unsigned int counter, u64 event, u64 first_period);
 void rig_run(unsigned long loads);
+void rig_use_user_page(void);
 unsigned int rig_records(void);
 u64 *rig_record(unsigned int n);
 u64 rig_status(unsigned int n);

@@ -108,6 +108,21 @@ static void test_buffer(void)
 	      "the LVT entry masks itself");
 }
 
+static void test_without_smap(void)
+{
+	unsigned long cr4 = __read_cr4(), flags;
+
+	rig_start(LOADS, 10, 20);
+	rig_use_user_page();
+	/* The kernel's own helper would not let the bit be cleared. */
+	local_irq_save(flags);
+	asm volatile("mov %0, %%cr4" : : "r" (cr4 & ~X86_CR4_SMAP) : "memory");
+	rig_run(3 * (PERIOD + 1));
+	asm volatile("mov %0, %%cr4" : : "r" (cr4) : "memory");
+	local_irq_restore(flags);
+	check(rig_records() == 3, "without SMAP the buffer may be in a user page");
+}
+
 /* Stock QEMU 7.2 fails this, and one boot in some dozens then crashes. */
 static void test_cmpxchg16b(void)
 {
@@ -128,4 +143,5 @@ void test_rules(void)
 	test_constraints();
 	test_collisions();
 	test_buffer();
+	test_without_smap();
 }
