@@ -10,7 +10,7 @@ struct arguments {
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	struct options options = { .source.form = INPUT_BINARY };
+	struct options options = { .source.bare.form = INPUT_BINARY };
 	struct arguments args;
 
 	if (size < sizeof(args))
@@ -18,11 +18,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	memcpy(&args, data, sizeof(args));
 	if (!pebs_format_known(args.format))
 		return 0;
-	options.source.format = args.format;
-	options.source.model = args.model;
-	options.source.core_type = args.core_type;
-	options.source.config = args.config;
-	options.source.enabled = args.enabled;
+	options.source.bare.format = args.format;
+	options.source.bare.model = args.model;
+	options.source.bare.core_type = args.core_type;
+	options.source.bare.config = args.config;
+	options.source.bare.enabled = args.enabled;
 	fuzz_command(&options, args.command, data + sizeof(args),
 		     size - sizeof(args));
 	return 0;

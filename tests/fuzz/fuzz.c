@@ -41,7 +41,7 @@ int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
 void fuzz_command(struct options *options, u8 choice, const u8 *data,
 		  size_t size)
 {
-	size_t mode = choice % (ARRAY_SIZE(modes) - !!options->source.format);
+	size_t mode = choice % (ARRAY_SIZE(modes) - !!options->source.bare.format);
 	struct out out;
 
 	if (ftruncate(input_fd, 0) || lseek(input_fd, 0, SEEK_SET) ||

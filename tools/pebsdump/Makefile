@@ -20,21 +20,25 @@ top		:= ../..
 objdir		:= $(or $(O),build)
 program		:= $(if $(O),$(O)/)pebsdump
 version		:= $(shell cat $(top)/VERSION)
-libraries	:= libelf libdw libtraceevent libzstd zlib
+libraries	:= libelf libdw libzstd zlib
 
-sources		:= $(sort $(wildcard cmd/*.c out/*.c read/*.c report/*.c sym/*.c util/*.c))
+# Each layer includes only those after it, and then libpebs and lib.
+layers		:= cmd output analysis records symbols input util
+sources		:= $(sort $(wildcard $(layers:=/*.c)))
 lib_sources	:= $(sort $(wildcard $(top)/lib/*.c))
+libpebs_sources	:= $(sort $(wildcard ../libpebs/*.c))
 objects		:= $(sources:%.c=$(objdir)/%.o) \
+		   $(libpebs_sources:../%.c=$(objdir)/%.o) \
 		   $(lib_sources:$(top)/%.c=$(objdir)/%.o)
 
 warnings	:= -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 		   -Wno-missing-field-initializers $(if $(filter 1,$(WERROR)),-Werror)
-includes	:= -I. -I$(top)/include/uapi -I$(top)/lib \
+includes	:= -I. -I.. -I$(top)/include/uapi -I$(top)/lib \
 		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
 cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
 		   $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),-DHAVE_CPUID) \
 		   -DPEBSDUMP_VERSION='"$(version)"' $(CPPFLAGS)
-cflags		:= -std=gnu11 -pthread -fno-strict-aliasing $(warnings) $(CFLAGS)
+cflags		:= -std=gnu11 -fno-strict-aliasing $(warnings) $(CFLAGS)
 libs		:= $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm $(LDLIBS)
 
 ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
@@ -63,11 +67,14 @@ print-libs:
 
 define compile
 	@mkdir -p $(@D)
-	$(if $(filter 1,$(C)),@$(CHECK) -Wsparse-error -U__SSE2__ $(cppflags) $<)
+	$(if $(filter 1,$(C)),@$(CHECK) -Wsparse-error $(cppflags) $<)
 	$(call quiet,CC) $(CC) $(cppflags) $(cflags) -MMD -MP -c -o $@ $<
 endef
 
 $(objdir)/lib/%.o: $(top)/lib/%.c $(objdir)/flags
+	$(compile)
+
+$(objdir)/libpebs/%.o: ../libpebs/%.c $(objdir)/flags
 	$(compile)
 
 $(objdir)/%.o: %.c $(objdir)/flags

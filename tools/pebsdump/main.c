@@ -7,7 +7,6 @@
 
 #include "cmd/command.h"
 #include "util/diag.h"
-#include "util/heap.h"
 
 const struct command commands[CMD_NR] = {
 	[CMD_DUMP] = { "dump", "[OPTIONS] [FILE]",
@@ -133,7 +132,6 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V"))
 		return version();
 
-	prepare_heap();
 	command = find_command(argv[1]);
 	if (options_parse(&options, command, argc - 1, argv + 1))
 		status = run(&commands[command], &options);

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "out/page.h"
+#include "output/page.h"
+#include "records/fill.h"
 #include "util/diag.h"
 
 #define RECORD_BYTES_SHOWN	256
@@ -79,8 +80,8 @@ static void flush_output(struct consumer *consumer)
 
 static void conclude(struct page *page, const struct source *source)
 {
-	struct summary summary = books_summary(&source->books);
-	bool damage = source->problems.nr_damaged;
+	struct summary summary = books_summary(&source->reader.books);
+	bool damage = source->reader.problems.nr_damaged;
 	char text[256];
 
 	snprintf(text, sizeof(text),
@@ -89,12 +90,12 @@ static void conclude(struct page *page, const struct source *source)
 		 summary.rejected ? "rejected records" :
 				    "sound",
 		 summary.records, summary.repaired, summary.rejected,
-		 source->problems.nr_damaged);
+		 source->reader.problems.nr_damaged);
 	if (!summary.records && summary.samples)
 		snprintf(text, sizeof(text),
 			 "%s: %llu samples, none with a raw PEBS record (perf record -R adds them), %llu damaged places",
 			 damage ? "damaged" : "sound", summary.samples,
-			 source->problems.nr_damaged);
+			 source->reader.problems.nr_damaged);
 	page->ops->conclude(page, "summary", text);
 }
 
@@ -118,7 +119,7 @@ int cmd_check(const struct options *options, struct out *out)
 	    !source_read(&source)) {
 		begin(&check);
 		page->ops->end_findings(page);
-		books_print(&source.books, page);
+		page_books(page, &source.reader.books);
 		conclude(page, &source);
 	}
 	if (check.has_begun)

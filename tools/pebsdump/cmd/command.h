@@ -3,8 +3,8 @@
 #ifndef PEBSDUMP_COMMAND_H
 #define PEBSDUMP_COMMAND_H
 
-#include "out/out.h"
-#include "read/source.h"
+#include "output/out.h"
+#include "records/source.h"
 
 enum command_id {
 	CMD_DUMP,

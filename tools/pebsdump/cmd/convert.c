@@ -9,11 +9,11 @@
 #include <stdlib.h>
 
 #include "cmd/command.h"
-#include "out/perf_writer.h"
+#include "output/perf_writer.h"
 #include "util/diag.h"
 
 /*
- * These also shape the trailers of other frames, so they must stay as they are.
+ * These also shape the trailers of other records, so they must stay as they are.
  */
 #define SAMPLE_KEPT							\
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
@@ -27,7 +27,7 @@
 	 PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
 
 /* An event's first sample decides. */
-enum treatment { UNDECIDED, COPIED, EXPANDED };
+enum treatment { UNDECIDED, COPIED, EXPANDED, EXPANDED_WITH_PHYS };
 
 struct convert {
 	struct consumer consumer;
@@ -44,7 +44,7 @@ struct convert {
 static bool adds_identifier(const struct convert *convert,
 			    const struct event *event)
 {
-	return convert->source.file.events.nr > 1 && event->sample.id &&
+	return convert->source.reader.events.nr > 1 && event->sample.id &&
 	       !(event->attr.sample_type & PERF_SAMPLE_IDENTIFIER);
 }
 
@@ -53,46 +53,47 @@ static u64 new_sample_type(const struct convert *convert,
 {
 	u64 type = event->attr.sample_type;
 
-	if (convert->treatment[event->index] == EXPANDED)
+	if (convert->treatment[event->index] >= EXPANDED)
 		type = (type & (SAMPLE_KEPT | PERF_SAMPLE_TRANSACTION)) |
 		       SAMPLE_ADDED |
 		       (type & PERF_SAMPLE_WEIGHT ?: PERF_SAMPLE_WEIGHT_STRUCT);
+	if (convert->treatment[event->index] == EXPANDED_WITH_PHYS)
+		type |= PERF_SAMPLE_PHYS_ADDR;
 	return type |
 	       (adds_identifier(convert, event) ? PERF_SAMPLE_IDENTIFIER : 0);
 }
 
-static void copy_frame(struct convert *convert, const struct frame *frame)
+static void copy_as_it_is(struct convert *convert, const struct perf_record *rec)
 {
-	struct perf_event_header header = { frame->type, frame->misc,
-					    frame->size + 8 };
-	bool is_sample = frame->type == PERF_RECORD_SAMPLE;
-	const struct event *event = frame->event;
+	struct perf_event_header header = { rec->type, rec->misc,
+					    rec->size + 8 };
+	bool is_sample = rec->type == PERF_RECORD_SAMPLE;
+	const struct event *event = rec->event;
 	const u8 *id;
 
 	if (!event || !adds_identifier(convert, event) ||
 	    (!is_sample && !event->trailer.id)) {
-		out_write(convert->out, frame->data, frame->size);
+		out_write(convert->out, rec->data, rec->size);
 		return;
 	}
-	if (frame->size > PERF_RECORD_SIZE_MAX - 8) {
+	if (rec->size > PERF_RECORD_SIZE_MAX - 8) {
 		convert->nr_too_large++;
 		return;
 	}
-	id = frame->data +
-	     (is_sample ? event->sample.id : frame->size - event->trailer.id);
+	id = rec->data +
+	     (is_sample ? event->sample.id : rec->size - event->trailer.id);
 	out_write(convert->out, &header, sizeof(header));
 	out_write(convert->out, id, is_sample ? 8 : 0);
-	out_write(convert->out, frame->data + sizeof(header),
-		  frame->size - sizeof(header));
+	out_write(convert->out, rec->data + sizeof(header),
+		  rec->size - sizeof(header));
 	out_write(convert->out, id, is_sample ? 0 : 8);
 }
 
-static void take_frame(struct consumer *consumer, const struct frame *frame)
+static void take_other(struct consumer *consumer, const struct perf_record *rec)
 {
-	if (frame->type != RECORD_FINISHED_ROUND &&
-	    frame->type != RECORD_AUXTRACE_INFO)
-		copy_frame(container_of(consumer, struct convert, consumer),
-			   frame);
+	if (rec->type != RECORD_FINISHED_ROUND &&
+	    rec->type != RECORD_AUXTRACE_INFO)
+		copy_as_it_is(container_of(consumer, struct convert, consumer), rec);
 }
 
 /*
@@ -130,6 +131,7 @@ static void write_sample(struct convert *convert, const struct record *record)
 		  record_get(record, FIELD_DATA_SRC) ?: DATA_SRC_UNKNOWN },
 		{ PERF_SAMPLE_TRANSACTION,
 		  record_get(record, FIELD_TRANSACTION) },
+		{ PERF_SAMPLE_PHYS_ADDR, record_get(record, FIELD_PHYS_ADDR) },
 	};
 	struct perf_event_header header = { .type = PERF_RECORD_SAMPLE };
 	char *start = out_begin(convert->out), *p = start + sizeof(header);
@@ -161,13 +163,14 @@ static void take_record(struct consumer *consumer, const struct record *record)
 	    payload_is_ours(record->sample))
 		return;
 	if (*treatment == UNDECIDED)
-		*treatment = is_bulk ? EXPANDED : COPIED;
+		*treatment = !is_bulk ? COPIED :
+			     convert->source.reader.payload.phys ? EXPANDED_WITH_PHYS : EXPANDED;
 
 	if (*treatment == COPIED && !is_bulk)
-		copy_frame(convert, record->sample->frame);
+		copy_as_it_is(convert, record->sample->rec);
 	else if (*treatment == COPIED)
-		damaged(&convert->source.problems,
-			record->sample->frame->offset, NULL, 0,
+		damaged(&convert->source.reader.problems,
+			record->sample->rec->offset, NULL, 0,
 			"a bulk record of an event that is not in bulk mode is left out");
 	else if (!record_has(record, FIELD_REASON))
 		write_sample(convert, record);
@@ -175,11 +178,11 @@ static void take_record(struct consumer *consumer, const struct record *record)
 
 static void finish(struct convert *convert)
 {
-	const struct perf_file *file = &convert->source.file;
-	u64 *types = ereallocarray(NULL, file->events.nr, sizeof(*types));
+	const struct perf_file *file = &convert->source.reader.file;
+	u64 *types = ereallocarray(NULL, file->events->nr, sizeof(*types));
 
-	for (size_t i = 0; i < file->events.nr; i++)
-		types[i] = new_sample_type(convert, file->events.list[i]);
+	for (size_t i = 0; i < file->events->nr; i++)
+		types[i] = new_sample_type(convert, file->events->list[i]);
 	perf_writer_finish(convert->out, file, types);
 	free(types);
 
@@ -196,7 +199,7 @@ static void finish(struct convert *convert)
 int cmd_convert(const struct options *options, struct out *out)
 {
 	struct convert convert = {
-		.consumer = { .record = take_record, .frame = take_frame },
+		.consumer = { .record = take_record, .other = take_other },
 		.out = out,
 	};
 	struct source *source = &convert.source;
@@ -206,7 +209,7 @@ int cmd_convert(const struct options *options, struct out *out)
 	if (source_open(source, &options->source, &convert.consumer))
 		return source_close(source);
 
-	if (source->file.events.swap) {
+	if (source->reader.events.swap) {
 		source->failed =
 			pr_err("a big-endian capture has no PEBS records");
 	} else {

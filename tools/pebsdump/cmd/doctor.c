@@ -14,7 +14,7 @@
 #endif
 
 #include "cmd/command.h"
-#include "out/page.h"
+#include "output/page.h"
 #include "util/diag.h"
 #include "util/file.h"
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "out/printer.h"
+#include "output/printer.h"
 #include "util/diag.h"
 
 struct dump {
@@ -25,8 +25,8 @@ static void flush_output(struct consumer *consumer)
 static void choose_fields(struct printer *printer,
 			  const struct options *options)
 {
-	u64 defaults = options->source.format ? printer->ops->buffer_fields :
-						printer->ops->capture_fields;
+	fields_t defaults = options->source.bare.format ? printer->ops->buffer_fields :
+							  printer->ops->capture_fields;
 	struct field_list *list = &printer->fields;
 
 	if (options->fields)
@@ -58,7 +58,6 @@ int cmd_dump(const struct options *options, struct out *out)
 	if (!source_open(&source, &options->source, &dump.consumer)) {
 		printer_begin(&dump.printer);
 		source_read(&source);
-		printer_end(&dump.printer);
 		out_flush(out);
 		source_summarize(&source);
 	}

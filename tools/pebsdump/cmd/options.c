@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/profile.h"
 #include "cmd/command.h"
+#include "records/fill.h"
 #include "util/diag.h"
 
 #define DUMP		BIT(CMD_DUMP)
@@ -147,8 +149,8 @@ static void set_vmlinux(struct parser *parser, const char *text)
 
 static void set_raw(struct parser *parser, const char *text)
 {
-	parser->options->source.format = hardware_format_by_name(text);
-	if (!parser->options->source.format)
+	parser->options->source.bare.format = hardware_format_by_name(text);
+	if (!parser->options->source.bare.format)
 		reject(parser, text, "a PEBS record format: 1 to 6, or arch");
 }
 
@@ -168,23 +170,23 @@ static u64 parse_register(struct parser *parser, const char *text, u64 max)
 
 static void set_enabled(struct parser *parser, const char *text)
 {
-	parser->options->source.enabled = parse_register(parser, text, U64_MAX);
+	parser->options->source.bare.enabled = parse_register(parser, text, U64_MAX);
 	parser->has_enabled = true;
 }
 
 static void set_model(struct parser *parser, const char *text)
 {
-	parser->options->source.model = parse_register(parser, text, 0xffff);
+	parser->options->source.bare.model = parse_register(parser, text, 0xffff);
 }
 
 static void set_core_type(struct parser *parser, const char *text)
 {
-	parser->options->source.core_type = parse_register(parser, text, 0xff);
+	parser->options->source.bare.core_type = parse_register(parser, text, 0xff);
 }
 
 static void set_config(struct parser *parser, const char *text)
 {
-	parser->options->source.config = parse_register(parser, text, U32_MAX);
+	parser->options->source.bare.config = parse_register(parser, text, U32_MAX);
 }
 
 static void set_input(struct parser *parser, const char *text)
@@ -192,8 +194,8 @@ static void set_input(struct parser *parser, const char *text)
 	static const char *const words[] = { "auto", "binary", "bytes", "words",
 					     NULL };
 
-	parser->options->source.form = parse_choice(parser, text, words,
-						    "auto, binary, bytes or words");
+	parser->options->source.bare.form = parse_choice(parser, text, words,
+							 "auto, binary, bytes or words");
 	parser->buffer_option = parser->option->name;
 }
 
@@ -300,17 +302,17 @@ static const struct option_info *lookup(int value, enum command_id command,
 
 static void check_buffer_options(const struct parser *parser)
 {
-	const struct source_options *source = &parser->options->source;
+	const struct bare_options *bare = &parser->options->source.bare;
 
-	if (!source->format && parser->buffer_option)
+	if (!bare->format && parser->buffer_option)
 		die("--%s describes a bare buffer, so it needs --raw=FORMAT",
 		    parser->buffer_option);
-	if (source->model &&
-	    pebs_model_find(source->model >> 8 ?: 6, source->model & 0xff)
+	if (bare->model &&
+	    pebs_model_find(bare->model >> 8 ?: 6, bare->model & 0xff)
 			    ->core[0] == PEBS_CORE_UNKNOWN)
 		die("--model: 0x%x is not a known CPU; leave it out for the usual one",
-		    source->model);
-	if (source->format && !parser->has_enabled)
+		    bare->model);
+	if (bare->format && !parser->has_enabled)
 		die("--raw needs --enabled=MASK, the value of PEBS_ENABLE: bit N for counter N");
 }
 

@@ -1,86 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/collector.h"
 #include "cmd/command.h"
-#include "report/folded.h"
-#include "report/profile.h"
+#include "output/page.h"
 
 struct report {
 	struct consumer consumer;
-	struct profile profile;
-	struct folded folded;
+	struct collector collector;
 };
 
-/* A rejected record belongs to no event: it is in the books, and only there. */
-static void add_to_profile(struct consumer *consumer,
-			   const struct record *record)
+static void add_record(struct consumer *consumer, const struct record *record)
 {
-	if (!record_has(record, FIELD_REASON))
-		profile_add(&container_of(consumer, struct report, consumer)
-				     ->profile,
-			    record);
+	collector_add(&container_of(consumer, struct report, consumer)->collector, record);
 }
 
-static void add_to_stacks(struct consumer *consumer,
-			  const struct record *record)
-{
-	if (!record_has(record, FIELD_REASON))
-		folded_add(&container_of(consumer, struct report, consumer)
-				    ->folded,
-			   record);
-}
-
-static int report_stacks(const struct options *options, struct out *out)
-{
-	struct report report = {
-		.consumer = { .fields = F(COMM) | F(SYMBOL),
-			      .any_order = true,
-			      .record = add_to_stacks },
-	};
-	struct source source;
-
-	folded_init(&report.folded);
-	if (!source_open(&source, &options->source, &report.consumer) &&
-	    !source_read(&source)) {
-		folded_print(&report.folded, out);
-		source_summarize(&source);
-	}
-	folded_free(&report.folded);
-	return source_close(&source);
-}
-
-static void print_page(struct page *page, struct profile *profile,
-		       struct source *source)
-{
-	page->ops->begin(page, source->options->path);
-	profile_print(profile, page);
-	books_print(&source->books, page);
-	page->ops->end(page);
-	out_flush(page->out);
-	source_summarize(source);
-}
-
-int cmd_report(const struct options *options, struct out *out)
+static void print_page(const struct options *options, struct out *out,
+		       const struct profile *profile, const struct books *books)
 {
 	static const struct page_ops *const pages[] = {
 		[STYLE_TEXT] = &text_page,
 		[STYLE_JSON] = &json_page,
 		[STYLE_HTML] = &html_page,
 	};
-	struct report report = {
-		.consumer = { .fields = F(SYMBOL) | FIELDS_DATA | F(LATENCY),
-			      .any_order = true,
-			      .record = add_to_profile },
+	struct page page = { .ops = pages[options->style], .out = out };
+
+	page.ops->begin(&page, options->source.path);
+	page_profile(&page, profile);
+	page_books(&page, books);
+	page.ops->end(&page);
+}
+
+int cmd_report(const struct options *options, struct out *out)
+{
+	struct collector_options wanted = {
+		.top = options->top,
+		.tables = options->style != STYLE_FOLDED,
+		.pictures = options->style == STYLE_HTML,
+		.stacks = options->style == STYLE_FOLDED,
 	};
-	struct page page = { .out = out };
+	struct report report = {
+		.consumer = { .any_order = true, .members = true, .record = add_record },
+	};
+	struct profile profile;
 	struct source source;
 
-	if (options->style == STYLE_FOLDED)
-		return report_stacks(options, out);
+	profile_init(&profile);
+	collector_init(&report.collector, &profile, &wanted);
+	report.consumer.fields = collector_fields(&report.collector);
+	if (!source_open(&source, &options->source, &report.consumer) && !source_read(&source))
+		collector_finish(&report.collector);
+	collector_free(&report.collector);
 
-	page.ops = pages[options->style];
-	profile_init(&report.profile, options->top, page.ops->heat_map);
-	if (!source_open(&source, &options->source, &report.consumer) &&
-	    !source_read(&source))
-		print_page(&page, &report.profile, &source);
-	profile_free(&report.profile);
+	if (!source.failed && wanted.stacks)
+		folded_print(out, &profile);
+	else if (!source.failed)
+		print_page(options, out, &profile, &source.reader.books);
+	out_flush(out);
+	source_summarize(&source);
+	profile_free(&profile);
 	return source_close(&source);
 }

@@ -20,6 +20,17 @@ struct name name_bounded(const char *str, size_t max)
 	return name;
 }
 
+/* One allocation, for free(), holds the name and its text. */
+struct name *name_copy(const char *str, size_t max)
+{
+	struct name name = name_bounded(str, max);
+	struct name *copy = ezalloc(sizeof(*copy) + name.len + 1);
+
+	*copy = name;
+	copy->str = memcpy(copy + 1, str, name.len);
+	return copy;
+}
+
 /* Controls, line separators, and the marks that reorder the text nearby. */
 bool is_disruptive(u32 c)
 {

@@ -24,6 +24,7 @@ struct name {
 	{ .str = literal, .len = sizeof(literal) - 1, .plain = true }
 
 struct name name_bounded(const char *str, size_t max);
+struct name *name_copy(const char *str, size_t max);
 unsigned int utf8_decode(const char *s, size_t left, u32 *c);
 bool is_disruptive(u32 c);
 char *put_visible(char *p, const struct name *name);

@@ -7,9 +7,6 @@
 #define PEBSDUMP_NUMBER_H
 
 #include <endian.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "util/base.h"
 
@@ -31,23 +28,20 @@ static inline char *put_hex_byte(char *p, u8 byte)
 	return p;
 }
 
+/* The eight hexadecimal digits of @v, one to a byte, the first in the lowest. */
+static inline u64 hex_digits(u32 v)
+{
+	u64 x = (v | (u64)v << 16) & 0x0000ffff0000ffffULL;
+
+	x = (x | x << 8) & 0x00ff00ff00ff00ffULL;
+	x = __builtin_bswap64((x | x << 4) & EACH_BYTE(15));
+	return x + EACH_BYTE('0') + ((x + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '0' - 10);
+}
+
 /* All sixteen digits, with no prefix. */
 static inline char *put_hex16(char *p, u64 v)
 {
-#ifdef __SSE2__
-	__m128i x = _mm_set_epi64x(0, __builtin_bswap64(v)), letters;
-
-	x = _mm_and_si128(_mm_unpacklo_epi8(_mm_srli_epi64(x, 4), x),
-			  _mm_set1_epi8(15));
-	letters = _mm_and_si128(_mm_cmpgt_epi8(x, _mm_set1_epi8(9)),
-				_mm_set1_epi8('a' - '0' - 10));
-	x = _mm_add_epi8(_mm_add_epi8(x, _mm_set1_epi8('0')), letters);
-	memcpy(p, &x, sizeof(x));
-#else
-	for (int i = 0; i < 8; i++)
-		put_hex_byte(p + 2 * i, v >> (56 - 8 * i));
-#endif
-	return p + 16;
+	return put_chars(put_chars(p, hex_digits(v >> 32), 0), hex_digits(v), 0);
 }
 
 static inline char *put_hex(char *p, u64 v)

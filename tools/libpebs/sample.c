@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "hardware.h"
+#include "sample.h"
+
+#define BRANCH_ENTRY_SIZE	24
+
+/* The cursor over the next @nr elements. */
+static struct cursor take_part(struct cursor *c, u64 nr, u64 size)
+{
+	const u8 *data = take_array(c, nr, size);
+
+	return cursor_over(data, data ? nr * size : 0, c->swap);
+}
+
+/* The size of one member's values, in a group. */
+static size_t read_format_stride(u64 read_format)
+{
+	return 8 + 8 * __builtin_popcountll(read_format & (PERF_FORMAT_ID |
+							   PERF_FORMAT_LOST));
+}
+
+static struct cursor take_counts(struct cursor *c, u64 format)
+{
+	size_t stride = read_format_stride(format);
+	size_t times = (format & PERF_FORMAT_TOTAL_TIME_ENABLED ? 8 : 0) +
+		       (format & PERF_FORMAT_TOTAL_TIME_RUNNING ? 8 : 0);
+	u64 nr;
+
+	if (!(format & PERF_FORMAT_GROUP))
+		return take_part(c, 1, stride + times);
+	nr = take64(c);
+	take(c, times);
+	return take_part(c, nr, stride);
+}
+
+/* @counts starts as a copy of the sample's.  Returns false at its end. */
+bool sample_next_count(struct cursor *counts, u64 format, struct sample_count *count)
+{
+	size_t size = format & PERF_FORMAT_GROUP ? read_format_stride(format) : counts->left;
+	const u8 *entry = counts->left ? take(counts, size) : NULL;
+
+	if (!entry)
+		return false;
+	*count = (struct sample_count){ .value = load64(entry, counts->swap) };
+	if (format & PERF_FORMAT_ID)
+		count->id = load64(entry + size - (format & PERF_FORMAT_LOST ? 16 : 8),
+				   counts->swap);
+	return true;
+}
+
+static struct cursor take_branches(struct cursor *c, const struct event *event)
+{
+	u64 nr = take64(c);
+	struct cursor entries;
+
+	if (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+		take64(c);
+	entries = take_part(c, nr, BRANCH_ENTRY_SIZE);
+	if (event->has_branch_counters)
+		take_array(c, nr, 8);
+	return entries;
+}
+
+static void skip_simd_regs(struct cursor *c)
+{
+	u64 nr_vectors = take64(c), vector_words = take64(c);
+	u64 nr_predicates = take64(c), predicate_words = take64(c);
+
+	take_array(c, nr_vectors, 8 * min_u64(vector_words, U32_MAX));
+	take_array(c, nr_predicates, 8 * min_u64(predicate_words, U32_MAX));
+}
+
+static struct sample_regs take_regs(struct cursor *c, u64 mask)
+{
+	u64 abi = take64(c);
+	struct sample_regs regs = {
+		.values = take_part(c, abi ? __builtin_popcountll(mask) : 0, 8),
+		.mask = mask,
+		.is_32bit = abi & PERF_SAMPLE_REGS_ABI_32,
+		.has_simd = abi & REGS_ABI_SIMD,
+	};
+
+	if (regs.has_simd)
+		skip_simd_regs(c);
+	return regs;
+}
+
+static struct cursor take_stack(struct cursor *c)
+{
+	struct cursor stack = take_part(c, take64(c), 1);
+
+	if (stack.left)
+		stack.left = min_u64(stack.left, take64(c));	/* how much of it is in use */
+	return stack;
+}
+
+static void parse_lists(struct sample *sample, struct cursor *c,
+			const struct perf_event_attr *attr)
+{
+	u64 type = attr->sample_type;
+
+	if (type & PERF_SAMPLE_READ)
+		sample->counts = take_counts(c, attr->read_format);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		sample->callchain = take_part(c, take64(c), 8);
+	if (type & PERF_SAMPLE_RAW)
+		sample->raw = take_part(c, take32(c), 1);
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		sample->branches = take_branches(c, sample->rec->event);
+	if (type & PERF_SAMPLE_REGS_USER)
+		sample->user_regs = take_regs(c, attr->sample_regs_user);
+	if (type & PERF_SAMPLE_STACK_USER)
+		sample->user_stack = take_stack(c);
+}
+
+/* Fields that are newer than these would come after them, and do no harm. */
+static void parse_tail(struct sample *sample, struct cursor *c)
+{
+	const struct perf_event_attr *attr = &sample->rec->event->attr;
+	u64 type = attr->sample_type;
+
+	parse_lists(sample, c, attr);
+	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+		sample->weight = take64(c);
+	if (type & PERF_SAMPLE_DATA_SRC)
+		sample->data_src = take64(c);
+	if (type & PERF_SAMPLE_TRANSACTION)
+		sample->transaction = take64(c);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		sample->regs = take_regs(c, attr->sample_regs_intr);
+	if (type & PERF_SAMPLE_PHYS_ADDR)
+		sample->phys_addr = take64(c);
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = take64(c);
+	if (type & PERF_SAMPLE_DATA_PAGE_SIZE)
+		sample->data_page_size = take64(c);
+	if (type & PERF_SAMPLE_CODE_PAGE_SIZE)
+		sample->code_page_size = take64(c);
+	if (type & PERF_SAMPLE_AUX)
+		take(c, take64(c));
+}
+
+static noinline bool parse_rest(struct sample *sample)
+{
+	const struct perf_record *rec = sample->rec;
+	u16 head_size = rec->event->sample.head_size;
+	struct cursor c = cursor_over(rec->data + head_size,
+				      rec->size - head_size, sample->swap);
+
+	sample->deferred = (struct cursor){};
+	parse_tail(sample, &c);
+	return !c.overrun;
+}
+
+/*
+ * Returns false if a length in the sample leads outside it.  The splitter has
+ * checked that the words with fixed places are there.  An absent one has offset
+ * 0, so reading it yields a piece of the header, and saves a branch.
+ */
+bool sample_parse(struct sample *sample, const struct perf_record *rec, bool swap)
+{
+	const struct sample_layout *at = &rec->event->sample;
+	const u8 *p = rec->data;
+
+	sample->rec = rec;
+	sample->swap = swap;
+	sample->id = load64(p + at->id, swap);
+	sample->ip = load64(p + at->ip, swap);
+	sample->pid = load32(p + at->tid, swap);
+	sample->tid = load32(p + at->tid + 4, swap);
+	sample->time = load64(p + at->time, swap);
+	sample->addr = load64(p + at->addr, swap);
+	sample->cpu = load32(p + at->cpu, swap);
+	sample->period = load64(p + at->period, swap);
+	/* These two are right unless there are lists before them. */
+	sample->weight = load64(p + at->weight, swap);
+	sample->data_src = load64(p + at->data_src, swap);
+	return likely(at->simple) || parse_rest(sample);
+}
+
+static void decode_weight(struct libpebs_record *record, u64 weight, bool is_struct)
+{
+	record->latency = is_struct ? (u32)weight : weight;
+	record->instruction_latency = is_struct ? (u16)(weight >> 32) : 0;
+	record->retire_latency = is_struct ? weight >> 48 : 0;
+	record->has |= has_if(record->latency, LIBPEBS_HAS_LATENCY) |
+		       has_if(record->instruction_latency, LIBPEBS_HAS_INSTRUCTION_LATENCY) |
+		       has_if(record->retire_latency, LIBPEBS_HAS_RETIRE_LATENCY);
+}
+
+static u32 flags_of(u16 misc, u64 ip)
+{
+	u8 cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool kernel = cpumode ? cpumode == PERF_RECORD_MISC_KERNEL : ip >> 63;
+
+	return has_if(kernel, LIBPEBS_IS_KERNEL) |
+	       has_if(cpumode >= PERF_RECORD_MISC_HYPERVISOR, LIBPEBS_IS_GUEST) |
+	       has_if(misc & PERF_RECORD_MISC_EXACT_IP, LIBPEBS_IS_EXACT);
+}
+
+/* Sets every member but the level. */
+void sample_decode(const struct sample *sample, struct libpebs_record *record)
+{
+	const struct event *event = sample->rec->event;
+	const struct sample_layout *at = &event->sample;
+	u64 type = event->attr.sample_type;
+
+	record->event = event->name;
+	record->event_index = event->index;
+	record->cpu = at->cpu ? sample->cpu : 0;
+	record->pid = at->tid ? sample->pid : 0;
+	record->tid = at->tid ? sample->tid : 0;
+	record->time = at->time ? sample->time : 0;
+	record->period = at->period ? sample->period :
+			 event->attr.freq ? 0 : event->attr.sample_period;
+	record->ip = at->ip ? sample->ip : 0;
+	record->addr = at->addr ? sample->addr : 0;
+	record->phys_addr = type & PERF_SAMPLE_PHYS_ADDR ? sample->phys_addr : 0;
+	record->data_src = at->data_src ? sample->data_src : 0;
+	record->verdict = LIBPEBS_UNJUDGED;
+	record->flags = flags_of(sample->rec->misc, record->ip);
+	record->has = at->has | has_if(record->addr, LIBPEBS_HAS_ADDR) |
+		      has_if(record->phys_addr, LIBPEBS_HAS_PHYS_ADDR) |
+		      has_if(record->data_src, LIBPEBS_HAS_DATA_SRC);
+	decode_weight(record, at->weight ? sample->weight : 0, type & PERF_SAMPLE_WEIGHT_STRUCT);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where in the code the samples are. */
+#include "analysis/collector.h"
+
+/*
+ * Unpacking the DWARF of a library can take longer than the whole report, so it
+ * is not done for functions with less than one part in this of the events.
+ */
+#define SOURCE_LINE_CUTOFF	1000
+
+/* An instruction, or a function or source line and its lowest address. */
+struct code_entry {
+	struct counted counted;
+	struct dso *dso;
+	const struct symbol *symbol;
+	u64 vaddr;
+};
+
+struct line_entry {
+	struct code_entry code;
+	const struct name *file;
+	u32 line;
+};
+
+/* Functions and lines are keyed by hashes of their names. */
+static u64 dso_key(const struct code_entry *entry)
+{
+	return event_key(counted_event(&entry->counted),
+			 entry->dso ? hash_string(entry->dso->path.str) >> 32 : 0);
+}
+
+/* An address without a symbol stays on its own, as in perf report. */
+static u64 function_key(const struct code_entry *entry)
+{
+	return entry->symbol ? hash_string(entry->symbol->name.str) : entry->vaddr;
+}
+
+static void merge(struct code_entry *sum, const struct code_entry *part)
+{
+	if (!sum->counted.tally.samples || part->vaddr < sum->vaddr) {
+		sum->dso = part->dso;
+		sum->symbol = part->symbol;
+		sum->vaddr = part->vaddr;
+	}
+	tally_add(&sum->counted.tally, &part->counted.tally);
+}
+
+static void add_to_function(struct counts *instructions, void *entry)
+{
+	struct code_counts *code = container_of(instructions, struct code_counts, instructions);
+
+	merge(counts_get(&code->functions, function_key(entry), dso_key(entry)), entry);
+}
+
+void code_init(struct collector *c)
+{
+	counts_init(&c->code.instructions, sizeof(struct code_entry), COUNTS_LIMIT(19));
+	counts_init(&c->code.functions, sizeof(struct code_entry), COUNTS_LIMIT(19));
+	c->code.instructions.forget = add_to_function;
+}
+
+void code_add(struct collector *c, u32 event, const struct record *record,
+	      const struct tally *tally)
+{
+	struct place unmapped = { .vaddr = record->value[FIELD_IP].n };
+	const struct place *place = record_has(record, FIELD_DSO) ? record->code : &unmapped;
+	struct code_entry *entry;
+
+	entry = counts_get(&c->code.instructions, place->vaddr,
+			   event_key(event, place->dso ? place->dso->number : 0));
+	/* The kernel can put another BPF program where one was. */
+	if (unlikely(entry->symbol != place->symbol) && entry->counted.tally.samples) {
+		add_to_function(&c->code.instructions, entry);
+		entry->counted.tally = (struct tally){};
+	}
+	entry->dso = place->dso;
+	entry->symbol = place->symbol;
+	entry->vaddr = place->vaddr;
+	tally_add(&entry->counted.tally, tally);
+}
+
+static bool deserves_lines(const struct collector *c, const struct code_entry *entry)
+{
+	const struct tally *total = &c->profile->events[counted_event(&entry->counted)].total;
+	const struct counted *function;
+
+	if (c->options.top == TOP_ALL)
+		return true;
+	function = hash_find(&c->code.functions.hash, function_key(entry), dso_key(entry));
+	return function && function->tally.period >= total->period / SOURCE_LINE_CUTOFF;
+}
+
+static void add_to_line(struct hash *lines, const struct code_entry *entry)
+{
+	struct line_entry *sum;
+	const struct name *file;
+	u32 line;
+
+	file = dso_srcline(entry->dso, entry->vaddr, &line);
+	if (!file)
+		return;
+	/* An inlined line is listed once for each function that has it. */
+	sum = hash_get(lines, hash_mix(hash_string(file->str), function_key(entry)) + line,
+		       dso_key(entry));
+	merge(&sum->code, entry);
+	sum->file = file;
+	sum->line = line;
+}
+
+/* @sums has line entries if @rows is the table of lines. */
+static void add_rows(struct collector *c, struct rows *rows, const struct hash *sums)
+{
+	struct ranking *rankings = rankings_of(sums, c->profile->nr_events, c->options.top);
+	struct names *names = &c->profile->names;
+	const struct code_entry *entry;
+
+	for (u32 event = 0; event < c->profile->nr_events; event++) {
+		ranking_drain(&rankings[event], entry) {
+			struct row *row = profile_add_row(rows, event, &entry->counted.tally);
+			const struct line_entry *line = (const void *)entry;
+
+			if (entry->symbol)
+				row->symbol = names_keep(names, &entry->symbol->name);
+			row->dso = entry->dso ? names_keep(names, &entry->dso->path) : NULL;
+			row->address = entry->vaddr;
+			if (rows == &c->profile->lines) {
+				row->file = names_keep(names, line->file);
+				row->line = line->line;
+			}
+		}
+	}
+	free(rankings);
+}
+
+void code_finish(struct collector *c)
+{
+	struct code_counts *code = &c->code;
+	struct code_entry *entry;
+	struct hash lines;
+
+	hash_init(&lines, sizeof(struct line_entry));
+	hash_for_each(&code->instructions.hash, entry)
+		add_to_function(&code->instructions, entry);
+	hash_for_each(&code->instructions.hash, entry)
+		if (entry->dso && deserves_lines(c, entry))
+			add_to_line(&lines, entry);
+	add_rows(c, &c->profile->functions, &code->functions.hash);
+	add_rows(c, &c->profile->lines, &lines);
+	hash_free(&lines);
+
+	if (code->functions.is_approximate)
+		profile_add_note(c->profile, "functions_note",
+				 "Functions are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
+	if (code->instructions.is_approximate)
+		profile_add_note(c->profile, "lines_note",
+				 "Source lines are approximate: too many instructions were sampled, so the coldest were forgotten along the way, and counts may be low.");
+}
+
+void code_free(struct collector *c)
+{
+	hash_free(&c->code.instructions.hash);
+	hash_free(&c->code.functions.hash);
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which objects the samples touch. */
+#include "analysis/collector.h"
+
+#define PLACEMENT_LIMIT	COUNTS_LIMIT(19)
+
+struct placement_number {
+	struct hash_key key;
+	u32 number;
+};
+
+/* A variable is keyed by its place in its file, wherever each process has it. */
+struct object {
+	struct counted counted;
+	struct placement at;
+};
+
+static u32 new_placement(struct data_counts *data, struct placement placement)
+{
+	data->placements = egrow(data->placements, data->nr_placements, &data->room,
+				 sizeof(placement));
+	data->placements[data->nr_placements] = placement;
+	return data->nr_placements++;
+}
+
+void data_init(struct collector *c)
+{
+	struct data_counts *data = &c->data;
+
+	counts_init(&data->objects, sizeof(struct object), COUNTS_LIMIT(19));
+	hash_init(&data->placement_numbers, sizeof(struct placement_number));
+	new_placement(data, (struct placement){});
+	lines_init(&data->lines);
+}
+
+static u32 object_kind(const struct placement *at)
+{
+	return at->dso ? 2 * at->dso->number + !at->symbol : 0;
+}
+
+static struct placement placement_of(const struct record *record)
+{
+	const struct place *place = &record->data;
+
+	if (!record_has(record, FIELD_MAPPING))
+		return (struct placement){};
+	return (struct placement){
+		.dso = place->dso,
+		.symbol = place->symbol,
+		.start = !place->symbol ? place->vaddr :
+			 record->value[FIELD_ADDR].n - record->value[FIELD_DATA_OFFSET].n,
+	};
+}
+
+static u32 number_of(struct data_counts *data, const struct placement *at)
+{
+	struct placement_number *entry;
+
+	if (!at->dso)
+		return 0;
+	entry = hash_find(&data->placement_numbers, at->start, object_kind(at));
+	if (!entry && data->nr_placements > PLACEMENT_LIMIT) {
+		data->lacks_placements = true;
+		return 0;
+	}
+	if (!entry) {
+		entry = hash_insert(&data->placement_numbers, at->start, object_kind(at));
+		entry->number = new_placement(data, *at);
+	}
+	return entry->number;
+}
+
+static noinline void change_object(struct data_counts *data, u32 event, struct placement at)
+{
+	struct object *object = counts_get(&data->objects, at.symbol ? at.symbol->start : at.start,
+					   event_key(event, object_kind(&at)));
+
+	object->at = at;
+	data->last = at;
+	data->last_number = number_of(data, &at);
+	data->last_event = event;
+	data->last_object = &object->counted;
+}
+
+void data_add(struct collector *c, u32 event, const struct record *record,
+	      const struct tally *tally)
+{
+	u64 addr = record->value[FIELD_ADDR].n, source = record_get(record, FIELD_DATA_SRC);
+	struct placement at = placement_of(record);
+	struct data_counts *data = &c->data;
+	struct line_access *access = lines_add(&data->lines);
+
+	if (at.start != data->last.start || at.dso != data->last.dso ||
+	    at.symbol != data->last.symbol || event != data->last_event || !data->last_object)
+		change_object(data, event, at);
+	tally_add(&data->last_object->tally, tally);
+
+	access->addr = addr;
+	access->owner = event_key(event, addr >> 63 ? KERNEL_PID : record_get(record, FIELD_PID));
+	access->period = tally->period;
+	access->latency = tally->latency;
+	access->placement = data->last_number;
+	access->user = USER_PRESENT | (record_get(record, FIELD_TID) & USER_TID) |
+		       addr % BIT_ULL(LINE_SHIFT) << USER_BYTE_SHIFT |
+		       (source & PERF_MEM_S(OP, STORE) ? USER_WROTE : 0) |
+		       (source & PERF_MEM_S(SNOOP, HITM) ? USER_HITM : 0);
+	data->has_stores |= access->user & USER_WROTE;
+	if (c->heat)
+		heat_add(c->heat, addr, record_get(record, FIELD_TIME), data->last_number);
+}
+
+static void add_objects(struct collector *c)
+{
+	struct profile *profile = c->profile;
+	struct ranking *rankings = rankings_of(&c->data.objects.hash, profile->nr_events,
+					       c->options.top);
+	const struct object *object;
+
+	for (u32 event = 0; event < profile->nr_events; event++) {
+		ranking_drain(&rankings[event], object) {
+			struct row *row = profile_add_row(&profile->objects, event,
+							  &object->counted.tally);
+			const struct placement *at = &object->at;
+
+			row->dso = at->dso ? names_keep(&profile->names, &at->dso->path) : NULL;
+			row->address = at->start;
+			if (at->symbol) {
+				row->symbol = names_keep(&profile->names, &at->symbol->name);
+				row->size = at->symbol->end - at->symbol->start;
+			}
+		}
+	}
+	free(rankings);
+	if (c->data.objects.is_approximate)
+		profile_add_note(profile, "objects_note",
+				 "Data objects are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
+}
+
+void data_finish(struct collector *c)
+{
+	lines_flush(&c->data.lines);
+	blocks_finish(c);
+	sharing_finish(c);
+	lines_free(&c->data.lines);
+	add_objects(c);
+}
+
+void data_free(struct collector *c)
+{
+	hash_free(&c->data.objects.hash);
+	hash_free(&c->data.placement_numbers);
+	free(c->data.placements);
+	lines_free(&c->data.lines);
+}

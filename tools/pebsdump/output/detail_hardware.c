@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The parts of a raw record. */
+#include "output/detail.h"
+#include "records/fill.h"
+
+#define NR_XMM		16
+#define BYTES_LIMIT	(64 * SZ_1K)
+
+#define LBR_MISPREDICTED	BIT_ULL(63)
+#define LBR_IN_TRANSACTION	BIT_ULL(62)
+#define LBR_ABORT		BIT_ULL(61)
+#define LBR_CYCLES		0xffff
+
+static void describe_regs(const struct hardware *hw, struct tree *tree)
+{
+	static const char *const names[PEBS_NR_REGS] = {
+		"flags", "ip", "ax", "cx", "dx", "bx", "sp", "bp", "si", "di",
+		"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+	};
+
+	tree_open_object(tree, NULL);
+	for (int reg = 0; reg < PEBS_NR_REGS; reg++)
+		tree_number(tree, names[reg], KIND_HEX,
+			    pebs_record_reg(hw->record.data, &hw->walk.layout,
+					    reg));
+	tree_close(tree);
+}
+
+static void describe_xmm(const u8 *regs, struct tree *tree)
+{
+	tree_open_object(tree, NULL);
+	for (int i = 0; i < NR_XMM; i++, regs += 16) {
+		char key[NUMBER_ROOM], text[2 + 32 + 1] = "0x";
+		struct name value;
+
+		*put_dec(stpcpy(key, "xmm"), i) = '\0';
+		put_hex16(put_hex16(text + 2, pebs_load(regs + 8)),
+			  pebs_load(regs));
+		value = name_of(text);
+		tree_name(tree, key, &value);
+	}
+	tree_close(tree);
+}
+
+static void describe_branches(const u8 *entry, unsigned int nr,
+			      struct tree *tree)
+{
+	tree_open_list(tree, NULL);
+	for (; nr; nr--, entry += PEBS_LBR_SIZE) {
+		u64 info = pebs_load(entry + 16);
+		struct branch branch = {
+			.from = pebs_load(entry),
+			.to = pebs_load(entry + 8),
+			.cycles = info & LBR_CYCLES,
+			.mispredicted = info & LBR_MISPREDICTED,
+			.in_transaction = info & LBR_IN_TRANSACTION,
+			.abort = info & LBR_ABORT,
+		};
+
+		branch_describe(&branch, tree);
+	}
+	tree_close(tree);
+}
+
+static void describe_counters(const struct hardware *hw, struct tree *tree)
+{
+	struct pebs_snapshot snapshot;
+	char key[NUMBER_ROOM];
+
+	pebs_record_snapshot(hw->record.data, &hw->walk.layout, &snapshot);
+	tree_open_object(tree, NULL);
+	for (u64 left = snapshot.counters; left;
+	     left &= left - 1, snapshot.values += 8) {
+		unsigned int bit = __builtin_ctzll(left);
+		char *p = stpcpy(key, bit < PEBS_FIXED_BASE ? "gp" : "fixed");
+
+		*put_dec(p, bit % PEBS_FIXED_BASE) = '\0';
+		tree_number(tree, key, KIND_DEC, pebs_load(snapshot.values));
+	}
+	if (snapshot.metrics) {
+		tree_number(tree, "metrics0", KIND_HEX,
+			    pebs_load(snapshot.metrics));
+		tree_number(tree, "metrics1", KIND_HEX,
+			    pebs_load(snapshot.metrics + 8));
+	}
+	tree_close(tree);
+}
+
+static void describe_warnings(const struct hardware *hw, struct tree *tree)
+{
+	tree_open_list(tree, NULL);
+	for (int warning = 0; warning < NR_WARNINGS; warning++)
+		if (hw->warnings & BIT(warning))
+			tree_name(tree, NULL, hardware_warning(warning));
+	tree_close(tree);
+}
+
+/* Write a field of KIND_TREE that record_fill() said is there. */
+void hardware_describe(const struct hardware *hw, enum field which,
+		       struct tree *tree)
+{
+	const struct pebs_layout *layout = &hw->walk.layout;
+	const u8 *data = hw->record.data;
+
+	switch (which) {
+	case FIELD_WARNINGS:
+		describe_warnings(hw, tree);
+		break;
+	case FIELD_REGS:
+		describe_regs(hw, tree);
+		break;
+	case FIELD_XMM:
+		describe_xmm(data + layout->xmm, tree);
+		break;
+	case FIELD_BRANCHES:
+		describe_branches(data + layout->lbr, layout->nr_lbr, tree);
+		break;
+	case FIELD_COUNTERS:
+		describe_counters(hw, tree);
+		break;
+	default:
+		/*
+		 * A record with a bad size may take up all the rest of its
+		 * buffer.
+		 */
+		tree_bytes(tree, NULL, data,
+			   min_u64(hw->record.size, BYTES_LIMIT));
+	}
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The formats in which summaries are printed. */
+#ifndef PEBSDUMP_PAGE_H
+#define PEBSDUMP_PAGE_H
+
+#include "analysis/profile.h"
+#include "libpebs/books.h"
+#include "output/table.h"
+#include "output/tree.h"
+
+/* Something that is wrong at one place in the input. */
+struct finding {
+	u64 offset;
+	const char *kind;	/* "damage", "rejected" or "warning" */
+	const char *reason;
+	const struct name *event;
+	const u8 *bytes;
+	size_t nr_bytes;
+};
+
+struct page {
+	const struct page_ops *ops;
+	struct out *out;
+	struct tree tree;
+	bool is_started;
+};
+
+/* Findings, if there is a list of them, come first.  Pictures are optional. */
+struct page_ops {
+	void (*begin)(struct page *page, const char *subject);
+	void (*begin_findings)(struct page *page);
+	void (*finding)(struct page *page, const struct finding *finding);
+	void (*end_findings)(struct page *page);
+	void (*table)(struct page *page, const struct table *table);
+	void (*heat_map)(struct page *page, const struct heat_map *map);
+	void (*histograms)(struct page *page, const struct histogram *list,
+			   size_t nr);
+	void (*conclude)(struct page *page, const char *key, const char *text);
+	void (*end)(struct page *page);
+};
+
+extern const struct page_ops text_page, json_page, html_page;
+
+/* books.c */
+void page_books(struct page *page, const struct books *books);
+
+/* profile.c */
+void page_profile(struct page *page, const struct profile *profile);
+
+/* folded.c */
+void folded_print(struct out *out, const struct profile *profile);
+
+/* Print a table, and free it. */
+static inline void page_table(struct page *page, struct table *table)
+{
+	page->ops->table(page, table);
+	table_free(table);
+}
+
+#endif /* PEBSDUMP_PAGE_H */

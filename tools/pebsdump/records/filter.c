@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "records/filter.h"
+#include "util/diag.h"
+
+struct filter_test {
+	enum field field;
+	u64 first, last;
+	char *text;	/* for names: any part of one */
+};
+
+static void add_test(struct filter *filter, struct filter_test test)
+{
+	filter->tests =
+		egrow(filter->tests, filter->nr, &filter->room, sizeof(test));
+	filter->tests[filter->nr++] = test;
+	filter->fields |= FIELD_BIT(test.field);
+}
+
+static bool take_number(const char **pos, int base, u64 *value)
+{
+	char *end;
+
+	if (!isxdigit((u8)**pos))
+		return false;
+	errno = 0;
+	*value = strtoull(*pos, &end, base);
+	if (errno || end == *pos)
+		return false;
+	*pos = end;
+	return true;
+}
+
+/* "N", "FIRST-LAST" or "START+LENGTH". */
+static bool parse_range(const char *text, int base, struct filter_test *test)
+{
+	char op;
+
+	if (!take_number(&text, base, &test->first))
+		return false;
+	test->last = test->first;
+	op = *text++;
+	if (!op)
+		return true;
+	if ((op != '-' && op != '+') ||
+	    !take_number(&text, base, &test->last) || *text)
+		return false;
+	if (op == '+')
+		test->last += test->first - 1;
+	return test->first <= test->last;
+}
+
+/* Done in integers: a double cannot hold a long uptime to the nanosecond. */
+static bool take_seconds(const char **pos, u64 *ns)
+{
+	u64 seconds, unit = NSEC_PER_SEC;
+
+	if (!**pos || **pos == ',')
+		return true;
+	if (!take_number(pos, 10, &seconds) ||
+	    seconds >= U64_MAX / NSEC_PER_SEC)
+		return false;
+	*ns = seconds * NSEC_PER_SEC;
+	if (**pos == '.')
+		for (++*pos; isdigit((u8)**pos) && (unit /= 10); ++*pos)
+			*ns += (**pos - '0') * unit;
+	return true;
+}
+
+static void add_time(struct filter *filter, const char *text)
+{
+	struct filter_test test = { .field = FIELD_TIME, .last = U64_MAX };
+	const char *pos = text;
+
+	if (!take_seconds(&pos, &test.first) || *pos++ != ',' ||
+	    !take_seconds(&pos, &test.last) || *pos || test.first > test.last)
+		die("--time: \"%s\" is not START,END in seconds, such as 12.5,13 or 12.5,",
+		    text);
+	add_test(filter, test);
+}
+
+static void add_item(struct filter *filter, enum field field,
+		     const char *option, const char *item)
+{
+	struct filter_test test = { .field = field };
+	bool hex = field_info[field].kind == KIND_HEX;
+
+	if (field == FIELD_VERDICT) {
+		if (strcmp(item, "ok") && strcmp(item, "repaired") &&
+		    strcmp(item, "rejected"))
+			die("--verdict: \"%s\" is not ok, repaired or rejected",
+			    item);
+		test.text = estrdup(item);
+	} else if (!parse_range(item, hex ? 16 : 10, &test)) {
+		die("--%s: \"%s\" is not a %s number, FIRST-LAST or START+LENGTH",
+		    option, item, hex ? "hexadecimal" : "decimal");
+	}
+	add_test(filter, test);
+}
+
+/* Exits if @text, the argument of --@option, is malformed. */
+void filter_add(struct filter *filter, enum field field, const char *option,
+		const char *text)
+{
+	char *copy, *rest, *item;
+
+	if (field == FIELD_TIME) {
+		add_time(filter, text);
+		return;
+	}
+	copy = estrdup(text);
+	if (field == FIELD_EVENT) { /* not a list: event names have commas */
+		add_test(filter,
+			 (struct filter_test){ .field = field, .text = copy });
+		return;
+	}
+	for (rest = copy; (item = strsep(&rest, ","));)
+		add_item(filter, field, option, item);
+	free(copy);
+}
+
+static bool holds(const struct filter_test *test, union value value)
+{
+	if (test->text)
+		return strstr(value.name->str, test->text);
+	return value.n >= test->first && value.n <= test->last;
+}
+
+bool filter_run(const struct filter *filter, const struct record *record)
+{
+	fields_t passed = 0;
+
+	if (filter->fields & ~record->has)
+		return false;
+	for (size_t i = 0; i < filter->nr; i++) {
+		const struct filter_test *test = &filter->tests[i];
+
+		if (holds(test, record->value[test->field]))
+			passed |= FIELD_BIT(test->field);
+	}
+	return passed == filter->fields;
+}
+
+void filter_free(struct filter *filter)
+{
+	for (size_t i = 0; i < filter->nr; i++)
+		free(filter->tests[i].text);
+	free(filter->tests);
+}

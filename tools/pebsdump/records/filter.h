@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Choosing records. */
+#ifndef PEBSDUMP_FILTER_H
+#define PEBSDUMP_FILTER_H
+
+#include "records/record.h"
+
+/* A record passes if, for each field that is tested, one of the tests holds. */
+struct filter {
+	fields_t fields;
+	struct filter_test *tests;
+	size_t nr, room;
+};
+
+void filter_add(struct filter *filter, enum field field, const char *option,
+		const char *text);
+bool filter_run(const struct filter *filter, const struct record *record);
+void filter_free(struct filter *filter);
+
+static inline bool filter_passes(const struct filter *filter,
+				 const struct record *record)
+{
+	return likely(!filter->fields) || filter_run(filter, record);
+}
+
+#endif /* PEBSDUMP_FILTER_H */

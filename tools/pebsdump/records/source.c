@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "input/watch.h"
+#include "records/access.h"
+#include "records/fill.h"
+#include "records/source.h"
+#include "symbols/sideband.h"
+#include "util/diag.h"
+
+struct event_name {
+	struct name name;
+	u32 nr_names;	/* as in the event when @name was made */
+};
+
+static void report_damage(struct problems *problems, const struct damage *damage)
+{
+	struct source *source = container_of(problems, struct source, reader.problems);
+	struct consumer *consumer = source->consumer;
+
+	if (consumer->damage)
+		consumer->damage(consumer, damage);
+	else
+		watch_damage(problems, damage);
+}
+
+static void note_build_id(struct perf_file *file, const char *path, bool kernel, const u8 *bytes,
+			  size_t size)
+{
+	struct machine *machine = container_of(file, struct source, reader.file)->machine;
+	struct build_id id;
+
+	build_id_set(&id, bytes, size);
+	/* perf names the kernel after its vmlinux if it found one. */
+	dsos_set_build_id(&machine->dsos, kernel && strstr(path, "vmlinux") ? KERNEL_PATH : path,
+			  &id);
+}
+
+static void note_release(struct perf_file *file, const char *release)
+{
+	struct machine *machine = container_of(file, struct source, reader.file)->machine;
+
+	kernel_set_release(&machine->kernel, &machine->dsos, estrdup(release));
+}
+
+/* "perf record --kcore" saves the kernel's symbols beside the data. */
+static void find_saved_kallsyms(struct source *source)
+{
+	char *path = easprintf("%s/kcore_dir/kallsyms", source->reader.file.directory);
+
+	if (source->machine && !access(path, R_OK))
+		source->machine->kernel.saved_kallsyms = path;
+	else
+		free(path);
+}
+
+static int open_capture(struct source *source)
+{
+	const struct perf_file *file = &source->reader.file;
+	struct perf_file_ops ops = {
+		.progress = source->consumer->quiet ? watch_end : watch_progress,
+	};
+
+	if (source->consumer->fields & FIELDS_NAMED) {
+		source->machine = emalloc(sizeof(*source->machine));
+		machine_init(source->machine, &source->options->paths);
+		ops.build_id = note_build_id;
+		ops.release = note_release;
+	}
+	if (reader_open(&source->reader, source->options->path, &ops))
+		return -1;
+	if (file->is_pipe && !file->input.seekable)
+		watch_interrupt();
+	find_saved_kallsyms(source);
+	source->record.file = file;
+	source->record.machine = source->machine;
+	return 0;
+}
+
+static int open_bare(struct source *source)
+{
+	source->bare = (struct bare){
+		.options = &source->options->bare,
+		.books = &source->reader.books,
+		.problems_only = source->consumer->problems_only,
+		.quiet = source->consumer->quiet,
+		.tells_guess = source->consumer->fields & (FIELDS_ACCESS | F(LATENCY)),
+	};
+	return bare_open(&source->bare, source->options->path);
+}
+
+static int conclude(struct source *source, bool failed)
+{
+	source->failed = failed;
+	watch_failure(&source->reader.problems);
+	return -failed;
+}
+
+int source_open(struct source *source, const struct source_options *options,
+		struct consumer *consumer)
+{
+	struct reader_mode mode = {
+		.problems_only = consumer->problems_only,
+		.file_order = consumer->other,
+		.samples_commute = consumer->any_order,
+		.callchains = consumer->fields & F(CALLCHAIN),
+	};
+
+	*source = (struct source){ .options = options, .consumer = consumer };
+	reader_init(&source->reader, &mode);
+	source->reader.problems.report = report_damage;
+	members_init(&source->members);
+	return conclude(source, options->bare.format ? open_bare(source) : open_capture(source));
+}
+
+/* Valid until the next record: a pipe may add events, and rename them. */
+static const struct name *event_name(struct source *source, const struct event *event)
+{
+	struct event_name *entry;
+
+	if (unlikely(event->index >= source->nr_event_names)) {
+		source->nr_event_names = source->reader.events.nr;
+		free(source->event_names);
+		source->event_names = ezalloc(source->nr_event_names * sizeof(*entry));
+	}
+	entry = &source->event_names[event->index];
+	if (unlikely(entry->nr_names != event->nr_names))
+		*entry = (struct event_name){ name_of(event->name), event->nr_names };
+	return &entry->name;
+}
+
+/* The costly fields are left until a record has passed the filter. */
+static void emit(struct source *source, struct record *record)
+{
+	struct consumer *consumer = source->consumer;
+
+	if (record->event)
+		record_set_name(record, FIELD_EVENT, event_name(source, record->event));
+	if (!filter_passes(&source->options->filter, record))
+		return;
+	source->nr_passed++;
+	if (record->machine)
+		record_fill_names(record, consumer->fields);
+	if (consumer->fields & FIELDS_ACCESS && record_has(record, FIELD_DATA_SRC))
+		access_describe(record, record->value[FIELD_DATA_SRC].n, consumer->fields);
+	consumer->record(consumer, record);
+}
+
+static noinline void emit_members(struct source *source, const struct record *leader)
+{
+	struct cursor counts = leader->sample->counts;
+	struct record member;
+
+	while (members_next(&source->members, leader, &counts, &member))
+		emit(source, &member);
+}
+
+static void take_record(struct source *source, const struct item *item)
+{
+	struct record *record = &source->record;
+
+	record_fill(record, item, source->consumer->fields);
+	if (unlikely(record_has(record, FIELD_COUNTS)) && source->consumer->members)
+		emit_members(source, record);
+	emit(source, record);
+}
+
+static noinline void take_other(struct source *source, const struct item *item)
+{
+	const struct perf_record *rec = item->rec;
+
+	if (!sideband_apply(source->machine, rec, source->reader.events.swap, item->time))
+		damaged(&source->reader.problems, rec->offset, rec->data, rec->size,
+			"a perf record of type %u is shorter than its contents", rec->type);
+	else if (source->consumer->other)
+		source->consumer->other(source->consumer, rec);
+}
+
+/* The consumer is told when a pipe runs dry, and only then do we wait for it. */
+static enum step next_item(struct source *source)
+{
+	struct consumer *consumer = source->consumer;
+	int timeout_ms = consumer->idle ? 0 : -1;
+	enum step step;
+
+	if (source->options->bare.format)
+		return bare_next(&source->bare) ? STEP_RECORD : STEP_END;
+	while (unlikely((step = reader_next(&source->reader, timeout_ms)) == STEP_IDLE)) {
+		if (consumer->idle)
+			consumer->idle(consumer);
+		timeout_ms = -1;
+	}
+	return step;
+}
+
+int source_read(struct source *source)
+{
+	const struct item *item = source->options->bare.format ? &source->bare.item :
+								 &source->reader.item;
+	enum step step;
+
+	while ((step = next_item(source)) == STEP_RECORD) {
+		if (likely(item->is_record))
+			take_record(source, item);
+		else
+			take_other(source, item);
+	}
+	progress_clear();
+	return conclude(source, step == STEP_FAILED);
+}
+
+int source_close(struct source *source)
+{
+	int status = source_status(source);
+
+	bare_close(&source->bare);
+	reader_close(&source->reader);
+	members_free(&source->members);
+	if (source->machine)
+		machine_free(source->machine);
+	free(source->machine);
+	free(source->event_names);
+	return status;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The recorded machine: its threads and their mappings, as time goes by. */
+#ifndef PEBSDUMP_MACHINE_H
+#define PEBSDUMP_MACHINE_H
+
+#include "symbols/kernel.h"
+#include "symbols/space.h"
+
+#define COMM_LEN	16
+#define RECENT_THREADS	256
+
+struct process {
+	struct space space;
+	u32 pid;
+	u32 nr_threads;		/* that are remembered */
+	u32 nr_living;
+};
+
+struct comm {
+	struct name name;
+	char text[COMM_LEN];
+};
+
+struct thread {
+	u32 tid;
+	bool exited;
+	struct process *process;
+	struct comm comm, old_comm;
+	u64 renamed;		/* when @comm took over from @old_comm */
+	size_t weight;		/* the mappings that its exit left behind */
+	struct thread *next_exited;
+};
+
+struct machine {
+	struct hash threads;
+	struct hash processes;
+	struct thread *recent[RECENT_THREADS];	/* by TID, to spare a search */
+	struct thread *oldest_exited, *newest_exited;
+	size_t nr_exited, exited_weight;
+	struct history history;
+	struct space kernel_space;
+	struct kernel kernel;
+	struct dsos dsos;
+	struct resolver *resolver;
+};
+
+struct mapping {
+	u32 pid, tid;
+	u64 start, size, pgoff;
+	const char *path;
+	struct build_id id;
+	bool exec;
+	bool kernel;
+};
+
+void machine_init(struct machine *m, const struct symbol_paths *paths);
+void machine_free(struct machine *m);
+void machine_fork(struct machine *m, u32 pid, u32 tid, u32 ppid, u32 ptid,
+		  bool inherit_maps);
+void machine_rename(struct machine *m, u32 pid, u32 tid, const char *comm,
+		    u64 time);
+void machine_exec(struct machine *m, u32 pid, u32 tid, u64 time);
+void machine_exit(struct machine *m, u32 tid);
+void machine_mmap(struct machine *m, const struct mapping *mapping, u64 time);
+struct thread *machine_find_thread(struct machine *m, u32 pid, u32 tid);
+
+/* The thread, or failing that its leader; NULL if neither is known. */
+static inline struct thread *machine_thread(struct machine *m, u32 pid, u32 tid)
+{
+	struct thread *thread = m->recent[tid % RECENT_THREADS];
+
+	if (likely(thread && thread->tid == tid))
+		return thread;
+	return machine_find_thread(m, pid, tid);
+}
+
+static inline const struct name *thread_comm(const struct thread *thread,
+					     u64 time)
+{
+	const struct comm *comm = &thread->comm;
+
+	if (time < thread->renamed && thread->old_comm.name.len)
+		comm = &thread->old_comm;
+	return comm->name.len ? &comm->name : NULL;
+}
+
+#endif /* PEBSDUMP_MACHINE_H */

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Addresses to names. */
+#ifndef PEBSDUMP_RESOLVE_H
+#define PEBSDUMP_RESOLVE_H
+
+#include "symbols/machine.h"
+
+/* Whose address it is, and when. */
+struct context {
+	const struct thread *thread;	/* NULL if unknown */
+	u64 time;			/* U64_MAX if unknown */
+	u32 pid;			/* only to spread the cache */
+	bool kernel;
+};
+
+/**
+ * struct place - what is known of an address
+ * @dso: what is mapped there, or NULL
+ * @symbol: the function or variable, or NULL
+ * @vaddr: the address in the terms of @dso's symbols; for data outside any
+ *	symbol, the start of its mapping
+ * @offset: of code, from the start of @symbol
+ */
+struct place {
+	struct dso *dso;
+	const struct symbol *symbol;
+	u64 vaddr;
+	u64 offset;
+};
+
+#define CODE_CACHE_BITS	13
+#define PAGE_CACHE_BITS	10
+
+struct cached_code {
+	u64 version;
+	u64 ip;
+	struct place place;
+};
+
+/* A range of data addresses that all have the same mapping and image. */
+struct region {
+	u64 version;
+	u64 start, end;
+	struct dso *mapped;
+	u64 mapped_at;
+	struct dso *image;	/* whose variables may be here */
+	u64 bias;
+};
+
+struct resolver {
+	struct cached_code code[1 << CODE_CACHE_BITS];
+	struct region pages[1 << PAGE_CACHE_BITS];
+	struct region *last_region;
+	struct place uncached;
+};
+
+struct resolver *resolver_new(void);
+const struct place *resolve_any_code(struct machine *m,
+				     const struct context *ctx, u64 ip);
+void resolve_any_data(struct machine *m, const struct context *ctx, u64 addr,
+		      struct place *place);
+
+/* The user address space of @ctx, if it has not changed since @ctx's time. */
+static inline const struct space *current_space(const struct context *ctx)
+{
+	const struct space *space = ctx->thread ? &ctx->thread->process->space :
+						  NULL;
+
+	return space && ctx->time >= space->changed ? space : NULL;
+}
+
+/* By PID rather than version, which is known only several loads later. */
+static inline struct cached_code *code_slot(struct machine *m, u64 ip, u64 pid)
+{
+	return &m->resolver->code[hash_small(ip + (pid << 12), CODE_CACHE_BITS)];
+}
+
+/* The result is valid until the next call. */
+static inline const struct place *
+resolve_code(struct machine *m, const struct context *ctx, u64 ip)
+{
+	const struct space *space = current_space(ctx);
+	const struct cached_code *entry;
+
+	if (likely(space && !ctx->kernel)) {
+		entry = code_slot(m, ip, ctx->pid);
+		if (likely(entry->ip == ip && entry->version == space->version))
+			return &entry->place;
+	}
+	return resolve_any_code(m, ctx, ip);
+}
+
+static inline bool region_has(const struct region *region,
+			      const struct space *space, u64 addr)
+{
+	return region->version == space->version && addr >= region->start &&
+	       addr < region->end;
+}
+
+static inline void place_in(struct place *place, const struct region *region,
+			    u64 addr)
+{
+	const struct symbol *symbol = NULL;
+
+	if (region->image)
+		symbol = symtab_find(&region->image->data, addr - region->bias);
+	place->dso = region->mapped;
+	place->symbol = symbol;
+	place->vaddr = symbol ? addr - region->bias : region->mapped_at;
+}
+
+static inline void resolve_data(struct machine *m, const struct context *ctx,
+				u64 addr, struct place *place)
+{
+	const struct space *space = current_space(ctx);
+	const struct region *region = m->resolver->last_region;
+
+	if (likely(space && region_has(region, space, addr)))
+		place_in(place, region, addr);
+	else
+		resolve_any_data(m, ctx, addr, place);
+}
+
+#endif /* PEBSDUMP_RESOLVE_H */

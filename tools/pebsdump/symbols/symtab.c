@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+
+#include "symbols/symtab.h"
+
+#define STRING_BLOCK_SIZE	(16 * SZ_1K)
+#define PAGE			4096ULL
+
+/* How far before an address to look for a symbol that encloses others. */
+#define NESTING_LIMIT		8
+
+struct string_block {
+	struct string_block *next;
+	size_t used;
+	char text[STRING_BLOCK_SIZE];
+};
+
+static const char *keep_string(struct symtab *tab, const char *s)
+{
+	struct string_block *block = tab->strings;
+	size_t len = strnlen(s, NAME_LIMIT);
+	char *copy;
+
+	if (!block || block->used + len >= STRING_BLOCK_SIZE) {
+		block = emalloc(sizeof(*block));
+		block->next = tab->strings;
+		block->used = 0;
+		tab->strings = block;
+	}
+	copy = block->text + block->used;
+	*(char *)mempcpy(copy, s, len) = '\0';
+	block->used += len + 1;
+	return copy;
+}
+
+/*
+ * Order aliases so that we show the name that perf shows: one with a size,
+ * then the strongest binding, the fewest leading underscores, the longest.
+ */
+u32 symbol_rank(const char *name, u64 size, enum symbol_binding binding)
+{
+	u32 underscores = min_u64(strspn(name, "_"), 255);
+
+	return !!size << 26 | binding << 24 | (255 - underscores) << 16 |
+	       strnlen(name, NAME_LIMIT);
+}
+
+/* A symbol of size 0 will reach to the next one. */
+void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name,
+		u32 rank)
+{
+	tab->symbols =
+		egrow(tab->symbols, tab->nr, &tab->room, sizeof(*tab->symbols));
+	tab->symbols[tab->nr] = (struct symbol){
+		.start = start,
+		.end = start + min_u64(size, U64_MAX - start),
+		.name.str = keep_string(tab, name),
+		.name.len = tab->nr,	/* for now, the order of arrival */
+		.rank = rank,
+	};
+	tab->nr++;
+}
+
+static int by_address_then_rank(const void *pa, const void *pb)
+{
+	const struct symbol *a = pa, *b = pb;
+
+	return cmp_u64(a->start, b->start) ?: cmp_u64(b->rank, a->rank) ?:
+	       cmp_u64(a->name.len, b->name.len);
+}
+
+void symtab_sort(struct symtab *tab)
+{
+	struct symbol *sym = tab->symbols;
+	size_t kept = 0;
+
+	sort(sym, tab->nr, sizeof(*sym), by_address_then_rank);
+	for (size_t i = 0; i < tab->nr; i++)
+		if (!kept || sym[i].start != sym[kept - 1].start)
+			sym[kept++] = sym[i];
+	tab->nr = kept;
+
+	for (size_t i = 0; i < kept; i++)
+		if (sym[i].end == sym[i].start)
+			sym[i].end = i + 1 < kept ?
+					     sym[i + 1].start :
+					     (sym[i].start | (PAGE - 1)) + 1;
+}
+
+/* Like perf, leave out parameter lists and Rust's hashes; keep any "@plt". */
+static const char *demangle(struct symtab *tab, const char *mangled)
+{
+	const char *suffix = strchrnul(mangled, '@');
+	char *stem = estrndup(mangled, suffix - mangled);
+	char *plain = cplus_demangle(stem, DMGL_AUTO);
+	const char *result = mangled;
+
+	if (plain) {
+		char *whole = easprintf("%s%s", plain, suffix);
+
+		result = keep_string(tab, whole);
+		free(whole);
+	}
+	free(plain);
+	free(stem);
+	return result;
+}
+
+/* Most symbols are never sampled, so their names are prepared on first use. */
+static const struct symbol *prepared(struct symtab *tab, struct symbol *sym)
+{
+	const char *name = sym->name.str;
+
+	if (!sym->ready) {
+		if (starts_with(name, "_Z") || starts_with(name, "_R"))
+			name = demangle(tab, name);
+		sym->name = name_of(name);
+		sym->ready = true;
+	}
+	return sym;
+}
+
+const struct symbol *symtab_search(struct symtab *tab, u64 addr)
+{
+	size_t low = 0, high = tab->nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (tab->symbols[middle].start <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t i = low; i && low - i < NESTING_LIMIT; i--) {
+		struct symbol *sym = &tab->symbols[i - 1];
+
+		if (addr >= sym->end)
+			continue;
+		if (i == low) {
+			tab->last = sym;
+			tab->last_size =
+				min_u64(sym->end,
+					i < tab->nr ? sym[1].start : U64_MAX) -
+				sym->start;
+			tab->last_start = sym->start;
+		}
+		return prepared(tab, sym);
+	}
+	return NULL;
+}
+
+void symtab_free(struct symtab *tab)
+{
+	while (tab->strings) {
+		struct string_block *next = tab->strings->next;
+
+		free(tab->strings);
+		tab->strings = next;
+	}
+	free(tab->symbols);
+	*tab = (struct symtab){};
+}
