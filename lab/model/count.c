@@ -9,6 +9,15 @@
 
 #define SELECT_MODIFIERS	(SELECT_EDGE | SELECT_ANY | SELECT_INV | SELECT_CMASK)
 
+/* In OFFCORE_RSP_n. Other requests and responses match nothing in the model. */
+#define DEMAND_DATA_READ	BIT_ULL(0)
+#define ANY_RESPONSE		BIT_ULL(16)
+
+/* Slots pass with cycles. None is wasted, and each instruction retires in one. */
+static const u32 fixed_events[NR_COUNTERS - FIXED] = {
+	EV_INSTRUCTION, EV_CYCLE, EV_CYCLE, EV_CYCLE, [6] = EV_INSTRUCTION,
+};
+
 /* Spell out a fixed counter's four control bits as a PERFEVTSEL. */
 static u64 fixed_select(u64 fixed_ctrl, unsigned int n)
 {
@@ -31,6 +40,10 @@ static bool decode_event(struct pmu *pmu, unsigned int i)
 	if (modified)
 		rule = event_find(pmu->core->events, code);
 	if (!rule || !(rule->counters & BIT(i)))
+		return false;
+
+	if (rule->offcore &&
+	    ~pmu->s.offcore[rule->offcore - 1] & (DEMAND_DATA_READ | ANY_RESPONSE))
 		return false;
 
 	/* Before the adaptive formats, load latency has an enable bit of its own. */
@@ -66,7 +79,7 @@ static void configure_counter(struct pmu *pmu, unsigned int i)
 	counter->inverted = false;
 	if (i >= FIXED) {
 		counter->select = fixed_select(s->fixed_ctrl, i - FIXED);
-		counter->events = i == FIXED ? EV_INSTRUCTION : EV_CYCLE;
+		counter->events = fixed_events[i - FIXED];
 	} else if (counter->select & SELECT_EN) {
 		can_sample = decode_event(pmu, i);
 	} else {

@@ -15,6 +15,7 @@
 
 #define FEATURE_HYBRID		BIT(15)
 #define FEATURE_LEAF_23		BIT(8)
+#define FEATURE_UMASK2		BIT(0)
 #define ANY_THREAD_DEPRECATED	BIT(15)
 
 /* QEMU's APIC timer ticks once a nanosecond. */
@@ -35,7 +36,7 @@ void cpuid_identify(CPUX86State *env)
 	env->cpuid_version = (profile->model >> 4) << 16 | 6 << 8 | (profile->model & 0xf) << 4 | 3;
 
 	/* Even Haswell gets the TSC leaf, which spares the guest a shaky calibration. */
-	env->cpuid_level = profile->version >= 6 ? LEAF_PERFMON_EXTENDED : LEAF_CORE_TYPE;
+	env->cpuid_level = profile->leaf_23 ? LEAF_PERFMON_EXTENDED : LEAF_CORE_TYPE;
 }
 
 static void add_features(struct leaf *leaf)
@@ -55,8 +56,8 @@ static void add_more_features(struct leaf *leaf, u32 subleaf)
 	if (subleaf == 0) {
 		leaf->eax = 1;
 		leaf->ebx |= profile->pt ? CPUID_7_0_EBX_INTEL_PT : 0;
-		leaf->edx |= profile->odd_core ? FEATURE_HYBRID : 0;
-	} else if (subleaf == 1 && profile->version >= 6) {
+		leaf->edx |= profile->atom_core ? FEATURE_HYBRID : 0;
+	} else if (subleaf == 1 && profile->leaf_23) {
 		leaf->eax |= FEATURE_LEAF_23;
 	}
 }
@@ -64,7 +65,7 @@ static void add_more_features(struct leaf *leaf, u32 subleaf)
 /* A hybrid part lists what its cores have in common. */
 static struct leaf perfmon_leaf(void)
 {
-	const struct core *core = profile->odd_core ?: profile->core;
+	const struct core *core = profile->atom_core ?: profile->core;
 	const unsigned int architectural_events = 7;
 	struct leaf leaf = {
 		.eax = profile->version | core->nr_gp << 8 | COUNTER_WIDTH << 16 |
@@ -86,7 +87,7 @@ static struct leaf extended_perfmon_leaf(struct pmu *pmu, u32 subleaf)
 
 	switch (subleaf < 32 && valid & BIT(subleaf) ? subleaf : UINT_MAX) {
 	case 0:
-		return (struct leaf){ valid };
+		return (struct leaf){ valid, pmu->core->umask2 ? FEATURE_UMASK2 : 0 };
 	case 1:
 		return (struct leaf){ counters, counters >> FIXED };
 	case 4:
@@ -121,9 +122,9 @@ static struct leaf describe(struct pmu *pmu, u32 number, u32 subleaf)
 	case LEAF_FREQUENCY:
 		return (struct leaf){ 1000 * TSC_TICKS / TSC_NANOSECONDS };
 	case LEAF_CORE_TYPE:
-		return (struct leaf){ profile->odd_core ? pmu->core->type : 0 };
+		return (struct leaf){ profile->atom_core ? pmu->core->type : 0 };
 	case LEAF_PERFMON_EXTENDED:
-		return profile->version >= 6 ? extended_perfmon_leaf(pmu, subleaf) : leaf;
+		return profile->leaf_23 ? extended_perfmon_leaf(pmu, subleaf) : leaf;
 	case LEAF_POWER:
 		leaf.edx |= CPUID_APM_INVTSC;
 		break;

@@ -7,6 +7,7 @@
 #include "pmu.h"
 
 #define CODE(event, umask)	((umask) << 8 | (event))
+#define UMASK2(bits)		((u64)(bits) << 40)
 
 /* "Fewer than 16 retired" holds in every cycle, which is how old cores sample cycles. */
 #define CYCLE_ALIAS(event, umask)	(CODE(event, umask) | SELECT_INV | 16 << 24)
@@ -14,6 +15,7 @@
 #define ANY		0x3ff
 #define GP(first, last)	((2 << (last)) - BIT(first))
 #define NO_PEBS		0
+#define RSP(n)		((n) + 1)
 
 static const struct event_rule architectural_rules[] = {
 	{ CODE(0x3c, 0x00), EV_CYCLE,			ANY, ANY },
@@ -57,6 +59,8 @@ static const struct event_rule haswell_rules[] = {
 	{ CODE(0xc5, 0x00), EV_MISS,			ANY, NO_PEBS },
 	{ CODE(0x2e, 0x4f), EV_L2_MISS,			ANY, NO_PEBS },
 	{ CODE(0x2e, 0x41), EV_RAM,			ANY, NO_PEBS },
+	{ CODE(0xb7, 0x01), EV_L2_MISS,			ANY, NO_PEBS, RSP(0) },
+	{ CODE(0xbb, 0x01), EV_L2_MISS,			ANY, NO_PEBS, RSP(1) },
 	{ CODE(0xc0, 0x01), EV_INSTRUCTION,		ANY, GP(1, 1) },
 	{ CODE(0xc2, 0x01), EV_INSTRUCTION,		ANY, ANY },
 	{ CODE(0xc2, 0x02), EV_INSTRUCTION,		ANY, ANY },
@@ -81,7 +85,8 @@ static const struct event_rule skylake_rules[] = {
 	{}
 };
 
-static const struct event_rule icelake_rules[] = {
+/* What all big cores share from Ice Lake on. */
+static const struct event_rule adaptive_rules[] = {
 	{ CODE(0xc2, 0x02), EV_INSTRUCTION,		ANY, ANY },
 	{ CODE(0xc4, 0x11), EV_CONDITIONAL,		ANY, ANY },
 	{ CODE(0xc4, 0x40), EV_FAR,			ANY, ANY },
@@ -91,7 +96,22 @@ static const struct event_rule icelake_rules[] = {
 	{}
 };
 
+static const struct event_rule icelake_rules[] = {
+	{ CODE(0xb7, 0x01), EV_L2_MISS,			GP(0, 3), GP(0, 0), RSP(0) },
+	{ CODE(0xbb, 0x01), EV_L2_MISS,			GP(0, 3), GP(0, 0), RSP(1) },
+	{}
+};
+
+/* The host runs these on a fixed counter, and KVM then withholds their records. */
+static const struct event_rule guest_rules[] = {
+	{ CODE(0x3c, 0x00), EV_CYCLE,			ANY, NO_PEBS },
+	{ CODE(0xc0, 0x00), EV_INSTRUCTION,		ANY, NO_PEBS },
+	{}
+};
+
 static const struct event_rule golden_cove_rules[] = {
+	{ CODE(0x2a, 0x01), EV_L2_MISS,			GP(0, 3), GP(0, 0), RSP(0) },
+	{ CODE(0x2b, 0x01), EV_L2_MISS,			GP(0, 3), GP(0, 0), RSP(1) },
 	{ CODE(0x03, 0x82), EV_LATENCY_AUX,		GP(0, 3), ANY },
 	{ CODE(0xc0, 0x00), EV_INSTRUCTION,		ANY, GP(1, 7) },
 	{ CODE(0xcd, 0x01), EV_LOAD_LATENCY,		GP(1, 7), ANY },
@@ -100,12 +120,18 @@ static const struct event_rule golden_cove_rules[] = {
 };
 
 static const struct event_rule lion_cove_rules[] = {
+	{ CODE(0x2a, 0x01), EV_L2_MISS,			ANY, GP(0, 0), RSP(0) },
+	{ CODE(0x2b, 0x01), EV_L2_MISS,			ANY, GP(0, 0), RSP(1) },
+	{ CODE(0xc4, 0x11) | UMASK2(1), EV_CONDITIONAL,	ANY, ANY },
+	{ CODE(0xd1, 0x01) | UMASK2(1), EV_L1_HIT,	GP(0, 3), ANY },
 	{ CODE(0xcd, 0x01), EV_LOAD_LATENCY,		GP(2, 9), ANY },
 	{ CODE(0xcd, 0x02), EV_STORE_LATENCY,		GP(0, 1), ANY },
 	{}
 };
 
 static const struct event_rule atom_rules[] = {
+	{ CODE(0xb7, 0x01), EV_L2_MISS,			ANY, GP(0, 0), RSP(0) },
+	{ CODE(0xb7, 0x02), EV_L2_MISS,			ANY, GP(0, 0), RSP(1) },
 	{ CODE(0xd0, 0x05), EV_LOAD_LATENCY,		GP(0, 1), ANY },
 	{ CODE(0xd0, 0x06), EV_STORE_LATENCY,		ANY, ANY },
 	{ CODE(0xd0, 0x11), EV_LOAD_STLB_MISS,		ANY, ANY },
@@ -123,25 +149,48 @@ static const struct event_rule gracemont_rules[] = {
 	{}
 };
 
-static const struct event_rule skymont_rules[] = {
+static const struct event_rule later_atom_rules[] = {
 	{ CODE(0xd1, 0x40), EV_L1_MISS,			ANY, ANY },
 	{ CODE(0xd1, 0x80), EV_L2_MISS,			ANY, ANY },
 	{}
 };
 
+/* What lies past L2 has its codes from the product: Meteor Lake's are Arrow Lake's. */
+static const struct event_rule crestmont_rules[] = {
+	{ CODE(0xd4, 0x02), EV_RAM,			ANY, ANY },
+	{}
+};
+
+static const struct event_rule lunar_skymont_rules[] = {
+	{ CODE(0xd3, 0x01), EV_RAM,			ANY, ANY },
+	{}
+};
+
+static const struct event_rule darkmont_rules[] = {
+	{ CODE(0xd0, 0x05), EV_LOAD_LATENCY,		ANY, ANY },
+	{ CODE(0xd3, 0x01), EV_RAM,			ANY, ANY },
+	{ CODE(0xd3, 0xff), EV_RAM,			ANY, ANY },
+	{}
+};
+
 static const struct event_table architectural_events = { architectural_rules };
 static const struct event_table big_core_events = { big_core_rules, &architectural_events };
+static const struct event_table adaptive_events = { adaptive_rules, &big_core_events };
 static const struct event_table atom_events = { atom_rules, &architectural_events };
+static const struct event_table later_atom_events = { later_atom_rules, &atom_events };
 
 const struct event_table haswell_events = { haswell_rules, &big_core_events };
 const struct event_table skylake_events = { skylake_rules, &haswell_events };
-const struct event_table icelake_events = { icelake_rules, &big_core_events };
-const struct event_table golden_cove_events = { golden_cove_rules, &icelake_events };
-const struct event_table lion_cove_events = { lion_cove_rules, &icelake_events };
+const struct event_table icelake_events = { icelake_rules, &adaptive_events };
+const struct event_table guest_events = { guest_rules, &adaptive_events };
+const struct event_table golden_cove_events = { golden_cove_rules, &adaptive_events };
+const struct event_table lion_cove_events = { lion_cove_rules, &adaptive_events };
 const struct event_table gracemont_events = { gracemont_rules, &atom_events };
-const struct event_table skymont_events = { skymont_rules, &atom_events };
+const struct event_table crestmont_events = { crestmont_rules, &later_atom_events };
+const struct event_table lunar_skymont_events = { lunar_skymont_rules, &later_atom_events };
+const struct event_table darkmont_events = { darkmont_rules, &later_atom_events };
 
-const struct event_rule *event_find(const struct event_table *table, u32 code)
+const struct event_rule *event_find(const struct event_table *table, u64 code)
 {
 	for (; table; table = table->parent)
 		for (const struct event_rule *rule = table->rules; rule->code; rule++)

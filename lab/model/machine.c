@@ -89,13 +89,12 @@ static void read_settings(void)
 static struct pmu *new_pmu(CPUX86State *env)
 {
 	struct pmu *pmu = g_new0(struct pmu, 1);
-	bool odd = env_cpu(env)->cpu_index % 2;
 
 	if (!profile)
 		read_settings();
 
 	pmu->env = env;
-	pmu->core = odd && profile->odd_core ? profile->odd_core : profile->core;
+	pmu->core = profile_core(env_cpu(env)->cpu_index);
 	pmu->caches = memory_new_caches();
 	cpuid_identify(env);
 	return pmu;

@@ -10,6 +10,7 @@
 #define PMC			0x0c1
 #define PERFEVTSEL		0x186
 #define MISC_ENABLE		0x1a0
+#define OFFCORE_RSP		0x1a6
 #define DEBUGCTL		0x1d9
 #define FIXED_CTR		0x309
 #define PERF_METRICS		0x329
@@ -33,6 +34,7 @@
 #define V6_COUNTERS		0x1900	/* four for each, numbered as in GLOBAL_CTRL */
 
 #define NR_LEGACY_GP		8
+#define MAX_GP			10
 
 #define MISC_PERFMON		BIT_ULL(7)
 #define MISC_NO_BTS		BIT_ULL(11)
@@ -98,7 +100,15 @@ static struct msr select_msr(struct pmu *pmu, unsigned int i)
 		valid |= SELECT_ANY;
 	if (has_baseline())
 		valid |= SELECT_ADAPTIVE;
+	if (pmu->core->umask2)
+		valid |= SELECT_UMASK2;
 	return plain(i < pmu->core->nr_gp, &pmu->s.counter[i].select, valid);
+}
+
+/* Where the aliases exist, the last two counters are taken to have no other address. */
+static struct msr legacy(unsigned int i, struct msr msr)
+{
+	return only_if(i < NR_LEGACY_GP || profile->version < 6, msr);
 }
 
 static struct msr v6_msr(struct pmu *pmu, unsigned int offset)
@@ -118,13 +128,22 @@ static struct msr v6_msr(struct pmu *pmu, unsigned int offset)
 	}
 }
 
+/* KVM does not pass these on. On Atom cores the first has a bit for measuring latency. */
+static struct msr offcore_msr(struct pmu *pmu, unsigned int n)
+{
+	bool atom = pmu->core->type >> 24 == TYPE_ATOM >> 24;
+
+	return plain(!profile->hypervisor, &pmu->s.offcore[n],
+		     pmu->core->offcore_mask | (atom && !n ? BIT_ULL(63) : 0));
+}
+
 static u64 fixed_ctrl_bits(struct pmu *pmu)
 {
 	u64 each = 0xb | (has_any_thread() ? 0x4 : 0) | (has_baseline() ? BIT_ULL(32) : 0);
 	u64 valid = 0;
 
-	for (unsigned int n = 0; n < pmu->core->nr_fixed; n++)
-		valid |= each << 4 * n;
+	for (u64 fixed = all_counters(pmu) >> FIXED; fixed;)
+		valid |= each << 4 * take_counter(&fixed);
 	return valid;
 }
 
@@ -185,16 +204,15 @@ static struct msr find_pmu_msr(struct pmu *pmu, u32 address)
 	struct pmu_state *s = &pmu->s;
 
 	switch (address) {
-	case PMC ... PMC + NR_LEGACY_GP - 1:
-		return counter_msr(pmu, address - PMC, NARROW_COUNTER);
-	case FULL_WIDTH_PMC ... FULL_WIDTH_PMC + NR_LEGACY_GP - 1:
-		return counter_msr(pmu, address - FULL_WIDTH_PMC, COUNTER);
-	case PERFEVTSEL ... PERFEVTSEL + NR_LEGACY_GP - 1:
-		return select_msr(pmu, address - PERFEVTSEL);
-	case PMC + NR_LEGACY_GP ... PMC + NR_LEGACY_GP + 1:
-	case FULL_WIDTH_PMC + NR_LEGACY_GP ... FULL_WIDTH_PMC + NR_LEGACY_GP + 1:
-	case PERFEVTSEL + NR_LEGACY_GP ... PERFEVTSEL + NR_LEGACY_GP + 1:
-		return (struct msr){ ABSENT };
+	case PMC ... PMC + MAX_GP - 1:
+		return legacy(address - PMC, counter_msr(pmu, address - PMC, NARROW_COUNTER));
+	case FULL_WIDTH_PMC ... FULL_WIDTH_PMC + MAX_GP - 1:
+		return legacy(address - FULL_WIDTH_PMC,
+			      counter_msr(pmu, address - FULL_WIDTH_PMC, COUNTER));
+	case PERFEVTSEL ... PERFEVTSEL + MAX_GP - 1:
+		return legacy(address - PERFEVTSEL, select_msr(pmu, address - PERFEVTSEL));
+	case OFFCORE_RSP ... OFFCORE_RSP + 1:
+		return offcore_msr(pmu, address - OFFCORE_RSP);
 	case FIXED_CTR ... FIXED_CTR + 6:
 		return counter_msr(pmu, FIXED + address - FIXED_CTR, COUNTER);
 	case V6_COUNTERS ... V6_COUNTERS + 4 * NR_COUNTERS - 1:
@@ -372,7 +390,7 @@ bool pmulab_rdpmc(CPUX86State *env)
 		set_edx_eax(env, pmu->s.metrics);
 	else if (index < pmu->core->nr_gp)
 		set_edx_eax(env, pmu->s.counter[index].value);
-	else if (index >= RDPMC_FIXED && index < RDPMC_FIXED + pmu->core->nr_fixed)
+	else if (index >= RDPMC_FIXED && has_counter(pmu, FIXED + index - RDPMC_FIXED))
 		set_edx_eax(env, pmu->s.counter[FIXED + index - RDPMC_FIXED].value);
 	else
 		return false;

@@ -19,7 +19,8 @@
 #define COUNTER_WIDTH		48
 #define COUNTER_MASK		MAKE_64BIT_MASK(0, COUNTER_WIDTH)
 
-#define SELECT_CODE		0xffffULL
+#define SELECT_UMASK2		MAKE_64BIT_MASK(40, 8)
+#define SELECT_CODE		(SELECT_UMASK2 | 0xffff)
 #define SELECT_USR		BIT_ULL(16)
 #define SELECT_OS		BIT_ULL(17)
 #define SELECT_EDGE		BIT_ULL(18)
@@ -104,6 +105,7 @@ struct pmu_state {
 	u64 data_config;
 	u64 latency_threshold;
 	u64 frontend;
+	u64 offcore[2];
 	u64 ds_area;
 	u64 arch_base;
 	u64 arch_index;
@@ -196,7 +198,8 @@ static inline u64 gp_counters(const struct pmu *pmu)
 
 static inline u64 all_counters(const struct pmu *pmu)
 {
-	return gp_counters(pmu) | MAKE_64BIT_MASK(FIXED, pmu->core->nr_fixed);
+	return gp_counters(pmu) | MAKE_64BIT_MASK(FIXED, pmu->core->nr_fixed) |
+	       (u64)pmu->core->more_fixed << FIXED;
 }
 
 static inline u64 pebs_counters(const struct pmu *pmu)

@@ -42,10 +42,11 @@ enum event {
 enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_HITM, LEVEL_RAM, NR_LEVELS };
 
 struct event_rule {
-	u32 code;		/* as in PERFEVTSEL */
+	u64 code;		/* as in PERFEVTSEL */
 	u32 events;
 	u32 counters;		/* on the others it counts nothing */
 	u32 pebs_counters;	/* on the others it writes no record */
+	u8 offcore;		/* n + 1 if OFFCORE_RSP_n says what it counts */
 };
 
 struct event_table {
@@ -59,12 +60,18 @@ struct source_encoding {
 	u8 locked_bit;
 };
 
+#define TYPE_ATOM	0x20000000
+#define TYPE_CORE	0x40000000
+
 struct core {
 	u32 type;		/* CPUID leaf 1A */
 	u8 nr_gp;
 	u8 nr_fixed;
+	u8 more_fixed;		/* a mask of those beyond a gap, in CPUID leaf 23 only */
 	u64 pdist;		/* counters that record the overflowing event */
 	u32 frontend_mask;	/* 0: there is no PEBS_FRONTEND */
+	u64 offcore_mask;	/* the bits of OFFCORE_RSP_n */
+	bool umask2;
 	bool metrics;
 	bool split_latency;	/* instruction and cache latency in one word */
 	bool needs_latency_aux;
@@ -81,19 +88,23 @@ struct profile {
 	u8 format;
 	bool baseline;
 	bool retire_latency;
+	bool leaf_23;
 	bool pt;
 	bool hypervisor;
 	bool no_pebs;
 	bool claims_ds;		/* in CPUID, in spite of no_pebs */
 	bool amd;
 	const struct core *core;
-	const struct core *odd_core;	/* of a hybrid part's odd CPUs */
+	const struct core *atom_core;	/* a hybrid part's CPUs take turns among these */
+	const struct core *tiny_core;
 };
 
 extern const struct event_table haswell_events, skylake_events, icelake_events,
-	golden_cove_events, lion_cove_events, gracemont_events, skymont_events;
+	guest_events, golden_cove_events, lion_cove_events, gracemont_events,
+	crestmont_events, lunar_skymont_events, darkmont_events;
 
-const struct event_rule *event_find(const struct event_table *table, u32 code);
+const struct event_rule *event_find(const struct event_table *table, u64 code);
+const struct core *profile_core(unsigned int cpu);
 const struct profile *profile_find(const char *name);
 char *profile_names(void);
 

@@ -36,15 +36,21 @@ static const struct core {
 	const char *name;
 	unsigned int instructions, cycles, branches, branch_misses;
 	unsigned int load_latency;	/* 0: records have no memory fields */
+	unsigned int offcore[2];
 	bool needs_aux;
 	bool retire_latency;
+	bool umask2;
 } cores[] = {
-	{ "haswell",		0x01c0, 0x108001c2, 0x04c4, 0x04c5, 0x01cd },
-	{ "skylake",		0x01c0, 0x108000c0, 0x04c4, 0x04c5, 0x01cd },
-	{ "icelake",		0x00c0, 0x003c, 0x00c4, 0x00c5, 0x01cd },
-	{ "golden-cove",	0x00c0, 0x003c, 0x00c4, 0x00c5, 0x01cd, .needs_aux = true },
-	{ "redwood-cove",	0x00c0, 0x003c, 0x00c4, 0x00c5, 0x01cd, .retire_latency = true },
-	{ "atom",		0x00c0, 0x003c, 0x00c4, 0x00c5, 0x05d0 },
+	{ "haswell",		0x01c0, 0x108001c2, 0x04c4, 0x04c5, 0x01cd, { 0x01b7, 0x01bb } },
+	{ "skylake",		0x01c0, 0x108000c0, 0x04c4, 0x04c5, 0x01cd, { 0x01b7, 0x01bb } },
+	{ "icelake",		0x00c0, 0x003c, 0x00c4, 0x00c5, 0x01cd, { 0x01b7, 0x01bb } },
+	{ "golden-cove",	0x00c0, 0x003c, 0x00c4, 0x00c5, 0x01cd, { 0x012a, 0x012b },
+				.needs_aux = true },
+	{ "redwood-cove",	0x00c0, 0x003c, 0x00c4, 0x00c5, 0x01cd, { 0x012a, 0x012b },
+				.retire_latency = true },
+	{ "lion-cove",		0x00c0, 0x003c, 0x00c4, 0x00c5, 0x01cd, { 0x012a, 0x012b },
+				.retire_latency = true, .umask2 = true },
+	{ "atom",		0x00c0, 0x003c, 0x00c4, 0x00c5, 0x05d0, { 0x01b7, 0x02b7 } },
 	{ "basic",		0x02c2, 0x003c, 0x00c4, 0x00c5 },
 	{ "guest" },	/* without baseline, Linux samples memory events only */
 	{}
@@ -262,11 +268,53 @@ static long count(struct perf_event_attr attr, void (*loop)(unsigned long), unsi
 }
 
 /* The difference between two runs leaves out what surrounds the loop. */
-static bool counts(unsigned int event, void (*loop)(unsigned long), long per_round)
+static bool counts(unsigned long event, void (*loop)(unsigned long), long per_round)
 {
 	struct perf_event_attr attr = { .config = event };
 
 	return count(attr, loop, 2 * ROUNDS) - count(attr, loop, ROUNDS) == per_round * ROUNDS;
+}
+
+static void test_offcore(void)
+{
+	const unsigned long any_read = 0x10001, any_write = 0x10002;
+	bool reads = true, writes = true;
+
+	for (int i = 0; i < 2; i++) {
+		struct perf_event_attr attr = { .config = core->offcore[i], .config1 = any_read };
+
+		reads &= labs(count(attr, miss_loop, ROUNDS) - ROUNDS) < ROUNDS / 100;
+		attr.config1 = any_write;
+		writes &= !count(attr, miss_loop, ROUNDS);
+	}
+	check(reads, "offcore events count the reads that miss L2");
+	check(writes, "offcore events follow their registers");
+}
+
+/* Without the extension, the second would be all branches. */
+static void test_umask2(void)
+{
+	const unsigned long conditional = 0x0100000011c4, taken_forward = 0x0100000000c4;
+
+	check(counts(conditional, load_loop, 1) && counts(taken_forward, load_loop, 0),
+	      "the umask extension chooses the event");
+}
+
+/* Counters 8 and 9 have other addresses before perfmon version 6 than from then on. */
+static void test_ten_counters(void)
+{
+	int fds[10], whole = 0;
+
+	for (int i = 0; i < 10; i++)
+		fds[i] = open_event((struct perf_event_attr){ .config = 0x00c4 }, i ? fds[0] : -1);
+	run_counted(fds[0], load_loop, ROUNDS);
+	for (int i = 9; i >= 0; i--) {
+		long value = 0;
+
+		whole += read(fds[i], &value, sizeof(value)) > 0 && labs(value - ROUNDS) < 100;
+		close(fds[i]);
+	}
+	check(whole == 10, "ten counters count at once");
 }
 
 static void test_rdpmc(void)
@@ -350,5 +398,11 @@ int main(int argc, char **argv)
 		test_other_events();
 	if (core->load_latency)
 		test_memory_fields();
+	if (core->offcore[0])
+		test_offcore();
+	if (core->umask2) {
+		test_umask2();
+		test_ten_counters();
+	}
 	return 0;
 }
