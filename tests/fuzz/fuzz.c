@@ -34,6 +34,7 @@ int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
 	/* Paths in the inputs must lead to no file of this machine. */
 	unsetenv("HOME");
 	unsetenv("PERF_BUILDID_DIR");
+	unsetenv("DEBUGINFOD_URLS");
 	diag_mute();
 	return 0;
 }

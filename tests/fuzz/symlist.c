@@ -19,15 +19,19 @@ static void look_up_all(struct symtab *tab)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct anchor anchor = { .name = "_text" };
-	struct symtab code = {}, variables = {};
+	struct kallsyms list = {};
+	struct symtab code = {};
 	FILE *file = fmemopen((void *)data, size, "r");
 	struct build_id id;
 
 	if (!file)
 		return 0;
-	kallsyms_read(file, &code, &variables, &anchor);
-	look_up_all(&code);
-	look_up_all(&variables);
+	kallsyms_read(file, &list, &anchor);
+	look_up_all(&list.code);
+	look_up_all(&list.data);
+	look_up_all(&list.module_code);
+	look_up_all(&list.module_data);
+	kallsyms_free(&list);
 	rewind(file);
 	jit_map_read(file, &code);
 	look_up_all(&code);

@@ -60,7 +60,8 @@ class Case(unittest.TestCase):
         self.dir = Path(scratch.name)
         self.program = os.environ["PEBSDUMP"]
         self.env = dict(os.environ, HOME=scratch.name, TMPDIR=scratch.name, LC_ALL="C")
-        self.env.pop("PERF_BUILDID_DIR", None)
+        for name in "PERF_BUILDID_DIR", "DEBUGINFOD_URLS", "XDG_CACHE_HOME":
+            self.env.pop(name, None)
 
     def write(self, data, name="perf.data"):
         if isinstance(data, perfdata.Capture):

@@ -41,7 +41,7 @@ struct perf_file {
 	char *directory;		/* with more data, in "data.N" files */
 	bool is_pipe;
 	bool is_split;			/* by "perf record --threads" */
-	bool is_x86;
+	bool is_x86, is_other_arch;	/* neither, if it does not say */
 	bool has_aux_data;
 	bool has_tracing_data;
 

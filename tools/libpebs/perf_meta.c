@@ -115,6 +115,7 @@ static void parse_arch(struct perf_file *file, struct cursor *c)
 	take_padded_string(c, arch);
 	file->is_x86 = starts_with(arch, "x86") ||
 		       (*arch == 'i' && strstr(arch, "86"));
+	file->is_other_arch = !file->is_x86;
 }
 
 static void parse_tracing_data(struct perf_file *file, struct cursor *c)

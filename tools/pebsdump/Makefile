@@ -93,6 +93,8 @@ $(objdir)/flags: FORCE
 		done; \
 		$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c /dev/null >/dev/null 2>&1 || \
 			missing="$$missing libiberty"; \
+		$(CC) $(CPPFLAGS) -E -include elfutils/debuginfod.h -x c /dev/null >/dev/null 2>&1 || \
+			missing="$$missing libdebuginfod"; \
 		if [ -n "$$missing" ]; then \
 			echo "pebsdump cannot be built without:$$missing" >&2; \
 			echo "On Debian: apt-get install" $$(cat packages) >&2; \

@@ -38,7 +38,7 @@ _pebsdump_value()
 	--sysroot) _pebsdump_files -d "$word" ;;
 	-o | --output | --html= | --kallsyms | --vmlinux) _pebsdump_files -f "$word" ;;
 	*=) _pebsdump_value "${option%=}" "$word" "$help" ;;
-	-[eCptn]) ;;
+	-[eCGptn]) ;;
 	*) [[ $option == --* && $help == *" $option="* ]] ;;
 	esac
 }

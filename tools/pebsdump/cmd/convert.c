@@ -196,6 +196,16 @@ static void finish(struct convert *convert)
 			  convert->nr_too_large);
 }
 
+/* A capture has addresses and stacks in it.  One from a pipe gets perf's own mode. */
+static void keep_private(const struct source *source, struct out *out)
+{
+	struct stat like;
+
+	if (fstat(source->reader.file.input.fd, &like) || !S_ISREG(like.st_mode))
+		like = (struct stat){ .st_mode = 0600 };
+	out_restrict(out, &like);
+}
+
 int cmd_convert(const struct options *options, struct out *out)
 {
 	struct convert convert = {
@@ -206,6 +216,9 @@ int cmd_convert(const struct options *options, struct out *out)
 
 	if (!options->output || !strcmp(options->output, "-"))
 		die("convert needs -o OUT, the name of a file to write");
+	if (!out_can_rewrite(out))
+		die("%s is a pipe or is appended to, and convert must seek; name a file",
+		    options->output);
 	if (source_open(source, &options->source, &convert.consumer))
 		return source_close(source);
 
@@ -213,6 +226,7 @@ int cmd_convert(const struct options *options, struct out *out)
 		source->failed =
 			pr_err("a big-endian capture has no PEBS records");
 	} else {
+		keep_private(source, out);
 		perf_writer_begin(out);
 		if (!source_read(source))
 			finish(&convert);

@@ -226,6 +226,8 @@ static const struct option_info table[] = {
 	  "only these processes" },
 	{ "tid", 't', "LIST", DUMP | REPORT, set_filter, FIELD_TID,
 	  "only these threads" },
+	{ "cgroup", 'G', "PATH", DUMP | REPORT, set_filter, FIELD_CGROUP,
+	  "only this cgroup and those below it" },
 	{ "time", 0, "START,END", DUMP | REPORT, set_filter, FIELD_TIME,
 	  "only this time, in seconds; either may be empty" },
 	{ "addr", 0, "RANGES", DUMP | REPORT, set_filter, FIELD_ADDR,

@@ -147,6 +147,25 @@ static void describe_tsx(u64 transaction, struct tree *tree)
 	tree_close(tree);
 }
 
+static void describe_inlined(const struct record *record, struct tree *tree)
+{
+	struct source_frame frames[MAX_SOURCE_FRAMES];
+	size_t nr = place_frames(record->code, frames);
+
+	tree_open_list(tree, NULL);
+	for (const struct source_frame *frame = frames; frame + 1 < frames + nr; frame++) {
+		tree_open_object(tree, NULL);
+		if (frame->function)
+			tree_name(tree, "symbol", frame->function);
+		if (frame[1].file) {
+			tree_name(tree, "call_file", frame[1].file);
+			tree_number(tree, "call_line", KIND_DEC, frame[1].line);
+		}
+		tree_close(tree);
+	}
+	tree_close(tree);
+}
+
 static void describe_callchain(const struct record *record, struct tree *tree)
 {
 	struct chain chain = chain_start(record);
@@ -205,6 +224,9 @@ void record_describe(const struct record *record, enum field field,
 		break;
 	case FIELD_BRANCHES:
 		describe_branches(sample->branches, tree);
+		break;
+	case FIELD_INLINED:
+		describe_inlined(record, tree);
 		break;
 	case FIELD_CALLCHAIN:
 		describe_callchain(record, tree);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +11,8 @@
 #include "output/out.h"
 #include "util/diag.h"
 #include "util/file.h"
+
+#define LINK_LIMIT	40
 
 /* The file being written, which no way out of the program may leave behind. */
 static char *temporary;
@@ -46,12 +49,44 @@ static mode_t default_mode(void)
 	return 0666 & ~mask;
 }
 
+/*
+ * The number of ours that @path stands for, such as 1 for /dev/stdout, or -1.
+ * Opening that anew would lose its position, and renaming would replace its file.
+ */
+static int own_descriptor(const char *path)
+{
+	char *ours = realpath("/proc/self/fd", NULL), *now = estrdup(path);
+	int fd = -1;
+
+	for (int hops = 0; ours && now && fd < 0 && hops < LINK_LIMIT; hops++) {
+		const char *slash = strrchr(now, '/'), *leaf = slash ? slash + 1 : now;
+		char *parent = easprintf("%.*s.", (int)(leaf - now), now), target[PATH_MAX] = "";
+		char *real_parent = realpath(parent, NULL), *next = NULL;
+
+		if (readlink(now, target, sizeof(target) - 1) > 0) {
+			if (real_parent && !strcmp(real_parent, ours))
+				fd = atoi(leaf);
+			next = *target == '/' ? estrdup(target) :
+						easprintf("%s/%s", parent, target);
+		}
+		free(real_parent);
+		free(parent);
+		free(now);
+		now = next;
+	}
+	free(now);
+	free(ours);
+	return fd;
+}
+
 static int create(struct out *out, const char *path)
 {
 	struct stat st;
 	bool exists = !stat(path, &st);
-	int fd;
+	int fd = own_descriptor(path);
 
+	if (fd >= 0)
+		return fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	/*
 	 * Renaming would replace /dev/null or a FIFO, rather than write to it.
 	 */
@@ -146,6 +181,24 @@ void out_printf(struct out *out, const char *fmt, ...)
 	len = vsnprintf(out_begin(out), OUT_ROOM, fmt, args);
 	va_end(args);
 	out_end(out, out_begin(out) + min_u64(len, OUT_ROOM - 1));
+}
+
+/* Let nobody read a new file who could not read one of this mode and group. */
+void out_restrict(struct out *out, const struct stat *like)
+{
+	mode_t others = like->st_mode & 0007, group;
+	struct stat st;
+
+	if (!out->target || fstat(out->fd, &st))
+		return;
+	group = st.st_gid == like->st_gid ? like->st_mode & 0070 : others << 3;
+	fchmod(out->fd, st.st_mode & (0700 | group | others));
+}
+
+/* Whether out_rewrite_start() will work. */
+bool out_can_rewrite(const struct out *out)
+{
+	return !lseek(out->fd, 0, SEEK_CUR) && !(fcntl(out->fd, F_GETFL) & O_APPEND);
 }
 
 /* For a header whose contents are known only at the end. */

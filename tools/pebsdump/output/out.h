@@ -3,6 +3,8 @@
 #ifndef PEBSDUMP_OUT_H
 #define PEBSDUMP_OUT_H
 
+#include <sys/stat.h>
+
 #include "util/base.h"
 
 /* Between out_begin() and out_end(), this much may be written unchecked. */
@@ -25,6 +27,8 @@ void out_close(struct out *out);
 void out_abandon(struct out *out);
 void out_write(struct out *out, const void *data, size_t size);
 void out_printf(struct out *out, const char *fmt, ...) __printf(2, 3);
+void out_restrict(struct out *out, const struct stat *like);
+bool out_can_rewrite(const struct out *out);
 void out_rewrite_start(struct out *out, const void *data, size_t size);
 
 static inline char *out_begin(struct out *out)

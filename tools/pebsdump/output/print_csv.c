@@ -73,7 +73,7 @@ static void csv_print(struct printer *printer, const struct record *record)
 }
 
 const struct printer_ops csv_printer = {
-	.capture_fields = FIELDS_FOR_PROGRAMS,
+	.capture_fields = FIELDS_FOR_PROGRAMS & ~F(CGROUP),	/* later columns would move */
 	.buffer_fields = FIELDS_IN_BUFFER,
 	.begin = csv_begin,
 	.print = csv_print,

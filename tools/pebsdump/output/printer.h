@@ -58,7 +58,7 @@ extern const struct printer_ops text_printer, json_printer, csv_printer;
 #define FIELDS_IN_BUFFER \
 	(FIELDS_ALL & ~(FIELDS(TIME, EVENT) | FIELDS_CODE | F(PERIOD) | \
 			FIELDS(DATA_SYMBOL, CODE_PAGE_SIZE) | F(WEIGHT) | F(TRACE) | F(COUNTS) | \
-			F(USER_REGS) | F(CALLCHAIN) | F(BYTES)))
+			F(USER_REGS) | F(INLINED) | F(CALLCHAIN) | F(BYTES)))
 
 static inline char *put_lead(char *p, const struct lead *lead)
 {

@@ -1,35 +1,144 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "records/chain.h"
+#include "util/diag.h"
 
 struct chain chain_start(const struct record *record)
 {
 	struct chain chain = { .record = record, .context = record->context };
 
-	if (record_has(record, FIELD_CALLCHAIN))
+	if (!record_has(record, FIELD_CALLCHAIN))
+		chain.part = CHAIN_ENDED;
+	else if (record->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 		chain.entries = record->sample->callchain;
 	return chain;
+}
+
+/* A call can be the last instruction of its function, so look just before a return address. */
+static const struct place *resolve(struct chain *chain, u64 ip, bool is_return)
+{
+	static const struct place nowhere;
+
+	if (chain->guest)
+		return &nowhere;
+	chain->has_user_part |= !chain->context.kernel;
+	return resolve_code(chain->record->machine, &chain->context, ip - is_return);
+}
+
+static bool has_lbr_stack(const struct record *record)
+{
+	const struct perf_event_attr *attr = &record->event->attr;
+
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK &&
+	       record->sample->branches.left;
+}
+
+static void enter_context(struct chain *chain, u64 context)
+{
+	const struct sample *sample = chain->record->sample;
+
+	/* The cookie that follows is the end of the sample's own chain. */
+	if (context == CALLCHAIN_USER_DEFERRED) {
+		chain->entries = chain->has_deferred ? (struct cursor){} : sample->deferred;
+		chain->has_deferred = true;
+		context = PERF_CONTEXT_USER;
+	}
+	chain->context.kernel = context == (u64)PERF_CONTEXT_KERNEL;
+	chain->guest = !chain->context.kernel && context != (u64)PERF_CONTEXT_USER;
+	chain->is_return = false;
+}
+
+/* With an LBR stack, only the first of the listed user frames is to be believed. */
+static const struct place *next_listed(struct chain *chain, u64 *ip)
+{
+	bool is_return;
+
+	if (chain->has_user_part && has_lbr_stack(chain->record))
+		return NULL;
+	while (*ip = take64(&chain->entries), *ip >= (u64)PERF_CONTEXT_MAX)
+		enter_context(chain, *ip);
+	if (chain->entries.overrun)
+		return NULL;
+	is_return = chain->is_return;
+	chain->is_return = true;
+	return resolve(chain, *ip, is_return);
+}
+
+/* Each entry is a call that has not returned, the latest first. */
+static const struct place *next_branch(struct chain *chain, u64 *ip)
+{
+	const struct record *record = chain->record;
+	struct cursor peek = chain->entries;
+	u64 from = take64(&peek), to = take64(&peek);
+
+	take64(&peek);
+	if (peek.overrun)
+		return NULL;
+	if (chain->has_user_part) {
+		chain->entries = peek;
+		*ip = from;
+	} else {
+		*ip = record->context.kernel ? to : record_get(record, FIELD_IP);
+	}
+	return resolve(chain, *ip, false);
+}
+
+static const struct place *next_unwound(struct chain *chain, u64 *ip)
+{
+	const struct place *place;
+
+	*ip = chain->unwinder.regs[UNWIND_IP];
+	place = resolve(chain, *ip, chain->unwinder.is_return);
+	if (!unwind_step(&chain->unwinder, place))
+		chain->part = CHAIN_ENDED;
+	return place;
+}
+
+static bool can_unwind(const struct record *record)
+{
+	const u64 needed = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	const struct sample *sample = record->sample;
+
+	if ((record->event->attr.sample_type & needed) != needed || !sample->user_regs.values.left)
+		return false;
+	if (record->file->is_other_arch || sample->user_regs.is_32bit) {
+		if (!record->machine->has_refused_stack)
+			pr_notice("warning: only x86-64 stacks are unwound; for others use perf, or record with --call-graph fp");
+		record->machine->has_refused_stack = true;
+		return false;
+	}
+	return true;
+}
+
+static enum chain_part choose_user_part(struct chain *chain)
+{
+	const struct record *record = chain->record;
+	const struct sample *sample = record->sample;
+
+	if (record->is_guest)
+		return CHAIN_ENDED;
+	enter_context(chain, PERF_CONTEXT_USER);
+	if (has_lbr_stack(record)) {
+		chain->entries = sample->branches;
+		return CHAIN_BRANCHES;
+	}
+	if (!chain->has_user_part && can_unwind(record) &&
+	    unwind_start(&chain->unwinder, &sample->user_regs, sample->user_stack))
+		return CHAIN_UNWOUND;
+	return CHAIN_ENDED;
 }
 
 /* Returns NULL at the end.  The result is valid until the next lookup. */
 const struct place *chain_next(struct chain *chain, u64 *ip)
 {
-	static const struct place nowhere;
-	bool is_return;
+	if (chain->part == CHAIN_LISTED) {
+		const struct place *place = next_listed(chain, ip);
 
-	for (;;) {
-		*ip = take64(&chain->entries);
-		if (chain->entries.overrun || *ip == CALLCHAIN_USER_DEFERRED)
-			return NULL;
-		if (*ip < (u64)PERF_CONTEXT_MAX)
-			break;
-		chain->context.kernel = *ip == (u64)PERF_CONTEXT_KERNEL;
-		chain->guest = !chain->context.kernel && *ip != (u64)PERF_CONTEXT_USER;
-		chain->is_return = false;
+		if (place)
+			return place;
+		chain->part = choose_user_part(chain);
 	}
-	/* A call can be the last instruction of its function. */
-	is_return = chain->is_return;
-	chain->is_return = true;
-	if (chain->guest)
-		return &nowhere;
-	return resolve_code(chain->record->machine, &chain->context, *ip - is_return);
+	if (chain->part == CHAIN_BRANCHES)
+		return next_branch(chain, ip);
+	return chain->part == CHAIN_UNWOUND ? next_unwound(chain, ip) : NULL;
 }

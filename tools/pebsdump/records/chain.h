@@ -1,16 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A walk through the call stack of a record, from the sampled instruction outwards. */
+/*
+ * A walk through the call stack of a record, from the sampled instruction
+ * outwards.  The kernel's part is in the sample's call chain.  The user part is
+ * there too, or came later, or is in the LBR, or has to be unwound.
+ */
 #ifndef PEBSDUMP_CHAIN_H
 #define PEBSDUMP_CHAIN_H
 
 #include "records/record.h"
+#include "symbols/unwind.h"
+
+enum chain_part {
+	CHAIN_LISTED,
+	CHAIN_BRANCHES,
+	CHAIN_UNWOUND,
+	CHAIN_ENDED,
+};
 
 struct chain {
 	const struct record *record;
+	enum chain_part part;
 	struct cursor entries;
 	struct context context;
 	bool guest;
 	bool is_return;
+	bool has_user_part;
+	bool has_deferred;
+	struct unwinder unwinder;
 };
 
 struct chain chain_start(const struct record *record);

@@ -11,6 +11,7 @@ const struct field_info field_info[FIELD_NR] = {
 	[FIELD_COMM]			= { "comm", KIND_NAME },
 	[FIELD_PID]			= { "pid", KIND_SIGNED },
 	[FIELD_TID]			= { "tid", KIND_SIGNED },
+	[FIELD_CGROUP]			= { "cgroup", KIND_NAME },
 	[FIELD_EVENT]			= { "event", KIND_NAME },
 	[FIELD_OFFSET]			= { "offset", KIND_DEC },
 	[FIELD_VERDICT]			= { "verdict", KIND_NAME },
@@ -58,6 +59,7 @@ const struct field_info field_info[FIELD_NR] = {
 	[FIELD_XMM]			= { "xmm", KIND_TREE },
 	[FIELD_BRANCHES]		= { "branches", KIND_TREE },
 	[FIELD_COUNTERS]		= { "counters", KIND_TREE },
+	[FIELD_INLINED]			= { "inlined", KIND_TREE },
 	[FIELD_CALLCHAIN]		= { "callchain", KIND_TREE },
 	[FIELD_BYTES]			= { "bytes", KIND_TREE },
 };

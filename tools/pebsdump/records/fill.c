@@ -56,7 +56,9 @@ static noinline void fill_rare(struct record *record, const struct sample *sampl
 		record_set_nonzero(record, FIELD_CODE_PAGE_SIZE, sample->code_page_size);
 	if (type & PERF_SAMPLE_READ)
 		record->has |= F(COUNTS);
-	if (type & PERF_SAMPLE_CALLCHAIN)
+	if (type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
+	    (type & PERF_SAMPLE_BRANCH_STACK &&
+	     record->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		record->has |= F(CALLCHAIN);
 	if (type & PERF_SAMPLE_RAW && record->event->tracepoint)
 		record->has |= F(TRACE);

@@ -112,7 +112,7 @@ void filter_add(struct filter *filter, enum field field, const char *option,
 		return;
 	}
 	copy = estrdup(text);
-	if (field == FIELD_EVENT) { /* not a list: event names have commas */
+	if (field == FIELD_EVENT || field == FIELD_CGROUP) { /* no lists: names have commas */
 		add_test(filter,
 			 (struct filter_test){ .field = field, .text = copy });
 		return;
@@ -122,8 +122,22 @@ void filter_add(struct filter *filter, enum field field, const char *option,
 	free(copy);
 }
 
+/* Slashes at either end of @group make no difference. */
+static bool is_in_cgroup(const char *path, const char *group)
+{
+	size_t len;
+
+	path += strspn(path, "/");
+	group += strspn(group, "/");
+	for (len = strlen(group); len && group[len - 1] == '/';)
+		len--;
+	return !len || (!strncmp(path, group, len) && (!path[len] || path[len] == '/'));
+}
+
 static bool holds(const struct filter_test *test, union value value)
 {
+	if (test->field == FIELD_CGROUP)
+		return is_in_cgroup(value.name->str, test->text);
 	if (test->text)
 		return strstr(value.name->str, test->text);
 	return value.n >= test->first && value.n <= test->last;

@@ -4,7 +4,7 @@
 /* Of counters: an inherited event has one for each thread. */
 #define COUNTER_LIMIT	600000
 
-#define FIELDS_OF_THE_GROUP	(FIELDS(TIME, TID) | F(IP) | F(CALLCHAIN))
+#define FIELDS_OF_THE_GROUP	(FIELDS(TIME, CGROUP) | F(IP) | F(CALLCHAIN))
 
 struct last_value {
 	struct hash_key key;	/* the ID, and the thread if it has its own count */

@@ -2,6 +2,13 @@
 /* The fields that name a record's thread, code and data. */
 #include "records/fill.h"
 
+static noinline bool is_inlined(const struct place *place)
+{
+	struct source_frame frames[MAX_SOURCE_FRAMES];
+
+	return place_frames(place, frames) > 1;
+}
+
 static void name_code(struct record *record, fields_t wanted)
 {
 	const struct place *place = resolve_code(record->machine, &record->context,
@@ -11,12 +18,15 @@ static void name_code(struct record *record, fields_t wanted)
 
 	if (!place->dso)
 		return;
-	record->code = place;
+	record->own_code = *place;
+	record->code = &record->own_code;
 	record_set_name(record, FIELD_DSO, &place->dso->path);
 	if (place->symbol) {
 		record_set_name(record, FIELD_SYMBOL, &place->symbol->name);
 		record_set(record, FIELD_SYMBOL_OFFSET, place->offset);
 	}
+	if (wanted & F(INLINED) && is_inlined(place))
+		record->has |= F(INLINED);
 	file = wanted & FIELDS_SOURCE_LINE ? dso_srcline(place->dso, place->vaddr, &line) : NULL;
 	if (file) {
 		record_set_name(record, FIELD_FILE, file);

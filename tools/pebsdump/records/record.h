@@ -19,7 +19,8 @@ struct record {
 	struct machine *machine;
 	struct context context;
 	bool is_guest;
-	const struct place *code; /* if FIELD_DSO; until the next lookup */
+	const struct place *code;	/* if FIELD_DSO */
+	struct place own_code;		/* what that points to: lookups reuse their results */
 	struct place data;		/* if FIELD_MAPPING */
 
 	/* The last LIBPEBS_HAS_* seen, and as fields.  They seldom change. */

@@ -54,6 +54,16 @@ static void find_saved_kallsyms(struct source *source)
 		free(path);
 }
 
+/* A file that is newer than the capture, or a process, is not the one that was recorded. */
+static void note_age(struct source *source)
+{
+	const struct input *input = &source->reader.file.input;
+	struct stat st;
+
+	if (source->machine && input->seekable && !fstat(input->fd, &st))
+		source->machine->dsos.written = st.st_mtim;
+}
+
 static int open_capture(struct source *source)
 {
 	const struct perf_file *file = &source->reader.file;
@@ -61,7 +71,8 @@ static int open_capture(struct source *source)
 		.progress = source->consumer->quiet ? watch_end : watch_progress,
 	};
 
-	if (source->consumer->fields & FIELDS_NAMED) {
+	if ((source->consumer->fields | source->options->filter.fields) &
+	    (FIELDS_NAMED | F(CGROUP))) {
 		source->machine = emalloc(sizeof(*source->machine));
 		machine_init(source->machine, &source->options->paths);
 		ops.build_id = note_build_id;
@@ -71,6 +82,7 @@ static int open_capture(struct source *source)
 		return -1;
 	if (file->is_pipe && !file->input.seekable)
 		watch_interrupt();
+	note_age(source);
 	find_saved_kallsyms(source);
 	source->record.file = file;
 	source->record.machine = source->machine;
@@ -155,11 +167,21 @@ static noinline void emit_members(struct source *source, const struct record *le
 		emit(source, &member);
 }
 
+static noinline void name_cgroup(struct record *record)
+{
+	const struct name *path = machine_cgroup(record->machine, record->sample->cgroup);
+
+	if (path)
+		record_set_name(record, FIELD_CGROUP, path);
+}
+
 static void take_record(struct source *source, const struct item *item)
 {
 	struct record *record = &source->record;
 
 	record_fill(record, item, source->consumer->fields);
+	if (record->machine && unlikely(record->event->attr.sample_type & PERF_SAMPLE_CGROUP))
+		name_cgroup(record);
 	if (unlikely(record_has(record, FIELD_COUNTS)) && source->consumer->members)
 		emit_members(source, record);
 	emit(source, record);

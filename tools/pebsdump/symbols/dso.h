@@ -3,16 +3,47 @@
 #ifndef PEBSDUMP_DSO_H
 #define PEBSDUMP_DSO_H
 
+#include <time.h>
+
 #include "symbols/elffile.h"
 #include "symbols/srcline.h"
 #include "util/hash.h"
 
 enum dso_kind {
-	DSO_MEMORY,	/* anonymous, [heap], [stack]: it has only a name */
+	DSO_MEMORY,	/* anonymous, [heap], a file of data: it has only a name */
 	DSO_FILE,
 	DSO_JIT,
 	DSO_KERNEL,
 	DSO_MODULE,
+	DSO_KSYMBOL,	/* code that the kernel made and announced, such as a BPF program */
+};
+
+/* Which file a mapping was of.  It has either of these, or neither. */
+struct identity {
+	struct build_id id;
+	u64 device, inode, generation;	/* 0 if unknown */
+};
+
+/* A process that maps a file.  If it still runs, the file can be had through it. */
+struct mapper {
+	u32 pid;
+	u64 start, end;
+};
+
+/* What is read from the files, on first use: most of what is mapped is never sampled. */
+struct dso_image {
+	struct elffile file;	/* for want of the program itself, this may be its debug file */
+	struct elffile debug, supplement;
+	char *root;		/* under which @file was found */
+	struct segment *segments;
+	size_t nr_segments;
+	u64 vaddr_start, vaddr_end;
+	bool lacks_offsets;	/* the segments are those of a debug file */
+	bool has_symbols;
+	struct symtab code, data;
+	struct Dwarf_CFI_s *cfi;
+	bool has_cfi;
+	bool has_changed;
 };
 
 struct dso {
@@ -20,14 +51,11 @@ struct dso {
 	u32 number;		/* from 1, in order of appearance */
 	struct name path;
 	struct name basename;
-	struct build_id id;	/* as recorded in the capture */
-	bool loaded;
-	struct symtab code, data;
-	struct segment *segments;
-	size_t nr_segments;
-	u64 vaddr_start, vaddr_end;
-	Elf *elf, *debug_elf;
+	struct identity identity;
+	struct dsos *dsos;
+	struct dso_image *image;
 	struct srclines *lines;
+	char *complaint;	/* why it lacks names, until the user has been told */
 	struct dso *next;
 };
 
@@ -38,27 +66,50 @@ struct symbol_paths {
 	const char *vmlinux;
 };
 
-struct dsos {
-	struct hash by_path;
-	struct symbol_paths paths;
-	u32 nr;
-	/* Was it recorded under the running kernel?  Neither, if it does not say. */
-	bool from_here, from_elsewhere;
-	bool has_warned;
+/* What the capture's table of build IDs says of one path. */
+struct listed_id {
+	struct hash_key key;
+	struct build_id id;
+	u64 inode;		/* of the first file that was mapped from it */
+	bool is_repeated;	/* several files had the path */
+	bool is_ambiguous;	/* and their IDs differ */
 };
 
+struct dsos {
+	struct hash by_identity, listed_ids;
+	struct dso *list;
+	u32 nr;
+	size_t bytes[2];	/* of plain memory, and of the rest */
+	struct symbol_paths paths;
+	/* Was it recorded under the running kernel?  Neither, if it does not say. */
+	bool from_here, from_elsewhere;
+	struct timespec written;	/* when the capture last was; 0 for a pipe */
+	unsigned int nr_warnings;
+	struct debuginfod *debuginfod;
+};
+
+/* dsos.c */
 void dsos_init(struct dsos *dsos, const struct symbol_paths *paths);
 void dsos_free(struct dsos *dsos);
 struct dso *dsos_get(struct dsos *dsos, const char *path, enum dso_kind kind,
-		     const struct build_id *id);
-void dsos_set_build_id(struct dsos *dsos, const char *path,
-		       const struct build_id *id);
+		     const struct identity *identity);
+void dsos_set_build_id(struct dsos *dsos, const char *path, const struct build_id *id);
+const struct listed_id *dsos_listed_id(const struct dsos *dsos, const char *path);
+void dsos_warn(struct dsos *dsos, const char *fmt, ...) __printf(2, 3);
 
-char *dsos_cache_path(const struct build_id *id, const char *leaf);
-Elf *dso_open_if_same(const struct dso *dso, char *path);
-void dso_load(struct dsos *dsos, struct dso *dso);
-void dso_warn_if_unverified(struct dsos *dsos, const struct dso *dso);
+/* dso.c.  The others need an open one. */
+struct dso_image *dso_open(struct dso *dso, const struct mapper *mapper);
+void dso_load_symbols(struct dso *dso);
+bool dso_vaddr(const struct dso *dso, u64 offset, u64 *vaddr);
 bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias);
+struct Dwarf_Frame_s *dso_frame(struct dso *dso, u64 vaddr);
+
+/* These take any. */
+struct srclines *dso_lines(struct dso *dso);
 const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line);
+bool dso_is_intact(struct dso *dso);
+void dso_note_fault(struct dso *dso, const char *fmt, ...) __printf(2, 3);
+void dso_complain(struct dso *dso);
+void dso_free(struct dso *dso);
 
 #endif /* PEBSDUMP_DSO_H */

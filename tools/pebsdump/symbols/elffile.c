@@ -1,133 +1,207 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elfutils/libdwelf.h>
-#include <stdlib.h>
+#include <signal.h>
+#include <stdint.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "symbols/elffile.h"
-#include "libpebs/cursor.h"
 #include "util/file.h"
-#include "util/number.h"
 
-#define X86_PLT_ENTRY	16
+/* A copy of a section cannot change under us, but copies of a larger file's cost too much. */
+#define COPY_LIMIT	(192 * SZ_1M)
 
-void build_id_set(struct build_id *id, const u8 *bytes, size_t size)
+#define SPARE_FDS	64
+
+/* A mapped file has shrunk.  Let the reader see zeros; elffile_is_intact() will tell. */
+static void fill_hole(int sig, siginfo_t *info, void *context __maybe_unused)
 {
-	*id = (struct build_id){ .size = min_u64(size, BUILD_ID_MAX) };
-	memcpy(id->bytes, bytes, id->size);
-}
+	uintptr_t page = getauxval(AT_PAGESZ);
 
-/* Sizes are not compared: before 5.11, perf padded short IDs with zeros. */
-bool build_id_equal(const struct build_id *a, const struct build_id *b)
-{
-	return !memcmp(a->bytes, b->bytes, BUILD_ID_MAX);
-}
-
-char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT])
-{
-	char *p = text;
-
-	for (unsigned int i = 0; i < id->size; i++)
-		p = put_hex_byte(p, id->bytes[i]);
-	*p = '\0';
-	return text;
-}
-
-/* For notes outside any ELF file, such as those of the running kernel. */
-void build_id_from_notes(struct build_id *id, const void *notes, size_t size,
-			 bool swap)
-{
-	struct cursor c = cursor_over(notes, size, swap);
-
-	while (c.left && !c.overrun) {
-		u64 name_size = take32(&c), desc_size = take32(&c),
-		    type = take32(&c);
-		const u8 *name = take(&c, (name_size + 3) & ~3ULL);
-		const u8 *desc = take(&c, (desc_size + 3) & ~3ULL);
-
-		if (desc && type == NT_GNU_BUILD_ID && name_size == 4 &&
-		    !memcmp(name, "GNU", 4))
-			build_id_set(id, desc, desc_size);
+	if (info->si_code != BUS_ADRERR ||
+	    mmap((void *)((uintptr_t)info->si_addr & -page), page, PROT_READ,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+		signal(sig, SIG_DFL);
+		raise(sig);
 	}
 }
 
-/* The result holds no descriptor: a capture can name thousands of files. */
-Elf *elffile_open(const char *path)
+/* A capture can name thousands of files. */
+static bool may_keep_open(int fd)
 {
-	int fd = open_regular(path);
-	Elf *elf;
+	struct rlimit limit;
 
-	if (fd < 0)
-		return NULL;
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return false;
+	if ((rlim_t)fd + SPARE_FDS < limit.rlim_cur)
+		return true;
+	limit.rlim_cur = limit.rlim_max;
+	return !setrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)fd + SPARE_FDS < limit.rlim_cur;
+}
+
+static void read_build_id(struct elffile *file)
+{
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
+
+	if (size > 0)
+		build_id_set(&file->id, bytes, size);
+}
+
+/* Linkers put the section headers last.  A file that has none ends with a segment. */
+static bool is_truncated(Elf *elf, u64 size)
+{
+	GElf_Ehdr ehdr;
+	GElf_Phdr phdr;
+
+	if (!gelf_getehdr(elf, &ehdr))
+		return true;
+	if (ehdr.e_shoff)
+		return ehdr.e_shoff > size ||
+		       (u64)ehdr.e_shnum * ehdr.e_shentsize > size - ehdr.e_shoff;
+	for (int i = 0; gelf_getphdr(elf, i, &phdr); i++)
+		if (phdr.p_type == PT_LOAD && phdr.p_offset + phdr.p_filesz > size)
+			return true;
+	return false;
+}
+
+static enum elffile_fault begin(struct elffile *file)
+{
+	struct sigaction guard = { .sa_sigaction = fill_hole, .sa_flags = SA_SIGINFO };
+	char magic[SELFMAG] = "";
+
 	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf &&
-	    (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD))) {
-		elf_end(elf);
-		elf = NULL;
+	pread_all(file->fd, magic, sizeof(magic), 0);
+	/* Distributions compress their kernel modules. */
+	if (memcmp(magic, ELFMAG, SELFMAG)) {
+		file->elf = strstr(file->path, ".ko.") ? dwelf_elf_begin(file->fd) : NULL;
+		if (elf_kind(file->elf) == ELF_K_ELF)
+			return ELFFILE_OK;
+		return file->stat.st_size ? ELFFILE_NOT_ELF : ELFFILE_TRUNCATED;
 	}
-	close(fd);
-	return elf;
+	file->is_mapped = (u64)file->stat.st_size > COPY_LIMIT;
+	if (file->is_mapped)
+		sigaction(SIGBUS, &guard, NULL);
+	file->elf = elf_begin(file->fd, file->is_mapped ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+	if (elf_kind(file->elf) != ELF_K_ELF || is_truncated(file->elf, file->stat.st_size))
+		return ELFFILE_TRUNCATED;
+	return ELFFILE_OK;
+}
+
+/* Leaves @file closed if it fails. */
+enum elffile_fault elffile_open(struct elffile *file, const char *path)
+{
+	enum elffile_fault fault;
+
+	*file = (struct elffile){ .fd = open_regular(path) };
+	if (file->fd < 0)
+		return ELFFILE_MISSING;
+	file->path = estrdup(path);
+	fault = fstat(file->fd, &file->stat) ? ELFFILE_MISSING : begin(file);
+	if (fault) {
+		elffile_close(file);
+		return fault;
+	}
+	if (!file->is_mapped && !may_keep_open(file->fd) && !elf_cntl(file->elf, ELF_C_FDREAD)) {
+		close(file->fd);
+		file->fd = -1;
+	}
+	read_build_id(file);
+	return ELFFILE_OK;
 }
 
 /* The running kernel's vDSO is a whole file, with its section headers last. */
-Elf *elffile_open_vdso(void)
+bool elffile_open_vdso(struct elffile *file)
 {
 	Elf64_Ehdr *ehdr = (void *)getauxval(AT_SYSINFO_EHDR);
 
 	if (!ehdr || ehdr->e_ident[EI_CLASS] != ELFCLASS64)
-		return NULL;
+		return false;
 	elf_version(EV_CURRENT);
-	return elf_memory((char *)ehdr,
-			  ehdr->e_shoff + ehdr->e_shnum * sizeof(Elf64_Shdr));
+	*file = (struct elffile){ .fd = -1 };
+	file->elf = elf_memory((char *)ehdr, ehdr->e_shoff + ehdr->e_shnum * sizeof(Elf64_Shdr));
+	if (file->elf)
+		read_build_id(file);
+	return file->elf;
 }
 
-void elffile_build_id(Elf *elf, struct build_id *id)
+bool elffile_is_intact(const struct elffile *file)
 {
-	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+	const struct stat *was = &file->stat;
+	struct stat now;
 
-	*id = (struct build_id){};
-	if (size > 0)
-		build_id_set(id, bytes, size);
+	return !file->elf || file->fd < 0 ||
+	       (!fstat(file->fd, &now) && now.st_size == was->st_size &&
+		now.st_mtim.tv_sec == was->st_mtim.tv_sec &&
+		now.st_mtim.tv_nsec == was->st_mtim.tv_nsec);
 }
 
+/* The checksum of .gnu_debuglink. */
+bool elffile_has_crc(const struct elffile *file, u32 crc)
+{
+	size_t size;
+	const char *image = elf_rawfile(file->elf, &size);
+
+	return image && crc32_z(0, (const u8 *)image, size) == crc;
+}
+
+void elffile_close(struct elffile *file)
+{
+	elf_end(file->elf);
+	if (file->path && file->fd >= 0)
+		close(file->fd);
+	free(file->path);
+	*file = (struct elffile){};
+}
+
+/* Sections stand in for the segments of a file that has none, as from perf inject --jit. */
 struct segment *elffile_segments(Elf *elf, size_t *nr)
 {
-	struct segment *segments = NULL;
+	struct segment *list = NULL;
+	Elf_Scn *scn = NULL;
 	size_t room = 0;
 	GElf_Phdr phdr;
+	GElf_Shdr shdr;
 
 	*nr = 0;
 	for (int i = 0; gelf_getphdr(elf, i, &phdr); i++) {
 		if (phdr.p_type != PT_LOAD)
 			continue;
-		segments = egrow(segments, *nr, &room, sizeof(*segments));
-		segments[(*nr)++] = (struct segment){
-			.vaddr = phdr.p_vaddr,
-			.memsz = phdr.p_memsz,
-			.offset = phdr.p_offset,
-			.filesz = phdr.p_filesz,
-			.exec = phdr.p_flags & PF_X,
+		list = egrow(list, *nr, &room, sizeof(*list));
+		list[(*nr)++] = (struct segment){
+			phdr.p_vaddr, phdr.p_memsz, phdr.p_offset, phdr.p_filesz,
+			phdr.p_flags & PF_X
 		};
 	}
-	return segments;
+	for (bool has_none = !*nr; has_none && (scn = elf_nextscn(elf, scn));) {
+		if (!gelf_getshdr(scn, &shdr) || !(shdr.sh_flags & SHF_EXECINSTR))
+			continue;
+		list = egrow(list, *nr, &room, sizeof(*list));
+		list[(*nr)++] = (struct segment){
+			shdr.sh_addr, shdr.sh_size, shdr.sh_offset, shdr.sh_size, true
+		};
+	}
+	return list;
 }
 
-static Elf_Scn *find_section(Elf *elf, const char *wanted, GElf_Shdr *shdr)
+const char *elffile_section_name(Elf *elf, const GElf_Shdr *shdr)
 {
-	Elf_Scn *scn = NULL;
 	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, shdr)) {
-		const char *name = elf_strptr(elf, names, shdr->sh_name);
+	return elf_getshdrstrndx(elf, &names) ? "" : elf_strptr(elf, names, shdr->sh_name) ?: "";
+}
 
-		if (name && !strcmp(name, wanted) &&
-		    shdr->sh_type != SHT_NOBITS)
+/* NULL unless it has contents. */
+Elf_Scn *elffile_section(Elf *elf, const char *name, GElf_Shdr *shdr)
+{
+	Elf_Scn *scn = NULL;
+
+	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, shdr))
+		if (shdr->sh_type != SHT_NOBITS && !strcmp(elffile_section_name(elf, shdr), name))
 			return scn;
-	}
 	return NULL;
 }
 
@@ -135,129 +209,10 @@ bool elffile_has_section(Elf *elf, const char *name)
 {
 	GElf_Shdr shdr;
 
-	return find_section(elf, name, &shdr);
+	return elffile_section(elf, name, &shdr);
 }
 
-static enum symbol_binding binding_of(const GElf_Sym *sym)
+bool elffile_has_dwarf(Elf *elf)
 {
-	if (GELF_ST_BIND(sym->st_info) == STB_WEAK)
-		return BINDING_WEAK;
-	return GELF_ST_BIND(sym->st_info) == STB_LOCAL ? BINDING_LOCAL :
-							 BINDING_GLOBAL;
-}
-
-/* Assembly labels have no type.  Arm's "$x" and "$d" are not names. */
-static bool is_code(const GElf_Sym *sym, const GElf_Shdr *home,
-		    const char *name)
-{
-	int type = GELF_ST_TYPE(sym->st_info);
-
-	if (type == STT_NOTYPE)
-		return home->sh_flags & SHF_EXECINSTR && *name != '$' &&
-		       GELF_ST_VISIBILITY(sym->st_other) == STV_DEFAULT;
-	return type == STT_FUNC || type == STT_GNU_IFUNC;
-}
-
-static void add_symbol(Elf *elf, const GElf_Sym *sym, const char *name,
-		       struct symtab *code, struct symtab *data)
-{
-	u32 rank = symbol_rank(name, sym->st_size, binding_of(sym));
-	u64 start = sym->st_value;
-	GElf_Ehdr ehdr;
-	GElf_Shdr home;
-
-	if (!gelf_getshdr(elf_getscn(elf, sym->st_shndx), &home) ||
-	    !(home.sh_flags & SHF_ALLOC))
-		return;
-
-	if (is_code(sym, &home, name)) {
-		/* Bit 0 of a 32-bit Arm function says that it is Thumb code. */
-		if (start & 1 && gelf_getehdr(elf, &ehdr) &&
-		    ehdr.e_machine == EM_ARM)
-			start--;
-		symtab_add(code, start, sym->st_size, name, rank);
-	} else if (GELF_ST_TYPE(sym->st_info) == STT_OBJECT && sym->st_size) {
-		symtab_add(data, start, sym->st_size, name, rank);
-	}
-}
-
-static void read_table(Elf *elf, const char *section, struct symtab *code,
-		       struct symtab *data, struct anchor *anchor)
-{
-	GElf_Shdr shdr;
-	Elf_Data *table = elf_getdata(find_section(elf, section, &shdr), NULL);
-	GElf_Sym sym;
-
-	for (int i = 0; table && gelf_getsym(table, i, &sym); i++) {
-		const char *name = elf_strptr(elf, shdr.sh_link, sym.st_name);
-
-		if (!name || !*name || sym.st_shndx == SHN_UNDEF)
-			continue;
-		if (anchor && !strcmp(name, anchor->name))
-			anchor->addr = sym.st_value;
-		if (sym.st_shndx < SHN_LORESERVE)
-			add_symbol(elf, &sym, name, code, data);
-	}
-}
-
-/* @anchor may be NULL.  The caller sorts the tables. */
-void elffile_symbols(Elf *elf, struct symtab *code, struct symtab *data,
-		     struct anchor *anchor)
-{
-	read_table(elf, ".symtab", code, data, anchor);
-	read_table(elf, ".dynsym", code, data, anchor);
-}
-
-/* The name that a relocation of the GOT refers to; NULL for an ifunc. */
-static const char *relocated_name(Elf *elf, const GElf_Shdr *relocations,
-				  const GElf_Rela *rela)
-{
-	Elf_Scn *scn = elf_getscn(elf, relocations->sh_link);
-	GElf_Shdr shdr;
-	GElf_Sym sym;
-
-	if (!GELF_R_SYM(rela->r_info) || !gelf_getshdr(scn, &shdr) ||
-	    !gelf_getsym(elf_getdata(scn, NULL), GELF_R_SYM(rela->r_info),
-			 &sym))
-		return NULL;
-	return elf_strptr(elf, shdr.sh_link, sym.st_name);
-}
-
-/*
- * Name the x86-64 PLT stubs, which have no symbols.  Stub N jumps through GOT
- * slot N + 3, whatever the order of the relocations.
- */
-void elffile_plt_symbols(Elf *elf, struct symtab *code)
-{
-	GElf_Shdr relocations, plt, got;
-	Elf_Data *table =
-		elf_getdata(find_section(elf, ".rela.plt", &relocations), NULL);
-	GElf_Ehdr ehdr;
-	GElf_Rela rela;
-	u64 first = 0;
-
-	if (!table || !gelf_getehdr(elf, &ehdr) || ehdr.e_machine != EM_X86_64)
-		return;
-	if (!find_section(elf, ".got.plt", &got) &&
-	    !find_section(elf, ".got", &got))
-		return;
-	if (!find_section(elf, ".plt.sec", &plt)) {
-		if (!find_section(elf, ".plt", &plt))
-			return;
-		first = 1;	/* the resolver's stub */
-	}
-
-	for (int i = 0; gelf_getrela(table, i, &rela); i++) {
-		u64 stub = (rela.r_offset - got.sh_addr) / 8 - 3 + first;
-		char *name;
-
-		if (stub >= plt.sh_size / X86_PLT_ENTRY)
-			continue;
-		name = easprintf("%s@plt",
-				 relocated_name(elf, &relocations, &rela) ?:
-									    "");
-		symtab_add(code, plt.sh_addr + stub * X86_PLT_ENTRY,
-			   X86_PLT_ENTRY, name, 0);
-		free(name);
-	}
+	return elffile_has_section(elf, ".debug_info") || elffile_has_section(elf, ".zdebug_info");
 }

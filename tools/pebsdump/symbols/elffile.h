@@ -4,15 +4,29 @@
 #define PEBSDUMP_ELFFILE_H
 
 #include <gelf.h>
+#include <sys/stat.h>
 
-#include "libpebs/perf_format.h"
+#include "symbols/buildid.h"
 #include "symbols/symlist.h"
 
-#define BUILD_ID_TEXT	(2 * BUILD_ID_MAX + 1)
+/*
+ * Sections are read when they are first asked for, and the file may have been
+ * written to by then.  So call elffile_is_intact() before trusting new ones.
+ */
+struct elffile {
+	Elf *elf;		/* NULL if none is open */
+	char *path;
+	int fd;			/* -1 if all of it is in memory */
+	bool is_mapped;		/* then nothing that was read is safe from a change */
+	struct stat stat;	/* when it was opened */
+	struct build_id id;
+};
 
-struct build_id {
-	u8 bytes[BUILD_ID_MAX];
-	u8 size;	/* 0 if there is none */
+enum elffile_fault {
+	ELFFILE_OK,
+	ELFFILE_MISSING,	/* see errno */
+	ELFFILE_NOT_ELF,
+	ELFFILE_TRUNCATED,
 };
 
 struct segment {
@@ -21,19 +35,24 @@ struct segment {
 	bool exec;
 };
 
-void build_id_set(struct build_id *id, const u8 *bytes, size_t size);
-bool build_id_equal(const struct build_id *a, const struct build_id *b);
-char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT]);
-void build_id_from_notes(struct build_id *id, const void *notes, size_t size,
-			 bool swap);
-
-Elf *elffile_open(const char *path);
-Elf *elffile_open_vdso(void);
-void elffile_build_id(Elf *elf, struct build_id *id);
+/* elffile.c */
+enum elffile_fault elffile_open(struct elffile *file, const char *path);
+bool elffile_open_vdso(struct elffile *file);
+bool elffile_is_intact(const struct elffile *file);
+bool elffile_has_crc(const struct elffile *file, u32 crc);
+void elffile_close(struct elffile *file);
 struct segment *elffile_segments(Elf *elf, size_t *nr);
+const char *elffile_section_name(Elf *elf, const GElf_Shdr *shdr);
+Elf_Scn *elffile_section(Elf *elf, const char *name, GElf_Shdr *shdr);
 bool elffile_has_section(Elf *elf, const char *name);
-void elffile_symbols(Elf *elf, struct symtab *code, struct symtab *data,
-		     struct anchor *anchor);
+bool elffile_has_dwarf(Elf *elf);
+
+/* elfsyms.c.  The caller sorts the tables. */
+void elffile_symbols(Elf *elf, struct symtab *code, struct symtab *data, struct anchor *anchor);
+void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data);
+void elffile_module_symbols(Elf *elf, struct symtab *code);
+
+/* plt.c */
 void elffile_plt_symbols(Elf *elf, struct symtab *code);
 
 #endif /* PEBSDUMP_ELFFILE_H */

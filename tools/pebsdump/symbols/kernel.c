@@ -1,45 +1,83 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "symbols/kernel.h"
-#include "util/diag.h"
+#include "symbols/locate.h"
 #include "util/file.h"
 
-static bool loaded(struct kernel *kernel, const struct anchor *anchor)
+#define PAGE	4096
+
+/* Where distributions put the image: a path, the release, and the rest of the path. */
+static const char *const vmlinux_places[][2] = {
+	{ "/usr/lib/debug/boot/vmlinux-", "" },
+	{ "/usr/lib/debug/boot/vmlinux-", ".debug" },
+	{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+	{ "/usr/lib/debug/usr/lib/modules/", "/vmlinux" },
+	{ "/lib/modules/", "/build/vmlinux" },
+	{ "/boot/vmlinux-", "" },
+};
+
+void kernel_init(struct kernel *kernel, struct dsos *dsos)
 {
-	if (kernel->anchor_addr && anchor->addr)
-		kernel->bias = kernel->anchor_addr - anchor->addr;
-	return kernel->dso->code.nr;
+	*kernel = (struct kernel){
+		.dso = dsos_get(dsos, KERNEL_PATH, DSO_KERNEL, NULL),
+		.memory = dsos_get(dsos, "[kernel]", DSO_MEMORY, NULL),
+	};
+	dso_open(kernel->dso, NULL)->has_symbols = true;
 }
 
-/* Both loaders take ownership of @path, which may be NULL. */
+static struct anchor anchor_of(const struct kernel *kernel)
+{
+	return (struct anchor){ .name = kernel->anchor_name ?: "_text" };
+}
+
+/* The kernel is loaded at a random address, so symbols are no use without the anchor. */
+static bool place_symbols(struct kernel *kernel, const struct anchor *anchor)
+{
+	struct dso_image *image = kernel->dso->image;
+
+	if (image->code.nr && (anchor->addr || !kernel->anchor_addr)) {
+		kernel->bias = kernel->anchor_addr ? kernel->anchor_addr - anchor->addr : 0;
+		return true;
+	}
+	symtab_free(&image->code);
+	symtab_free(&image->data);
+	kallsyms_free(&kernel->list);
+	elffile_close(&image->file);
+	return false;
+}
+
+/* Takes ownership of @path, which may be NULL. */
 static bool load_kallsyms(struct kernel *kernel, char *path)
 {
-	struct anchor anchor = { .name = kernel->anchor_name ?: "_text" };
+	struct dso_image *image = kernel->dso->image;
 	FILE *file = path ? fopen(path, "re") : NULL;
+	struct anchor anchor = anchor_of(kernel);
 
 	free(path);
 	if (!file)
 		return false;
-	kallsyms_read(file, &kernel->dso->code, &kernel->dso->data, &anchor);
+	kallsyms_read(file, &kernel->list, &anchor);
 	fclose(file);
-	return loaded(kernel, &anchor);
+	image->code = kernel->list.code;
+	image->data = kernel->list.data;
+	kernel->list.code = (struct symtab){};
+	kernel->list.data = (struct symtab){};
+	return place_symbols(kernel, &anchor);
 }
 
-static bool load_vmlinux(struct kernel *kernel, char *path)
+/* From the image's file, which is open. */
+static bool load_vmlinux(struct kernel *kernel)
 {
-	struct anchor anchor = { .name = kernel->anchor_name ?: "_text" };
-	struct dso *dso = kernel->dso;
+	struct dso_image *image = kernel->dso->image;
+	struct anchor anchor = anchor_of(kernel);
 
-	elf_end(dso->elf);
-	dso->elf = dso_open_if_same(dso, path);
-	if (!dso->elf)
-		return false;
-	elffile_symbols(dso->elf, &dso->code, &dso->data, &anchor);
-	symtab_sort(&dso->code);
-	symtab_sort(&dso->data);
-	return loaded(kernel, &anchor);
+	elffile_symbols(image->file.elf, &image->code, &image->data, &anchor);
+	if (!elffile_is_intact(&image->file))
+		symtab_free(&image->code);
+	symtab_sort(&image->code);
+	symtab_sort(&image->data);
+	return place_symbols(kernel, &anchor);
 }
 
 static bool is_running_release(const char *release)
@@ -59,64 +97,143 @@ void kernel_set_release(struct kernel *kernel, struct dsos *dsos, char *release)
 }
 
 /* A piped capture has no build IDs, and then the release has to do. */
-static bool is_running(const struct kernel *kernel)
+static bool is_running(const struct kernel *kernel, const struct dsos *dsos)
 {
 	struct build_id id = {};
 	char notes[4096];
 	ssize_t size;
 
-	if (!kernel->dso->id.size)
-		return is_running_release(kernel->release);
+	if (!kernel->anchor_addr && !recorded_since_boot(dsos))
+		return false;
+	if (!kernel->id.size)
+		return dsos->from_here;
 	size = read_small_file("/sys/kernel/notes", notes, sizeof(notes));
 	if (size > 0)
 		build_id_from_notes(&id, notes, size, false);
-	return build_id_equal(&id, &kernel->dso->id);
+	return build_id_equal(&id, &kernel->id);
 }
 
-static bool search(struct kernel *kernel, const char *root)
+static bool search_kallsyms(struct kernel *kernel, struct dsos *dsos)
 {
-	const struct build_id *id = &kernel->dso->id;
+	const char *root = dsos->paths.sysroot;
 
-	if (kernel->saved_kallsyms &&
-	    load_kallsyms(kernel, estrdup(kernel->saved_kallsyms)))
+	if (kernel->saved_kallsyms && load_kallsyms(kernel, estrdup(kernel->saved_kallsyms)))
 		return true;
-	if (*root && load_kallsyms(kernel, easprintf("%s/proc/kallsyms", root)))
+	if (root[strspn(root, "/")] && load_kallsyms(kernel, easprintf("%s/proc/kallsyms", root)))
 		return true;
-	if (is_running(kernel) &&
-	    load_kallsyms(kernel, estrdup("/proc/kallsyms")))
+	kernel->list_is_live = true;
+	if (is_running(kernel, dsos) && load_kallsyms(kernel, estrdup("/proc/kallsyms")))
 		return true;
-	if (load_kallsyms(kernel, dsos_cache_path(id, "kallsyms")))
-		return true;
-	return id->size && kernel->release &&
-	       load_vmlinux(kernel,
-			    easprintf("%s/usr/lib/debug/boot/vmlinux-%s", root,
-				      kernel->release));
+	/* The cache has the list of the first boot that was recorded, which is no better. */
+	return kernel->anchor_addr && load_kallsyms(kernel, cache_path(&kernel->id, "/kallsyms"));
+}
+
+/* Builds can share a release, so without an ID only the user can vouch for a file. */
+static bool search_vmlinux(struct kernel *kernel, struct dsos *dsos)
+{
+	struct elffile *file = &kernel->dso->image->file;
+	const char *root = dsos->paths.sysroot;
+
+	if (!kernel->anchor_addr || (!kernel->id.size && !*root))
+		return false;
+	for (size_t i = 0; kernel->release && i < ARRAY_SIZE(vmlinux_places); i++) {
+		char *path = easprintf("%s%s%s%s", root, vmlinux_places[i][0], kernel->release,
+				       vmlinux_places[i][1]);
+
+		if (open_with_id(file, path, &kernel->id) && load_vmlinux(kernel))
+			return true;
+	}
+	return (locate_debug_by_id(dsos, file, root, &kernel->id) && load_vmlinux(kernel)) ||
+	       (locate_by_id(dsos, file, &kernel->id) && load_vmlinux(kernel));
+}
+
+static void load_given_vmlinux(struct kernel *kernel, const char *path)
+{
+	struct elffile *file = &kernel->dso->image->file;
+	char have[BUILD_ID_TEXT], wanted[BUILD_ID_TEXT];
+
+	if (!elffile_open(file, path) && kernel->id.size &&
+	    !build_id_equal(&file->id, &kernel->id)) {
+		dso_note_fault(kernel->dso,
+			       "%s has build ID %s, but %s was recorded; not using its symbols",
+			       path, file->id.size ? build_id_text(&file->id, have) : "none",
+			       build_id_text(&kernel->id, wanted));
+		elffile_close(file);
+	} else if (!file->elf || !load_vmlinux(kernel)) {
+		dso_note_fault(kernel->dso, "no kernel symbols from %s", path);
+	}
 }
 
 void kernel_load(struct kernel *kernel, struct dsos *dsos)
 {
 	const struct symbol_paths *paths = &dsos->paths;
 
-	if (kernel->dso)
+	if (kernel->is_loaded)
 		return;
-	kernel->dso = dsos_get(dsos, KERNEL_PATH, DSO_KERNEL, NULL);
-	kernel->memory = dsos_get(dsos, "[kernel]", DSO_MEMORY, NULL);
+	kernel->is_loaded = true;
+	if (!kernel->id.size)
+		kernel->id = dsos_listed_id(dsos, KERNEL_PATH)->id;
 
 	if (paths->vmlinux) {
-		if (!load_vmlinux(kernel, estrdup(paths->vmlinux)))
-			pr_notice("warning: no kernel symbols from %s",
-				  paths->vmlinux);
+		load_given_vmlinux(kernel, paths->vmlinux);
 	} else if (paths->kallsyms) {
 		if (!load_kallsyms(kernel, estrdup(paths->kallsyms)))
-			pr_notice("warning: no kernel symbols in %s; only root can copy the addresses from /proc/kallsyms",
-				  paths->kallsyms);
-	} else if (!search(kernel, paths->sysroot)) {
-		pr_notice("no symbols for the recorded kernel; pass --kallsyms or --vmlinux to name its functions");
+			dso_note_fault(kernel->dso,
+				       "no kernel symbols in %s; only root can copy the addresses from /proc/kallsyms",
+				       paths->kallsyms);
+	} else if (!search_kallsyms(kernel, dsos) && !search_vmlinux(kernel, dsos)) {
+		dso_note_fault(kernel->dso,
+			       "no symbols for the recorded kernel; pass --kallsyms or --vmlinux to name its functions");
 	}
 }
 
-void kernel_free(struct kernel *kernel)
+static const struct kallsyms_module *find_listed(const struct kernel *kernel, const char *path)
 {
+	return hash_find(&kernel->list.modules, module_key(path), 0);
+}
+
+/*
+ * With no mapping to check it against, a symbol is as good as the list.  But
+ * generated code comes and goes, and a capture that tracks it has announced it.
+ */
+static bool is_good_unmapped(const struct kernel *kernel, const struct symbol *symbol)
+{
+	const struct map *map = maptree_above(kernel->modules.maps, symbol->start);
+
+	if (map && map->start <= symbol->start)
+		return false;
+	if (!(symbol->rank & MODULE_IS_GENERATED))
+		return true;
+	return !kernel->list_is_live && !kernel->generated.version;
+}
+
+/*
+ * From kallsyms, if that has the module where the capture does; another boot
+ * puts it elsewhere, and so may loading it again.  @module may be NULL.
+ */
+const struct symbol *kernel_module_symbol(struct kernel *kernel, const struct map *module,
+					  u64 addr, bool code)
+{
+	struct symtab *tab = code ? &kernel->list.module_code : &kernel->list.module_data;
+	const struct symbol *symbol = kernel->bias ? NULL : symtab_find(tab, addr);
+	const struct kallsyms_module *listed;
+
+	if (!symbol)
+		return NULL;
+	if (!module)
+		return is_good_unmapped(kernel, symbol) ? symbol : NULL;
+	listed = find_listed(kernel, module->dso->path.str);
+	if (!listed || listed->number != symbol->rank ||
+	    listed->first - (module->start - module->pgoff) >= PAGE)
+		return NULL;
+	return symbol;
+}
+
+void kernel_free(struct kernel *kernel, struct history *history)
+{
+	space_free(&kernel->modules, history);
+	space_free(&kernel->generated, history);
+	kallsyms_free(&kernel->list);
 	free(kernel->release);
 	free(kernel->saved_kallsyms);
 	free(kernel->anchor_name);

@@ -3,6 +3,7 @@
 
 #include "symbols/machine.h"
 #include "symbols/resolve.h"
+#include "util/diag.h"
 
 /*
  * A thread's last records can follow its exit, so the dead are remembered for
@@ -10,6 +11,10 @@
  */
 #define EXITED_LIMIT		8192
 #define EXITED_WEIGHT_LIMIT	131072
+
+/* Past these, a thread is forgotten for each new one, and new cgroups get no names. */
+#define THREAD_LIMIT		320000
+#define CGROUP_LIMIT		(24 * SZ_1M)	/* bytes */
 
 struct id_entry {
 	struct hash_key key;
@@ -52,7 +57,7 @@ static void free_thread(struct machine *m, struct thread *thread)
 
 	if (!--process->nr_threads) {
 		withdraw(&m->processes, process->pid, process);
-		space_free(&process->space);
+		space_free(&process->space, &m->history);
 		free(process);
 	}
 	free(thread);
@@ -78,7 +83,7 @@ void machine_exit(struct machine *m, u32 tid)
 		return;
 	thread->exited = true;
 	if (!--thread->process->nr_living)
-		thread->weight = thread->process->space.room;
+		thread->weight = space_weight(&thread->process->space);
 
 	if (m->oldest_exited)
 		m->newest_exited->next_exited = thread;
@@ -90,6 +95,20 @@ void machine_exit(struct machine *m, u32 tid)
 	while (m->nr_exited > EXITED_LIMIT ||
 	       (m->exited_weight > EXITED_WEIGHT_LIMIT && m->nr_exited > 1))
 		forget_oldest(m);
+}
+
+/* Take any living thread for dead.  Its records then get no names. */
+static void shed_thread(struct machine *m)
+{
+	const struct id_entry *entry;
+
+	if (!m->next_victim)
+		pr_notice("warning: the capture has over %d threads at once; some get no names",
+			  THREAD_LIMIT);
+	do
+		entry = (void *)hash_slot(&m->threads, ++m->next_victim * 40503 & m->threads.mask);
+	while (!entry->object || ((struct thread *)entry->object)->exited);
+	machine_exit(m, entry->key.a);
 }
 
 static struct thread *new_thread(struct machine *m, struct process *process,
@@ -104,6 +123,8 @@ static struct thread *new_thread(struct machine *m, struct process *process,
 
 	/* The ID's last owner is dead, even if its exit was not recorded. */
 	machine_exit(m, tid);
+	if (m->threads.nr >= THREAD_LIMIT)
+		shed_thread(m);
 	enter(&m->threads, tid, thread);
 	m->recent[tid % RECENT_THREADS] = thread;
 	return thread;
@@ -128,8 +149,11 @@ struct thread *machine_find_thread(struct machine *m, u32 pid, u32 tid)
 {
 	struct thread *thread = lookup(&m->threads, tid);
 
-	if (!thread)
-		return lookup(&m->threads, pid);
+	/* The ID may have been used again, by a thread whose start was not recorded. */
+	if (!thread || thread->process->pid != pid) {
+		thread = lookup(&m->threads, pid);
+		return thread && thread->process->pid == pid ? thread : NULL;
+	}
 	m->recent[tid % RECENT_THREADS] = thread;
 	return thread;
 }
@@ -179,14 +203,14 @@ void machine_exec(struct machine *m, u32 pid, u32 tid, u64 time)
 	/* A thread that execs takes the ID of the leader, which has exited. */
 	if (thread->exited)
 		thread = new_thread(m, thread->process, tid);
-	space_clear(&thread->process->space, &m->history, time);
+	space_unmap(&thread->process->space, &m->history, 0, U64_MAX, time);
 }
 
 static bool is_anonymous(const char *path)
 {
 	return starts_with(path, "//anon") || starts_with(path, "/dev/zero") ||
 	       starts_with(path, "/anon_hugepage") ||
-	       starts_with(path, "/memfd:") || starts_with(path, "/SYSV") ||
+	       starts_with(path, "/SYSV") ||
 	       starts_with(path, "[anon") || starts_with(path, "[heap") ||
 	       starts_with(path, "[stack") || !*path;
 }
@@ -194,18 +218,13 @@ static bool is_anonymous(const char *path)
 static struct dso *user_dso(struct machine *m, const struct mapping *mapping)
 {
 	const char *path = mapping->path;
-	char jit_map[32];
 
-	if (!is_anonymous(path))
-		return dsos_get(&m->dsos, path, DSO_FILE,
-				mapping->id.size ? &mapping->id : NULL);
 	if (!mapping->exec)
-		return dsos_get(&m->dsos,
-				starts_with(path, "//") || !*path ? "[anon]" :
-								    path,
+		return dsos_get(&m->dsos, starts_with(path, "//") || !*path ? "[anon]" : path,
 				DSO_MEMORY, NULL);
-	snprintf(jit_map, sizeof(jit_map), "/tmp/perf-%u.map", mapping->pid);
-	return dsos_get(&m->dsos, jit_map, DSO_JIT, NULL);
+	if (is_anonymous(path))
+		return m->anonymous_code;
+	return dsos_get(&m->dsos, path, DSO_FILE, &mapping->identity);
 }
 
 /*
@@ -215,8 +234,8 @@ static void note_kernel_image(struct machine *m, const struct mapping *mapping)
 {
 	const char *anchor = mapping->path + strlen(KERNEL_PATH);
 
-	if (mapping->id.size)
-		dsos_set_build_id(&m->dsos, KERNEL_PATH, &mapping->id);
+	if (mapping->identity.id.size)
+		m->kernel.id = mapping->identity.id;
 	if (*anchor && !m->kernel.anchor_name) {
 		m->kernel.anchor_name = estrdup(anchor);
 		m->kernel.anchor_addr = mapping->pgoff;
@@ -231,9 +250,10 @@ void machine_mmap(struct machine *m, const struct mapping *mapping, u64 time)
 		       min_u64(mapping->size, U64_MAX - mapping->start),
 		.pgoff = mapping->pgoff,
 		.born = time,
+		.pid = mapping->pid,
 		.exec = mapping->exec,
 	};
-	struct space *space = &m->kernel_space;
+	struct space *space = &m->kernel.modules;
 
 	if (mapping->kernel && starts_with(mapping->path, KERNEL_PATH)) {
 		note_kernel_image(m, mapping);
@@ -242,7 +262,8 @@ void machine_mmap(struct machine *m, const struct mapping *mapping, u64 time)
 	if (map.start == map.end)
 		return;
 	if (mapping->kernel) {
-		map.dso = dsos_get(&m->dsos, mapping->path, DSO_MODULE, NULL);
+		map.dso = dsos_get(&m->dsos, mapping->path, DSO_MODULE, &mapping->identity);
+		map.pgoff = 0;
 	} else {
 		map.dso = user_dso(m, mapping);
 		space = &get_thread(m, mapping->pid, mapping->tid)
@@ -251,12 +272,50 @@ void machine_mmap(struct machine *m, const struct mapping *mapping, u64 time)
 	space_map(space, &m->history, &map);
 }
 
+/* @name is NULL if the code has been removed. */
+void machine_ksymbol(struct machine *m, u64 addr, u32 size, const char *name, u64 time)
+{
+	struct map map = { addr, addr + min_u64(size, U64_MAX - addr), .born = time, .exec = true };
+
+	if (map.start == map.end)
+		return;
+	if (!name) {
+		space_unmap(&m->kernel.generated, &m->history, map.start, map.end, time);
+		return;
+	}
+	map.dso = dsos_get(&m->dsos, name, DSO_KSYMBOL, NULL);
+	space_map(&m->kernel.generated, &m->history, &map);
+}
+
+void machine_add_cgroup(struct machine *m, u64 id, const char *path)
+{
+	struct id_entry *entry;
+
+	if (m->cgroup_bytes > CGROUP_LIMIT)
+		return;
+	m->cgroup_bytes += 4 * sizeof(*entry) + strlen(path);
+	entry = hash_get(&m->cgroups, id, 0);
+	free(entry->object);
+	entry->object = name_copy(path, NAME_LIMIT);
+}
+
+/* NULL if the capture does not name it.  Valid until the next is added. */
+const struct name *machine_cgroup(const struct machine *m, u64 id)
+{
+	const struct id_entry *entry = hash_find(&m->cgroups, id, 0);
+
+	return entry ? entry->object : NULL;
+}
+
 void machine_init(struct machine *m, const struct symbol_paths *paths)
 {
 	*m = (struct machine){ .resolver = resolver_new() };
 	hash_init(&m->threads, sizeof(struct id_entry));
 	hash_init(&m->processes, sizeof(struct id_entry));
+	hash_init(&m->cgroups, sizeof(struct id_entry));
 	dsos_init(&m->dsos, paths);
+	kernel_init(&m->kernel, &m->dsos);
+	m->anonymous_code = dsos_get(&m->dsos, "//anon", DSO_MEMORY, NULL);
 	machine_rename(m, 0, 0, "swapper", 0);
 }
 
@@ -270,9 +329,11 @@ void machine_free(struct machine *m)
 		free_thread(m, entry->object);
 	hash_free(&m->threads);
 	hash_free(&m->processes);
-	space_free(&m->kernel_space);
+	hash_for_each(&m->cgroups, entry)
+		free(entry->object);
+	hash_free(&m->cgroups);
+	kernel_free(&m->kernel, &m->history);
 	history_free(&m->history);
-	kernel_free(&m->kernel);
 	dsos_free(&m->dsos);
 	free(m->resolver);
 }

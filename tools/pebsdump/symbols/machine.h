@@ -38,7 +38,11 @@ struct machine {
 	struct thread *oldest_exited, *newest_exited;
 	size_t nr_exited, exited_weight;
 	struct history history;
-	struct space kernel_space;
+	struct hash cgroups;
+	size_t cgroup_bytes;
+	struct dso *anonymous_code;	/* stands for the JIT map of whoever mapped it */
+	size_t next_victim;
+	bool has_refused_stack;
 	struct kernel kernel;
 	struct dsos dsos;
 	struct resolver *resolver;
@@ -48,7 +52,7 @@ struct mapping {
 	u32 pid, tid;
 	u64 start, size, pgoff;
 	const char *path;
-	struct build_id id;
+	struct identity identity;
 	bool exec;
 	bool kernel;
 };
@@ -62,6 +66,9 @@ void machine_rename(struct machine *m, u32 pid, u32 tid, const char *comm,
 void machine_exec(struct machine *m, u32 pid, u32 tid, u64 time);
 void machine_exit(struct machine *m, u32 tid);
 void machine_mmap(struct machine *m, const struct mapping *mapping, u64 time);
+void machine_ksymbol(struct machine *m, u64 addr, u32 size, const char *name, u64 time);
+void machine_add_cgroup(struct machine *m, u64 id, const char *path);
+const struct name *machine_cgroup(const struct machine *m, u64 id);
 struct thread *machine_find_thread(struct machine *m, u32 pid, u32 tid);
 
 /* The thread, or failing that its leader; NULL if neither is known. */
@@ -69,7 +76,7 @@ static inline struct thread *machine_thread(struct machine *m, u32 pid, u32 tid)
 {
 	struct thread *thread = m->recent[tid % RECENT_THREADS];
 
-	if (likely(thread && thread->tid == tid))
+	if (likely(thread && thread->tid == tid && thread->process->pid == pid))
 		return thread;
 	return machine_find_thread(m, pid, tid);
 }

@@ -43,7 +43,7 @@ struct region {
 	u64 start, end;
 	struct dso *mapped;
 	u64 mapped_at;
-	struct dso *image;	/* whose variables may be here */
+	struct symtab *variables;	/* that may be here, or NULL */
 	u64 bias;
 };
 
@@ -53,6 +53,8 @@ struct resolver {
 	struct region *last_region;
 	struct place uncached;
 };
+
+size_t place_frames(const struct place *place, struct source_frame frames[MAX_SOURCE_FRAMES]);
 
 struct resolver *resolver_new(void);
 const struct place *resolve_any_code(struct machine *m,
@@ -102,8 +104,8 @@ static inline void place_in(struct place *place, const struct region *region,
 {
 	const struct symbol *symbol = NULL;
 
-	if (region->image)
-		symbol = symtab_find(&region->image->data, addr - region->bias);
+	if (region->variables)
+		symbol = symtab_find(region->variables, addr - region->bias);
 	place->dso = region->mapped;
 	place->symbol = symbol;
 	place->vaddr = symbol ? addr - region->bias : region->mapped_at;

@@ -1,9 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "symbols/sideband.h"
 
 #define MMAP2_IDENTITY_SIZE	24
+#define PROT_LIMIT		0x10
+
+static void take_identity(struct cursor *c, u16 misc, struct identity *identity)
+{
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		const u8 *bytes = take(c, MMAP2_IDENTITY_SIZE);
+
+		if (bytes)
+			build_id_set(&identity->id, bytes + 4, bytes[0]);
+	} else {
+		u32 major = take32(c), minor = take32(c);
+
+		identity->device = makedev(major, minor);
+		identity->inode = take64(c);
+		identity->generation = take64(c);
+	}
+	/* Before Linux 3.16 the path came next, with no protection and flags. */
+	if (c->left > 8 && load32(c->pos, c->swap) < PROT_LIMIT)
+		take(c, 8);
+}
 
 static void apply_mmap(struct machine *machine, const struct perf_record *rec,
 		       struct cursor *c, u64 time)
@@ -19,13 +39,8 @@ static void apply_mmap(struct machine *machine, const struct perf_record *rec,
 	mapping.start = take64(c);
 	mapping.size = take64(c);
 	mapping.pgoff = take64(c);
-	if (rec->type == PERF_RECORD_MMAP2) {
-		const u8 *identity = take(c, MMAP2_IDENTITY_SIZE);
-
-		if (identity && rec->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-			build_id_set(&mapping.id, identity + 4, identity[0]);
-		take(c, 8);	/* protection and flags */
-	}
+	if (rec->type == PERF_RECORD_MMAP2)
+		take_identity(c, rec->misc, &mapping.identity);
 	mapping.path = take_string(c);
 	if (machine && !c->overrun &&
 	    cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
@@ -61,6 +76,29 @@ static void apply_task(struct machine *machine, const struct perf_record *rec,
 			     !(rec->misc & PERF_RECORD_MISC_FORK_EXEC));
 }
 
+static void apply_ksymbol(struct machine *machine, struct cursor *c, u64 time)
+{
+	u64 addr = take64(c);
+	u32 size = take32(c);
+	const u8 *type_and_flags = take(c, 4);
+	const char *name = take_string(c);
+
+	if (!machine || c->overrun)
+		return;
+	if (load16(type_and_flags + 2, c->swap) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		name = NULL;
+	machine_ksymbol(machine, addr, size, name, time);
+}
+
+static void apply_cgroup(struct machine *machine, struct cursor *c)
+{
+	u64 id = take64(c);
+	const char *path = take_string(c);
+
+	if (machine && !c->overrun)
+		machine_add_cgroup(machine, id, path);
+}
+
 /* Returns false if the record is malformed.  Without @machine, only checks. */
 bool sideband_apply(struct machine *machine, const struct perf_record *rec,
 		    bool swap, u64 time)
@@ -74,6 +112,12 @@ bool sideband_apply(struct machine *machine, const struct perf_record *rec,
 		break;
 	case PERF_RECORD_COMM:
 		apply_comm(machine, rec, &c, time);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		apply_ksymbol(machine, &c, time);
+		break;
+	case PERF_RECORD_CGROUP:
+		apply_cgroup(machine, &c);
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:

@@ -1,181 +1,191 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
 #include "symbols/space.h"
+#include "util/diag.h"
 
 #define HISTORY_SIZE	32768
+#define HISTORY_WEIGHT	131072
+
+/* More than this in one tree is likely to be shared with another. */
+#define WEIGHT_LIMIT	1024
+
+/* In all trees.  Past the first only code is kept, and past the second a space starts anew. */
+#define DATA_NODE_LIMIT	1150000
+#define NODE_LIMIT	1300000
 
 /* A loaded file's mappings, its bss included, lie this close to its code. */
 #define NEIGHBOURS	8
 
-struct retired_map {
-	struct map map;
+/* What one change replaced. */
+struct retired {
+	struct maptree *maps;
 	u64 died;
 	u64 previous;	/* of the same space */
 };
 
+static size_t weight_of(const struct maptree *maps)
+{
+	return min_u64(maptree_size(maps), WEIGHT_LIMIT);
+}
+
+/* About how many mappings would go with it. */
+size_t space_weight(const struct space *space)
+{
+	return weight_of(space->maps);
+}
+
+static void forget_oldest(struct history *history)
+{
+	struct maptree *maps = history->ring[++history->nr_forgotten % HISTORY_SIZE].maps;
+
+	history->weight -= weight_of(maps);
+	maptree_drop(&history->forest, maps);
+}
+
 void history_free(struct history *history)
 {
+	while (history->nr_forgotten < history->nr_retired)
+		forget_oldest(history);
 	free(history->ring);
 }
 
-static void retire(struct space *space, struct history *history,
-		   const struct map *map, u64 time)
+static void retire(struct space *space, struct history *history, struct maptree *maps, u64 time)
 {
+	if (!maps)
+		return;
 	if (!history->ring)
-		history->ring = ezalloc(HISTORY_SIZE * sizeof(*history->ring));
+		history->ring = ereallocarray(NULL, HISTORY_SIZE, sizeof(*history->ring));
+	while (history->nr_retired - history->nr_forgotten == HISTORY_SIZE ||
+	       history->weight > HISTORY_WEIGHT)
+		forget_oldest(history);
 	history->ring[++history->nr_retired % HISTORY_SIZE] =
-		(struct retired_map){
-			.map = *map,
-			.died = time,
-			.previous = space->last_retired,
-		};
+		(struct retired){ maps, time, space->last_retired };
+	history->weight += weight_of(maps);
 	space->last_retired = history->nr_retired;
 }
 
-/* The map at @place in the history, if it is remembered and outlived @time. */
-static const struct retired_map *recall(const struct history *history,
-					u64 place, u64 time)
+/* Put @maps, which may be empty, in the place of all from @start up to @end. */
+static void replace(struct space *space, struct history *history, u64 start, u64 end,
+		    struct maptree *maps, u64 time)
 {
-	const struct retired_map *old;
+	struct forest *forest = &history->forest;
+	struct maptree *low, *rest, *high;
 
-	if (!place || history->nr_retired - place >= HISTORY_SIZE)
-		return NULL;
-	old = &history->ring[place % HISTORY_SIZE];
-	return old->died > time ? old : NULL;
-}
-
-static void note_change(struct space *space, struct history *history, u64 time)
-{
+	low = maptree_split(forest, space->maps, start, &rest);
+	retire(space, history, maptree_split(forest, rest, end, &high), time);
+	space->maps = maptree_join(forest, maptree_join(forest, low, maps), high);
 	space->version = ++history->last_version;
 	space->changed = max_u64(space->changed, time);
 }
 
-static size_t first_ending_after(const struct space *space, u64 addr)
+static bool has_room(struct space *space, struct history *history, bool exec)
 {
-	size_t low = 0, high = space->nr;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->maps[middle].end <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/* Put @nr maps in the place of those from @first up to @last. */
-static void splice(struct space *space, size_t first, size_t last,
-		   const struct map *maps, size_t nr)
-{
-	space->maps =
-		egrow(space->maps, space->nr + nr, &space->room, sizeof(*maps));
-	memmove(space->maps + first + nr, space->maps + last,
-		(space->nr - last) * sizeof(*maps));
-	memcpy(space->maps + first, maps, nr * sizeof(*maps));
-	space->nr += nr - (last - first);
+	if (history->forest.nr_nodes < (exec ? NODE_LIMIT : DATA_NODE_LIMIT))
+		return true;
+	if (!history->has_warned)
+		pr_notice("warning: the capture has over a million mappings at once; some addresses get no names");
+	history->has_warned = true;
+	if (history->forest.nr_nodes < NODE_LIMIT)
+		return false;
+	space_free(space, history);
+	return history->forest.nr_nodes < NODE_LIMIT;
 }
 
 /* The kernel reports no munmap(): a mapping lasts until another covers it. */
-void space_map(struct space *space, struct history *history,
-	       const struct map *map)
+void space_map(struct space *space, struct history *history, const struct map *map)
 {
-	size_t first = first_ending_after(space, map->start), last, nr = 0;
-	struct map pieces[3];
+	bool is_kept = has_room(space, history, map->exec);
 
-	for (last = first;
-	     last < space->nr && space->maps[last].start < map->end; last++)
-		retire(space, history, &space->maps[last], map->born);
-
-	if (last > first && space->maps[first].start < map->start) {
-		pieces[nr] = space->maps[first];
-		pieces[nr++].end = map->start;
-	}
-	pieces[nr++] = *map;
-	if (last > first && space->maps[last - 1].end > map->end) {
-		pieces[nr] = space->maps[last - 1];
-		pieces[nr].pgoff += map->end - pieces[nr].start;
-		pieces[nr++].start = map->end;
-	}
-	splice(space, first, last, pieces, nr);
-	note_change(space, history, map->born);
+	replace(space, history, map->start, map->end,
+		is_kept ? maptree_new(&history->forest, map) : NULL, map->born);
 }
 
-void space_clear(struct space *space, struct history *history, u64 time)
+void space_unmap(struct space *space, struct history *history, u64 start, u64 end, u64 time)
 {
-	for (size_t i = 0; i < space->nr; i++)
-		retire(space, history, &space->maps[i], time);
-	space_free(space);
-	note_change(space, history, time);
+	has_room(space, history, true);
+	replace(space, history, start, end, NULL, time);
 }
 
 /* @space must be empty. */
 void space_copy(struct space *space, const struct space *parent)
 {
 	*space = *parent;
-	space->maps = ememdup(parent->maps, parent->nr * sizeof(*parent->maps));
-	space->room = parent->nr;
+	maptree_share(space->maps);
 }
 
-void space_free(struct space *space)
+void space_free(struct space *space, struct history *history)
 {
-	free(space->maps);
+	maptree_drop(&history->forest, space->maps);
 	space->maps = NULL;
-	space->nr = 0;
-	space->room = 0;
 }
 
-static bool contains(const struct map *map, u64 addr, void *arg __maybe_unused)
+/* A search of one tree, among the mappings that were made by @time. */
+struct search {
+	u64 addr, time;
+	map_test_fn *test;	/* NULL for the mapping that holds @addr */
+	void *arg;
+};
+
+static bool passes(const struct map *map, const struct search *search)
 {
-	return addr >= map->start && addr < map->end;
+	return map->born <= search->time && search->test(map, search->addr, search->arg);
 }
 
-static const struct map *find_retired(const struct space *space,
-				      const struct history *history, u64 addr,
-				      u64 time, map_test_fn *test, void *arg)
+static const struct map *search_tree(const struct maptree *maps, const struct search *search)
 {
-	const struct retired_map *old =
-		recall(history, space->last_retired, time);
+	const struct map *above = maptree_above(maps, search->addr), *map;
+	u64 addr = search->addr;
 
-	for (; old; old = recall(history, old->previous, time))
-		if (old->map.born <= time && test(&old->map, addr, arg))
-			return &old->map;
+	if (!search->test)
+		return above && above->start <= addr && above->born <= search->time ? above : NULL;
+	for (int i = 0; i < NEIGHBOURS && (map = maptree_below(maps, addr)); i++) {
+		if (passes(map, search))
+			return map;
+		addr = map->start;
+	}
+	/* Read-only data may come before the code. */
+	for (int i = 0; i < 3 && above; i++, above = maptree_above(maps, above->end))
+		if (passes(above, search))
+			return above;
 	return NULL;
 }
 
 /*
- * If nothing was at @addr at @time, but something is now, that is the answer:
- * times that are derived from the TSC can be a little early.
+ * If nothing was at the address at the time, but something is now, that is the
+ * answer: times that are derived from the TSC can be a little early.  Unless
+ * what was there has been forgotten.
  */
-const struct map *space_find(const struct space *space,
-			     const struct history *history, u64 addr, u64 time)
+static const struct map *search_space(const struct space *space, const struct history *history,
+				      struct search search)
 {
-	const struct map *map =
-		find_retired(space, history, addr, time, contains, NULL);
-	size_t i = first_ending_after(space, addr);
+	u64 place = search.time < space->changed ? space->last_retired : 0;
 
-	if (!map && i < space->nr && space->maps[i].start <= addr)
-		map = &space->maps[i];
-	return map;
+	while (place > history->nr_forgotten) {
+		const struct retired *old = &history->ring[place % HISTORY_SIZE];
+		const struct map *map;
+
+		if (old->died <= search.time) {
+			place = 0;
+			break;
+		}
+		map = search_tree(old->maps, &search);
+		if (map)
+			return map;
+		place = old->previous;
+	}
+	if (!place)
+		search.time = U64_MAX;
+	return search_tree(space->maps, &search);
+}
+
+const struct map *space_find(const struct space *space, const struct history *history, u64 addr,
+			     u64 time)
+{
+	return search_space(space, history, (struct search){ addr, time });
 }
 
 /* Find a mapping around @addr that passes @test, nearest below first. */
-const struct map *space_find_near(const struct space *space,
-				  const struct history *history, u64 addr,
-				  u64 time, map_test_fn *test, void *arg)
+const struct map *space_find_near(const struct space *space, const struct history *history,
+				  u64 addr, u64 time, map_test_fn *test, void *arg)
 {
-	const struct map *map =
-		find_retired(space, history, addr, time, test, arg);
-	size_t at = first_ending_after(space, addr);
-
-	for (size_t i = at; !map && i && at - i < NEIGHBOURS; i--)
-		if (test(&space->maps[i - 1], addr, arg))
-			map = &space->maps[i - 1];
-	/* Read-only data may come before the code. */
-	for (size_t i = at; !map && i < space->nr && i < at + 2; i++)
-		if (test(&space->maps[i], addr, arg))
-			map = &space->maps[i];
-	return map;
+	return search_space(space, history, (struct search){ addr, time, test, arg });
 }

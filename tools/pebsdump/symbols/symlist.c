@@ -5,10 +5,10 @@
 
 #define LINE_LIMIT	(NAME_LIMIT + 64)
 
-/*
- * kallsyms has no sizes; a gap this wide is the end of the image or a module.
- */
-#define KERNEL_GAP	(16 * SZ_1M)
+/* kallsyms has no sizes.  A gap wider than these is not all one symbol's. */
+#define DATA_LIMIT	(16 * SZ_1M)
+#define CODE_LIMIT	(256 * SZ_1K)
+#define PAGE		(4 * SZ_1K)
 
 /* Reads one line without its ending, and drops what does not fit. */
 static bool read_line(FILE *file, char line[LINE_LIMIT])
@@ -37,45 +37,135 @@ static bool take_hex(char **pos, u64 *value)
 	return *pos != end;
 }
 
-static void close_gaps(struct symtab *tab)
+/* The same for "[snd_pcm]" and "/lib/modules/6.1/snd-pcm.ko.xz". */
+u64 module_key(const char *path)
 {
-	symtab_sort(tab);
-	for (size_t i = 0; i < tab->nr; i++) {
-		struct symbol *sym = &tab->symbols[i];
+	const char *name = strrchr(path, '/') ?: path;
+	u64 key = 0;
 
-		if (sym->end - sym->start > KERNEL_GAP)
-			sym->end = sym->start + 4 * SZ_1K;
-	}
+	for (name += *name == '/' || *name == '['; *name && *name != ']' && *name != '.'; name++)
+		key = hash_mix(key, *name == '-' ? '_' : *name);
+	return key;
 }
 
-/*
- * Lines are "ADDRESS TYPE NAME", with "\t[MODULE]" after some.  Of several
- * names for one address the last wins, as in perf.
- */
-void kallsyms_read(FILE *file, struct symtab *code, struct symtab *data,
-		   struct anchor *anchor)
+static struct kallsyms_module *get_module(struct kallsyms *list, const char *tag)
 {
+	struct kallsyms_module *module = hash_get(&list->modules, module_key(tag), 0);
+
+	if (!module->number) {
+		module->number = list->modules.nr;
+		module->first = U64_MAX;
+		if (starts_with(tag, "[bpf]") || starts_with(tag, "[__builtin__"))
+			module->number |= MODULE_IS_GENERATED;
+	}
+	return module;
+}
+
+/* These say where something ends, and name nothing. */
+static bool is_end_marker(const char *name)
+{
+	static const char *const markers[] = {
+		"_etext", "_einittext", "_edata", "_end", "__bss_stop", "__brk_limit", "__init_end",
+	};
+	const char *suffix = name + strlen(name) - min_u64(strlen(name), strlen("_text_end"));
+
+	for (size_t i = 0; i < ARRAY_SIZE(markers); i++)
+		if (!strcmp(name, markers[i]))
+			return true;
+	return starts_with(name, "__stop__") || starts_with(name, "__end_") ||
+	       !strcmp(suffix, "_text_end");
+}
+
+struct entry {
+	u64 addr;
+	char *name;		/* NULL if it only ends the one before */
+	u32 order, module;
+	bool is_code;
+};
+
+static int by_address(const void *pa, const void *pb)
+{
+	const struct entry *a = pa, *b = pb;
+
+	return cmp_u64(a->addr, b->addr) ?: cmp_u64(!!a->name, !!b->name) ?:
+	       cmp_u64(a->order, b->order);
+}
+
+/* Lines are "ADDRESS TYPE NAME", with "\t[MODULE]" after some. */
+static bool parse_line(char *pos, struct kallsyms *list, struct anchor *anchor, struct entry *entry)
+{
+	struct kallsyms_module *module;
+	char *name, *tag, type;
+
+	/* Readers without privilege see every address as 0. */
+	if (!take_hex(&pos, &entry->addr) || !entry->addr || !pos[0] || pos[1] != ' ')
+		return false;
+	type = pos[0];
+	name = pos + 2;
+	tag = strchr(name, '[');
+	module = tag ? get_module(list, tag) : NULL;
+	name[strcspn(name, " \t")] = '\0';
+	if (!module && !strcmp(name, anchor->name))
+		anchor->addr = entry->addr;
+	if (!*name || *name == '$' || !strchr("tTwWdDbBrR", type))
+		return false;
+
+	entry->is_code = strchr("tTwW", type);
+	entry->module = module ? module->number : 0;
+	entry->name = is_end_marker(name) ? NULL : estrdup(name);
+	if (module && entry->is_code)
+		module->first = min_u64(module->first, entry->addr);
+	return true;
+}
+
+/* Nothing says where the last symbol of a module ends, but its page is the module's. */
+static void add_entry(struct kallsyms *list, const struct entry *entry, const struct entry *next)
+{
+	u64 size = next ? next->addr - entry->addr : U64_MAX;
+	struct symtab *tab;
+
+	if (!next || next->module != entry->module ||
+	    (entry->module && entry->is_code != next->is_code) ||
+	    size > (entry->is_code ? CODE_LIMIT : DATA_LIMIT))
+		size = min_u64(size, PAGE - entry->addr % PAGE);
+	if (entry->module)
+		tab = entry->is_code ? &list->module_code : &list->module_data;
+	else
+		tab = entry->is_code ? &list->code : &list->data;
+	symtab_add(tab, entry->addr, size, entry->name, entry->module);
+}
+
+/* Of several names for one address the last wins, as in perf. */
+void kallsyms_read(FILE *file, struct kallsyms *list, struct anchor *anchor)
+{
+	struct entry *entries = NULL;
+	size_t nr = 0, room = 0;
 	char line[LINE_LIMIT];
 
+	hash_init(&list->modules, sizeof(struct kallsyms_module));
 	while (read_line(file, line)) {
-		char *pos = line, *name, type;
-		struct symtab *tab;
-		u64 addr;
-
-		/* Readers without privilege see every address as 0. */
-		if (!take_hex(&pos, &addr) || !addr || !pos[0] || pos[1] != ' ')
-			continue;
-		type = pos[0];
-		name = pos + 2;
-		name[strcspn(name, " \t")] = '\0';
-		if (!strcmp(name, anchor->name))
-			anchor->addr = addr;
-		tab = strchr("tTwW", type) ? code : data;
-		if (*name && *name != '$' && strchr("tTwWdDbBrR", type))
-			symtab_add(tab, addr, 0, name, tab->nr);
+		entries = egrow(entries, nr, &room, sizeof(*entries));
+		entries[nr].order = nr;
+		nr += parse_line(line, list, anchor, &entries[nr]);
 	}
-	close_gaps(code);
-	close_gaps(data);
+	sort(entries, nr, sizeof(*entries), by_address);
+	for (size_t i = 0; i < nr; i++) {
+		const struct entry *next = i + 1 < nr ? &entries[i + 1] : NULL;
+
+		if (entries[i].name && (!next || next->addr != entries[i].addr))
+			add_entry(list, &entries[i], next);
+		free(entries[i].name);
+	}
+	free(entries);
+}
+
+void kallsyms_free(struct kallsyms *list)
+{
+	symtab_free(&list->code);
+	symtab_free(&list->data);
+	symtab_free(&list->module_code);
+	symtab_free(&list->module_data);
+	hash_free(&list->modules);
 }
 
 /* Lines are "START SIZE NAME".  Code is recompiled in place: the last wins. */
@@ -91,5 +181,5 @@ void jit_map_read(FILE *file, struct symtab *code)
 		    *pos)
 			symtab_add(code, start, size, pos, code->nr);
 	}
-	symtab_sort(code);
+	symtab_sort_latest(code);
 }

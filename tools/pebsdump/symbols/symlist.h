@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "symbols/symtab.h"
+#include "util/hash.h"
 
 /**
  * struct anchor - a kernel symbol that shows where the kernel was loaded
@@ -17,8 +18,26 @@ struct anchor {
 	u64 addr;
 };
 
-void kallsyms_read(FILE *file, struct symtab *code, struct symtab *data,
-		   struct anchor *anchor);
+/* What kallsyms lists as "[name]".  Keyed by module_key(). */
+struct kallsyms_module {
+	struct hash_key key;
+	u64 first;		/* the lowest address of its code */
+	u32 number;
+};
+
+/* In a number: these are BPF programs or trampolines, which come and go. */
+#define MODULE_IS_GENERATED	BIT(31)
+
+/* The rank of a module's symbol is the number of the module. */
+struct kallsyms {
+	struct symtab code, data;
+	struct symtab module_code, module_data;
+	struct hash modules;
+};
+
+u64 module_key(const char *path);
+void kallsyms_read(FILE *file, struct kallsyms *list, struct anchor *anchor);
+void kallsyms_free(struct kallsyms *list);
 void jit_map_read(FILE *file, struct symtab *code);
 
 #endif /* PEBSDUMP_SYMLIST_H */

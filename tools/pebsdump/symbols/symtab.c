@@ -5,15 +5,17 @@
 #include "symbols/symtab.h"
 
 #define STRING_BLOCK_SIZE	(16 * SZ_1K)
-#define PAGE			4096ULL
 
 /* How far before an address to look for a symbol that encloses others. */
 #define NESTING_LIMIT		8
 
+/* How many later symbols each is compared with, so that the time stays linear. */
+#define OVERLAP_LIMIT		1024
+
 struct string_block {
 	struct string_block *next;
-	size_t used;
-	char text[STRING_BLOCK_SIZE];
+	size_t used, size;
+	char text[];
 };
 
 static const char *keep_string(struct symtab *tab, const char *s)
@@ -22,8 +24,12 @@ static const char *keep_string(struct symtab *tab, const char *s)
 	size_t len = strnlen(s, NAME_LIMIT);
 	char *copy;
 
-	if (!block || block->used + len >= STRING_BLOCK_SIZE) {
-		block = emalloc(sizeof(*block));
+	if (!block || block->used + len >= block->size) {
+		/* Many tables have just one symbol. */
+		size_t size = len + 1 + (block ? STRING_BLOCK_SIZE : 0);
+
+		block = emalloc(sizeof(*block) + size);
+		block->size = size;
 		block->next = tab->strings;
 		block->used = 0;
 		tab->strings = block;
@@ -46,7 +52,6 @@ u32 symbol_rank(const char *name, u64 size, enum symbol_binding binding)
 	       strnlen(name, NAME_LIMIT);
 }
 
-/* A symbol of size 0 will reach to the next one. */
 void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name,
 		u32 rank)
 {
@@ -60,6 +65,15 @@ void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name,
 		.rank = rank,
 	};
 	tab->nr++;
+}
+
+/* A label reaches to the next symbol, but not past @limit. */
+void symtab_add_label(struct symtab *tab, u64 start, u64 limit, const char *name, u32 rank)
+{
+	if (start >= limit)
+		return;
+	symtab_add(tab, start, limit - start, name, rank);
+	tab->symbols[tab->nr - 1].is_label = true;
 }
 
 static int by_address_then_rank(const void *pa, const void *pb)
@@ -81,41 +95,55 @@ void symtab_sort(struct symtab *tab)
 			sym[kept++] = sym[i];
 	tab->nr = kept;
 
-	for (size_t i = 0; i < kept; i++)
-		if (sym[i].end == sym[i].start)
-			sym[i].end = i + 1 < kept ?
-					     sym[i + 1].start :
-					     (sym[i].start | (PAGE - 1)) + 1;
+	for (size_t i = 0; i + 1 < kept; i++)
+		if (sym[i].is_label)
+			sym[i].end = min_u64(sym[i].end, sym[i + 1].start);
 }
 
-/* Like perf, leave out parameter lists and Rust's hashes; keep any "@plt". */
-static const char *demangle(struct symtab *tab, const char *mangled)
+/* Sort, and drop each symbol that one of a higher rank overlaps. */
+void symtab_sort_latest(struct symtab *tab)
 {
-	const char *suffix = strchrnul(mangled, '@');
-	char *stem = estrndup(mangled, suffix - mangled);
-	char *plain = cplus_demangle(stem, DMGL_AUTO);
-	const char *result = mangled;
+	struct symbol *sym = tab->symbols;
+	size_t kept = 0;
 
-	if (plain) {
-		char *whole = easprintf("%s%s", plain, suffix);
+	sort(sym, tab->nr, sizeof(*sym), by_address_then_rank);
+	for (size_t i = 0; i < tab->nr; i++)
+		for (size_t j = i + 1;
+		     j < tab->nr && j - i < OVERLAP_LIMIT && sym[j].start < sym[i].end; j++)
+			sym[sym[i].rank < sym[j].rank ? i : j].name.str = NULL;
+	for (size_t i = 0; i < tab->nr; i++)
+		if (sym[i].name.str)
+			sym[kept++] = sym[i];
+	tab->nr = kept;
+}
 
-		result = keep_string(tab, whole);
-		free(whole);
-	}
+/*
+ * Like perf, leave out parameter lists and Rust's hashes; keep any "@plt".
+ * Returns NULL if @name is not mangled, or else a string to free.
+ */
+char *symbol_demangle(const char *name)
+{
+	const char *suffix = strchrnul(name, '@');
+	char *stem, *plain, *whole;
+
+	if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
+		return NULL;
+	stem = estrndup(name, suffix - name);
+	plain = cplus_demangle(stem, DMGL_AUTO);
+	whole = plain ? easprintf("%s%s", plain, suffix) : NULL;
 	free(plain);
 	free(stem);
-	return result;
+	return whole;
 }
 
 /* Most symbols are never sampled, so their names are prepared on first use. */
 static const struct symbol *prepared(struct symtab *tab, struct symbol *sym)
 {
-	const char *name = sym->name.str;
-
 	if (!sym->ready) {
-		if (starts_with(name, "_Z") || starts_with(name, "_R"))
-			name = demangle(tab, name);
-		sym->name = name_of(name);
+		char *plain = symbol_demangle(sym->name.str);
+
+		sym->name = name_of(plain ? keep_string(tab, plain) : sym->name.str);
+		free(plain);
 		sym->ready = true;
 	}
 	return sym;

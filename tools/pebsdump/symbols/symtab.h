@@ -10,6 +10,7 @@ struct symbol {
 	u64 end;
 	struct name name;	/* valid once symtab_find() has returned it */
 	u32 rank;		/* among aliases, the highest is kept */
+	bool is_label;		/* it has no size, and @end is only a limit */
 	bool ready;
 };
 
@@ -23,7 +24,9 @@ struct symtab {
 
 void symtab_add(struct symtab *tab, u64 start, u64 size, const char *name,
 		u32 rank);
+void symtab_add_label(struct symtab *tab, u64 start, u64 limit, const char *name, u32 rank);
 void symtab_sort(struct symtab *tab);
+void symtab_sort_latest(struct symtab *tab);
 const struct symbol *symtab_search(struct symtab *tab, u64 addr);
 void symtab_free(struct symtab *tab);
 
@@ -40,6 +43,7 @@ enum symbol_binding {
 	BINDING_GLOBAL,
 };
 
+char *symbol_demangle(const char *name);
 u32 symbol_rank(const char *name, u64 size, enum symbol_binding binding);
 
 #endif /* PEBSDUMP_SYMTAB_H */

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The symbols of an ELF file. */
+#include <elfutils/libdwfl.h>
+
+#include "symbols/elffile.h"
+
+struct reading {
+	Elf *elf;
+	struct symtab *code, *data;
+	struct anchor *anchor;
+	bool is_complete;	/* the table has every function, not only those exported */
+	const u64 *bases;	/* of a module's sections; U64_MAX if not with its code */
+	size_t nr_bases;
+};
+
+static enum symbol_binding binding_of(const GElf_Sym *sym)
+{
+	if (GELF_ST_BIND(sym->st_info) == STB_WEAK)
+		return BINDING_WEAK;
+	return GELF_ST_BIND(sym->st_info) == STB_LOCAL ? BINDING_LOCAL :
+							 BINDING_GLOBAL;
+}
+
+/* Assembly labels have no type.  Arm's "$x" and "$d" are not names. */
+static bool is_code(const GElf_Sym *sym, const GElf_Shdr *home,
+		    const char *name)
+{
+	int type = GELF_ST_TYPE(sym->st_info);
+
+	if (type == STT_NOTYPE)
+		return home->sh_flags & SHF_EXECINSTR && *name != '$' &&
+		       GELF_ST_VISIBILITY(sym->st_other) == STV_DEFAULT;
+	return type == STT_FUNC || type == STT_GNU_IFUNC;
+}
+
+/* @home is the symbol's section. */
+static void add_symbol(const struct reading *r, const GElf_Sym *sym, const GElf_Shdr *home,
+		       const char *name)
+{
+	u32 rank = symbol_rank(name, sym->st_size, binding_of(sym));
+	u64 start = sym->st_value;
+	GElf_Ehdr ehdr;
+
+	if (!(home->sh_flags & SHF_ALLOC))
+		return;
+	if (!is_code(sym, home, name)) {
+		if (r->data && GELF_ST_TYPE(sym->st_info) == STT_OBJECT && sym->st_size)
+			symtab_add(r->data, start, sym->st_size, name, rank);
+		return;
+	}
+	/* Bit 0 of a 32-bit Arm function says that it is Thumb code. */
+	if (start & 1 && gelf_getehdr(r->elf, &ehdr) && ehdr.e_machine == EM_ARM)
+		start--;
+	if (sym->st_size)
+		symtab_add(r->code, start, sym->st_size, name, rank);
+	else
+		symtab_add_label(r->code, start,
+				 r->is_complete ? home->sh_addr + home->sh_size : start + 1, name,
+				 rank);
+}
+
+static void read_table(const struct reading *r, const char *section)
+{
+	GElf_Shdr shdr, home;
+	Elf_Data *table = elf_getdata(elffile_section(r->elf, section, &shdr), NULL);
+	GElf_Sym sym;
+
+	for (int i = 0; table && gelf_getsym(table, i, &sym); i++) {
+		const char *name = elf_strptr(r->elf, shdr.sh_link, sym.st_name);
+
+		if (!name || !*name || sym.st_shndx == SHN_UNDEF)
+			continue;
+		if (r->anchor && !strcmp(name, r->anchor->name))
+			r->anchor->addr = sym.st_value;
+		if (sym.st_shndx >= SHN_LORESERVE ||
+		    !gelf_getshdr(elf_getscn(r->elf, sym.st_shndx), &home))
+			continue;
+		if (r->bases) {
+			if (sym.st_shndx >= r->nr_bases || r->bases[sym.st_shndx] == U64_MAX)
+				continue;
+			home.sh_addr = r->bases[sym.st_shndx];
+			sym.st_value += home.sh_addr;
+		}
+		add_symbol(r, &sym, &home, name);
+	}
+}
+
+/* @anchor may be NULL. */
+void elffile_symbols(Elf *elf, struct symtab *code, struct symtab *data, struct anchor *anchor)
+{
+	struct reading r = { elf, code, data, anchor, .is_complete = true };
+
+	read_table(&r, ".symtab");
+	r.is_complete = false;
+	read_table(&r, ".dynsym");
+}
+
+/*
+ * Addresses count from the start of the module's code.  Linux lays that out in
+ * the order of the file, and puts apart what is only for loading.
+ */
+void elffile_module_symbols(Elf *elf, struct symtab *code)
+{
+	struct reading r = { elf, code, .is_complete = true };
+	u64 *bases, end = 0;
+	GElf_Shdr shdr;
+
+	if (elf_getshdrnum(elf, &r.nr_bases))
+		return;
+	bases = ereallocarray(NULL, r.nr_bases, sizeof(*bases));
+	for (size_t i = 0; i < r.nr_bases; i++) {
+		bases[i] = U64_MAX;
+		if (!gelf_getshdr(elf_getscn(elf, i), &shdr) || !(shdr.sh_flags & SHF_EXECINSTR) ||
+		    starts_with(elffile_section_name(elf, &shdr), ".init"))
+			continue;
+		bases[i] = shdr.sh_addralign ? (end + shdr.sh_addralign - 1) & -shdr.sh_addralign :
+					       end;
+		end = bases[i] + shdr.sh_size;
+	}
+	r.bases = bases;
+	read_table(&r, ".symtab");
+	free(bases);
+}
+
+/* libdwfl gets a reference of its own to our handle. */
+static int lend_elf(struct Dwfl_Module *module __maybe_unused, void **elf,
+		    const char *name __maybe_unused, Dwarf_Addr base __maybe_unused,
+		    char **path __maybe_unused, Elf **result)
+{
+	*result = elf_begin(-1, ELF_C_READ, *elf);
+	return -1;
+}
+
+static int find_no_debug_file(struct Dwfl_Module *module __maybe_unused,
+			      void **elf __maybe_unused,
+			      const char *name __maybe_unused, Dwarf_Addr base __maybe_unused,
+			      const char *path __maybe_unused, const char *link __maybe_unused,
+			      GElf_Word crc __maybe_unused, char **found __maybe_unused)
+{
+	return -1;
+}
+
+/*
+ * For a file with no .symtab: the symbols that are compressed in .gnu_debugdata
+ * (MiniDebugInfo), or that only the dynamic segment leads to.
+ */
+void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = lend_elf,
+		.find_debuginfo = find_no_debug_file,
+	};
+	const GElf_Shdr home = { .sh_flags = SHF_ALLOC };
+	struct reading r = { elf, code, data };
+	Dwfl_Module *module;
+	void **user_data;
+	Dwfl *dwfl;
+
+	if (elffile_has_section(elf, ".dynsym") && !elffile_has_section(elf, ".gnu_debugdata"))
+		return;
+	dwfl = must(dwfl_begin(&callbacks));
+	module = must(dwfl_report_module(dwfl, "", 0, U64_MAX));
+	dwfl_module_info(module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL);
+	*user_data = elf;
+	for (int i = 1, nr = dwfl_module_getsymtab(module); i < nr; i++) {
+		GElf_Addr address;
+		GElf_Word section;
+		GElf_Sym sym;
+		const char *name = dwfl_module_getsym_info(module, i, &sym, &address, &section,
+							   NULL, NULL);
+
+		if (name && *name && section != SHN_UNDEF && section < SHN_LORESERVE)
+			add_symbol(&r, &sym, &home, name);
+	}
+	dwfl_end(dwfl);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Unwinding the copy of a user stack that "perf record --call-graph dwarf" takes.
+ *
+ * libdw finds each frame's rules, and this applies them.  libdwfl would do both,
+ * but it knows a process only as it is at one moment, and where it has no rules
+ * it guesses.  Here the stack just ends.
+ */
+#ifndef PEBSDUMP_UNWIND_H
+#define PEBSDUMP_UNWIND_H
+
+#include "libpebs/sample.h"
+#include "symbols/resolve.h"
+
+#define UNWIND_NR_REGS	17	/* of x86-64, by their DWARF numbers */
+#define UNWIND_SP	7
+#define UNWIND_IP	16
+
+struct unwinder {
+	u64 regs[UNWIND_NR_REGS];
+	u32 known;		/* a mask of those */
+	struct cursor stack;
+	u64 stack_addr;
+	bool is_return;		/* the IP follows a call */
+};
+
+bool unwind_start(struct unwinder *u, const struct sample_regs *regs, struct cursor stack);
+bool unwind_step(struct unwinder *u, const struct place *place);
+
+#endif /* PEBSDUMP_UNWIND_H */
