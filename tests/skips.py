@@ -116,6 +116,7 @@ def on_host(suite: str, depth: str) -> list[str]:
     table = [
         ("pebsdump", "test_public.*", not has_captures),
         ("pebsdump", "*.test_each_obstacle_gets_its_command*", not has_namespaces),
+        ("pebsdump", "test_record.*", not has_namespaces),
         ("lab", "a host's modules of the same release*", not has_namespaces),
         ("package", "qualify explains a machine without PEBS*", has_pebs),
         ("package", "qualify on a mock machine", not has_namespaces),

@@ -30,10 +30,10 @@ def padded(text, unit=8):
 
 class Event:
     def __init__(self, name="loads", fields=BASIC, pmu=4, config=0x81d0, period=1000,
-                 read_format=0, regs=0):
+                 read_format=0, regs=0, clock=None):
         self.name, self.fields, self.pmu, self.config = name, fields, pmu, config
         self.period, self.read_format, self.regs = period, read_format, regs
-        self.id = None
+        self.id, self.clock = None, clock
 
 
 class Capture:
@@ -129,8 +129,10 @@ class Capture:
 
     def attr(self, event):
         sample_id_all = 1 << 18 if self.order == "<" else 1 << 63 - 18
-        attr = self.pack("IIQQQQQ32xQ8xQ", event.pmu, self.attr_size, event.config, event.period,
-                         event.fields, event.read_format, sample_id_all, event.regs, event.regs)
+        use_clockid = 0 if event.clock is None else 1 << 25
+        attr = self.pack("IIQQQQQ32xQ4xiQ", event.pmu, self.attr_size, event.config, event.period,
+                         event.fields, event.read_format, sample_id_all | use_clockid, event.regs,
+                         event.clock or 0, event.regs)
         return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def string(self, text):

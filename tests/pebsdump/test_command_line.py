@@ -7,7 +7,7 @@ import re
 from harness import TOP, Case, column
 
 TOOL = TOP / "tools" / "pebsdump"
-COMMANDS = ["dump", "check", "report", "convert", "doctor"]
+COMMANDS = ["record", "dump", "check", "report", "diff", "convert", "doctor"]
 
 
 class CommandLine(Case):
@@ -65,14 +65,20 @@ class CommandLine(Case):
         self.assertEqual(self.complete("dump", "--color", "so"), ["some.data"])
         self.assertEqual(self.complete("dump", "--pid", "so"), [])
         self.assertEqual(self.complete("doctor", "so"), [])
+        self.assertEqual(self.complete("record", "sh"), ["sharing"])
+        self.assertEqual(self.complete("record", "--", "cat", "so"), ["some.data"])
+        self.assertEqual(self.complete("diff", "so"), ["some.data"])
 
     def test_install_and_uninstall(self):
         make = "make", "-C", TOOL, f"DESTDIR={self.dir}/stage", "PREFIX=/opt"
         self.execute(*make, "install")
-        self.assertEqual(self.execute("find", "stage", "-type", "f").count("stage/opt/"), 3)
+        self.assertEqual(self.execute("find", "stage", "-type", "f").count("stage/opt/"), 4)
         self.assertIn((TOP / "VERSION").read_text().strip(),
                       (self.dir / "stage/opt/share/man/man1/pebsdump.1").read_text())
         self.assertIn("Usage", self.execute("stage/opt/bin/pebsdump", "--help"))
+        self.assertIn(f"={self.dir}/stage/opt/lib/pebs/libpebs-heap.so ",
+                      self.execute("stage/opt/bin/pebsdump", "record", "--heap", "--dry-run", "--",
+                                   "true"))
         self.execute(*make, "uninstall")
         self.assertEqual(self.execute("find", "stage", "-type", "f"), "")
 

@@ -8,6 +8,7 @@ prefix		?= $(PREFIX)
 bindir		?= $(prefix)/bin
 datadir		?= $(prefix)/share
 mandir		?= $(datadir)/man
+heapdir		?= $(prefix)/lib/pebs
 completiondir	?= $(datadir)/bash-completion/completions
 
 CFLAGS		?= -O2 -g -flto=auto
@@ -19,12 +20,13 @@ CHECK		?= sparse
 top		:= ../..
 objdir		:= $(or $(O),build)
 program		:= $(if $(O),$(O)/)pebsdump
+logger		:= $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),$(if $(O),$(O)/)libpebs-heap.so)
 version		:= $(shell cat $(top)/VERSION)
 libraries	:= libelf libdw libzstd zlib
 
 # Each layer includes only those after it, and then libpebs and lib.
 layers		:= cmd output analysis records symbols input util
-sources		:= $(sort $(wildcard $(layers:=/*.c)))
+sources		:= $(sort $(wildcard $(layers:=/*.c) symbols/*/*.c))
 lib_sources	:= $(sort $(wildcard $(top)/lib/*.c))
 libpebs_sources	:= $(sort $(wildcard ../libpebs/*.c))
 objects		:= $(sources:%.c=$(objdir)/%.o) \
@@ -37,9 +39,10 @@ includes	:= -I. -I.. -I$(top)/include/uapi -I$(top)/lib \
 		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
 cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
 		   $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),-DHAVE_CPUID) \
+		   -DHEAP_DIR_FROM_BINDIR='"$(shell realpath -ms --relative-to='$(bindir)' '$(heapdir)')"' \
 		   -DPEBSDUMP_VERSION='"$(version)"' $(CPPFLAGS)
 cflags		:= -std=gnu11 -fno-strict-aliasing $(warnings) $(CFLAGS)
-libs		:= $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lm $(LDLIBS)
+libs		:= $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lZydis -lm $(LDLIBS)
 
 ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
 quiet = @
@@ -50,10 +53,20 @@ endif
 .PHONY: all man install uninstall clean print-cppflags print-libs FORCE
 .DELETE_ON_ERROR:
 
-all: $(program)
+all: $(program) $(logger)
 
 $(program): $(objdir)/main.o $(objects)
 	$(call quiet,LD) $(CC) $(cflags) $(LDFLAGS) -o $@ $^ $(libs)
+
+# It goes into other people's programs, so never with a sanitizer. The compiler
+# must not take its functions for the ones that it knows by those names, and the
+# other TLS models call malloc.
+$(logger): $(wildcard ../heap/*.[ch]) $(objdir)/flags
+	$(call quiet,LD) $(CC) -D_GNU_SOURCE $(CPPFLAGS) \
+		$(filter-out -fsanitize%,$(cflags) $(LDFLAGS)) -fno-builtin -fno-lto \
+		-Wno-unused-parameter -Wno-missing-prototypes \
+		-fvisibility=hidden -fasynchronous-unwind-tables -ftls-model=initial-exec \
+		-fPIC -shared -Wl,-z,now -o $@ $(filter %.c,$^)
 
 # All but main(), for the fuzzers and unit tests.
 $(objdir)/libpebsdump.a: $(objects)
@@ -95,6 +108,8 @@ $(objdir)/flags: FORCE
 			missing="$$missing libiberty"; \
 		$(CC) $(CPPFLAGS) -E -include elfutils/debuginfod.h -x c /dev/null >/dev/null 2>&1 || \
 			missing="$$missing libdebuginfod"; \
+		$(CC) $(CPPFLAGS) -E -include Zydis/Zydis.h -x c /dev/null >/dev/null 2>&1 || \
+			missing="$$missing Zydis"; \
 		if [ -n "$$missing" ]; then \
 			echo "pebsdump cannot be built without:$$missing" >&2; \
 			echo "On Debian: apt-get install" $$(cat packages) >&2; \
@@ -111,17 +126,19 @@ $(objdir)/pebsdump.1: $(top)/Documentation/pebsdump.rst $(top)/VERSION
 	$(call quiet,MAN) sed 's/^:Manual section:/:Version: $(version)\n&/' $< | \
 		$(RST2MAN) --strict >$@
 
-install: $(program) $(objdir)/pebsdump.1
+install: $(program) $(logger) $(objdir)/pebsdump.1
 	$(INSTALL) -D -m 755 $(program) "$(DESTDIR)$(bindir)/pebsdump"
+	$(if $(logger),$(INSTALL) -D -m 644 $(logger) "$(DESTDIR)$(heapdir)/libpebs-heap.so")
 	$(INSTALL) -D -m 644 $(objdir)/pebsdump.1 "$(DESTDIR)$(mandir)/man1/pebsdump.1"
 	$(INSTALL) -D -m 644 pebsdump.bash "$(DESTDIR)$(completiondir)/pebsdump"
 
 uninstall:
 	rm -f "$(DESTDIR)$(bindir)/pebsdump" "$(DESTDIR)$(mandir)/man1/pebsdump.1" \
-		"$(DESTDIR)$(completiondir)/pebsdump"
+		"$(DESTDIR)$(completiondir)/pebsdump" "$(DESTDIR)$(heapdir)/libpebs-heap.so"
+	rmdir "$(DESTDIR)$(heapdir)" 2>/dev/null || :
 
 clean:
-	rm -f $(program) $(objdir)/main.[od] $(objects) $(objects:.o=.d) \
+	rm -f $(program) $(logger) $(objdir)/main.[od] $(objects) $(objects:.o=.d) \
 		$(objdir)/flags $(objdir)/pebsdump.1 $(objdir)/libpebsdump.a
 	rm -rf build
 

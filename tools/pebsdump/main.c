@@ -9,6 +9,9 @@
 #include "util/diag.h"
 
 const struct command commands[CMD_NR] = {
+	[CMD_RECORD] = { "record", "[latency|misses|sharing|pages] [OPTIONS] [-- COMMAND]",
+			 "Run perf with the events and fields that a question needs",
+			 false, cmd_record },
 	[CMD_DUMP] = { "dump", "[OPTIONS] [FILE]",
 		       "Print records, as text, JSON Lines or CSV", true,
 		       cmd_dump },
@@ -18,6 +21,9 @@ const struct command commands[CMD_NR] = {
 	[CMD_REPORT] = { "report", "[OPTIONS] [FILE]",
 			 "Show where the samples are: code, data, latency",
 			 true, cmd_report },
+	[CMD_DIFF] = { "diff", "[OPTIONS] OLD NEW",
+		       "Compare two captures by function, member and allocation site",
+		       true, cmd_diff },
 	[CMD_CONVERT] = { "convert", "-o OUT [FILE]",
 			  "Turn a bulk capture into ordinary samples for perf",
 			  true, cmd_convert },
@@ -80,6 +86,8 @@ static int run(const struct command *command, struct options *options)
 	struct out out;
 	int status;
 
+	if (options->baseline)
+		protect_input(options->baseline, options->output);
 	if (command->reads_input) {
 		protect_input(input, options->output);
 		diag_set_input(strcmp(input, "-") ? input : "standard input");
@@ -137,6 +145,7 @@ int main(int argc, char **argv)
 		status = run(&commands[command], &options);
 	else
 		status = help(command);
+	words_free(&options.record.events);
 	filter_free(&options.source.filter);
 	return status;
 }

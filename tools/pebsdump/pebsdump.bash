@@ -33,12 +33,13 @@ _pebsdump_value()
 	--raw) _pebsdump_offer "1 2 3 4 5 6 arch" "$word" ;;
 	--input) _pebsdump_offer "auto binary bytes words" "$word" ;;
 	--color=) _pebsdump_offer "auto always never" "$word" ;;
+	--sort) _pebsdump_offer "latency events" "$word" ;;
 	--verdict) _pebsdump_offer_item "ok repaired rejected" "$word" ;;
 	-F | --fields) _pebsdump_offer_item "all ${help##*\"all\"):}" "$word" ;;
 	--sysroot) _pebsdump_files -d "$word" ;;
 	-o | --output | --html= | --kallsyms | --vmlinux) _pebsdump_files -f "$word" ;;
 	*=) _pebsdump_value "${option%=}" "$word" "$help" ;;
-	-[eCGptn]) ;;
+	-[ceCGptn]) ;;
 	*) [[ $option == --* && $help == *" $option="* ]] ;;
 	esac
 }
@@ -55,6 +56,13 @@ _pebsdump()
 		return
 	fi
 
+	# What follows "record --" is a command of its own.
+	if [[ " ${COMP_WORDS[*]:1:COMP_CWORD-1} " == ' record '*'-- '* ]]; then
+		_pebsdump_files -f "$word"
+		[[ $option != -- || $word == */* ]] || _pebsdump_files -c "$word"
+		return
+	fi
+
 	# bash makes three words of "--raw=3".
 	if [[ $word == = ]]; then
 		option+='=' word=
@@ -68,7 +76,9 @@ _pebsdump()
 	elif [[ $word == -* ]]; then
 		_pebsdump_offer "$(sed -n 's/^  .\{4\}\(--[a-z-]\+=\?\).*/\1/p' <<<"$help")" "$word"
 		[[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null
-	elif [[ $help == *'[FILE]'* ]]; then
+	elif [[ $help == *'[latency|'* ]]; then
+		_pebsdump_offer "latency misses sharing pages" "$word"
+	elif [[ $help == *'[FILE]'* || $help == *'OLD NEW'* ]]; then
 		_pebsdump_files -f "$word"
 	fi
 }

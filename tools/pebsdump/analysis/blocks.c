@@ -2,21 +2,21 @@
 /* The hottest pages and cache lines. */
 #include "analysis/collector.h"
 
-struct block block_of_line(const struct line_page *page, unsigned int index,
-			   const struct line *line)
+static struct block block_of_line(const struct line_page *page, unsigned int index,
+				  const struct line *line)
 {
 	return (struct block){
 		.counted.key.a = page->key.a << PAGE_SHIFT | index << LINE_SHIFT,
 		.counted.key.b = (u32)page->key.b,
-		.counted.tally = { line->samples, line->period, line->latency },
-		.line = *line,
+		.counted.tally = { line->samples, line->period, line->latency, line->cycles },
+		.placement = line->placement,
 	};
 }
 
 /* A block is named after the first thing that was sampled in it. */
 void block_describe(struct collector *c, const struct block *block, struct row *row)
 {
-	const struct placement *at = &c->data.placements[block->line.placement];
+	const struct placement *at = &c->data.placements[block->placement];
 	struct names *names = &c->profile->names;
 
 	row->pid = block->counted.key.b == KERNEL_PID ? 0 : block->counted.key.b;
@@ -41,7 +41,7 @@ static void rank_page(const struct lines *lines, const struct line_page *page,
 			continue;
 		block = block_of_line(page, i, line);
 		tally_add(&sum.counted.tally, &block.counted.tally);
-		if (!ranking_would_drop(cache_lines, line->period))
+		if (!ranking_would_drop(cache_lines, line->period, line->cycles))
 			ranking_offer(cache_lines, &block);
 	}
 	ranking_offer(pages, &sum);
@@ -64,8 +64,10 @@ void blocks_finish(struct collector *c)
 	struct ranking *pages, *cache_lines;
 	const struct line_page *page;
 
-	pages = rankings_new(profile->nr_events, sizeof(struct block), c->options.top);
-	cache_lines = rankings_new(profile->nr_events, sizeof(struct block), c->options.top);
+	pages = rankings_new(profile->nr_events, sizeof(struct block), c->options.top,
+			     c->options.by_events);
+	cache_lines = rankings_new(profile->nr_events, sizeof(struct block), c->options.top,
+				   c->options.by_events);
 	hash_for_each(&c->data.lines.pages, page) {
 		u32 event = hash_key_b(&page->key) >> 32;
 
@@ -76,7 +78,7 @@ void blocks_finish(struct collector *c)
 
 	if (c->data.lines.is_approximate)
 		profile_add_note(profile, "cache_lines_note",
-				 "Pages, cache lines and shared lines are approximate: too much memory was touched, so the coldest pages were forgotten along the way, and counts may be low.");
+				 "Pages and cache lines are approximate: too much memory was touched, so the coldest pages were forgotten along the way, and counts may be low.");
 	if (c->data.lacks_placements)
 		profile_add_note(profile, "pages_note",
 				 "There were too many mappings and variables, so pages and cache lines in the later ones have no names.");

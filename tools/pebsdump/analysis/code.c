@@ -8,7 +8,7 @@
  */
 #define SOURCE_LINE_CUTOFF	1000
 
-/* An instruction, or a function or source line and its lowest address. */
+/* An instruction at one level, or a function or source line and its lowest address. */
 struct code_entry {
 	struct counted counted;
 	struct dso *dso;
@@ -47,9 +47,13 @@ static void merge(struct code_entry *sum, const struct code_entry *part)
 
 static void add_to_function(struct counts *instructions, void *entry)
 {
-	struct code_counts *code = container_of(instructions, struct code_counts, instructions);
+	struct collector *c = container_of(instructions, struct collector, code.instructions);
+	struct code_entry *function = counts_get(&c->code.functions, function_key(entry),
+						 dso_key(entry));
+	const struct counted *part = entry;
 
-	merge(counts_get(&code->functions, function_key(entry), dso_key(entry)), entry);
+	merge(function, entry);
+	levels_add(c, ROW_FUNCTION, &function->counted, part->key.b & NO_LEVEL, &part->tally);
 }
 
 void code_init(struct collector *c)
@@ -67,7 +71,8 @@ void code_add(struct collector *c, u32 event, const struct record *record,
 	struct code_entry *entry;
 
 	entry = counts_get(&c->code.instructions, place->vaddr,
-			   event_key(event, place->dso ? place->dso->number : 0));
+			   event_key(event, (place->dso ? place->dso->number << LEVEL_BITS : 0) |
+					    c->level));
 	/* The kernel can put another BPF program where one was. */
 	if (unlikely(entry->symbol != place->symbol) && entry->counted.tally.samples) {
 		add_to_function(&c->code.instructions, entry);
@@ -87,7 +92,8 @@ static bool deserves_lines(const struct collector *c, const struct code_entry *e
 	if (c->options.top == TOP_ALL)
 		return true;
 	function = hash_find(&c->code.functions.hash, function_key(entry), dso_key(entry));
-	return function && function->tally.period >= total->period / SOURCE_LINE_CUTOFF;
+	return function && (function->tally.period >= total->period / SOURCE_LINE_CUTOFF ||
+			    function->tally.cycles > total->cycles / SOURCE_LINE_CUTOFF);
 }
 
 static void add_to_line(struct hash *lines, const struct code_entry *entry)
@@ -107,29 +113,28 @@ static void add_to_line(struct hash *lines, const struct code_entry *entry)
 	sum->line = line;
 }
 
-/* @sums has line entries if @rows is the table of lines. */
-static void add_rows(struct collector *c, struct rows *rows, const struct hash *sums)
+static void describe(struct collector *c, const struct code_entry *entry, struct row *row)
 {
-	struct ranking *rankings = rankings_of(sums, c->profile->nr_events, c->options.top);
 	struct names *names = &c->profile->names;
-	const struct code_entry *entry;
 
-	for (u32 event = 0; event < c->profile->nr_events; event++) {
-		ranking_drain(&rankings[event], entry) {
-			struct row *row = profile_add_row(rows, event, &entry->counted.tally);
-			const struct line_entry *line = (const void *)entry;
+	row->symbol = entry->symbol ? names_keep(names, &entry->symbol->name) : NULL;
+	row->dso = entry->dso ? names_keep(names, &entry->dso->path) : NULL;
+	row->address = entry->vaddr;
+}
 
-			if (entry->symbol)
-				row->symbol = names_keep(names, &entry->symbol->name);
-			row->dso = entry->dso ? names_keep(names, &entry->dso->path) : NULL;
-			row->address = entry->vaddr;
-			if (rows == &c->profile->lines) {
-				row->file = names_keep(names, line->file);
-				row->line = line->line;
-			}
-		}
-	}
-	free(rankings);
+static void describe_function(struct collector *c, const void *entry, struct row *row)
+{
+	describe(c, entry, row);
+	levels_describe(c, ROW_FUNCTION, entry, row);
+}
+
+static void describe_line(struct collector *c, const void *entry, struct row *row)
+{
+	const struct line_entry *line = entry;
+
+	describe(c, &line->code, row);
+	row->file = names_keep(&c->profile->names, line->file);
+	row->line = line->line;
 }
 
 void code_finish(struct collector *c)
@@ -142,16 +147,16 @@ void code_finish(struct collector *c)
 	hash_for_each(&code->instructions.hash, entry)
 		add_to_function(&code->instructions, entry);
 	hash_for_each(&code->instructions.hash, entry)
-		if (entry->dso && deserves_lines(c, entry))
+		if (c->options.tables && entry->dso && deserves_lines(c, entry))
 			add_to_line(&lines, entry);
-	add_rows(c, &c->profile->functions, &code->functions.hash);
-	add_rows(c, &c->profile->lines, &lines);
+	collector_add_rows(c, &c->profile->functions, &code->functions.hash, describe_function);
+	collector_add_rows(c, &c->profile->lines, &lines, describe_line);
 	hash_free(&lines);
 
 	if (code->functions.is_approximate)
 		profile_add_note(c->profile, "functions_note",
 				 "Functions are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
-	if (code->instructions.is_approximate)
+	if (c->options.tables && code->instructions.is_approximate)
 		profile_add_note(c->profile, "lines_note",
 				 "Source lines are approximate: too many instructions were sampled, so the coldest were forgotten along the way, and counts may be low.");
 }

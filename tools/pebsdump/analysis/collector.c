@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/collector.h"
-#include "records/access.h"
 
 void collector_init(struct collector *c, struct profile *profile,
 		    const struct collector_options *options)
@@ -12,6 +11,10 @@ void collector_init(struct collector *c, struct profile *profile,
 	};
 	code_init(c);
 	data_init(c);
+	objects_init(c);
+	layout_init(c);
+	tasks_init(c);
+	levels_init(c);
 	latency_init(c);
 	stacks_init(c);
 }
@@ -19,7 +22,8 @@ void collector_init(struct collector *c, struct profile *profile,
 /* Those that it needs in its records. */
 fields_t collector_fields(const struct collector *c)
 {
-	return F(SYMBOL) | (c->options.tables ? FIELDS_DATA | F(LATENCY) : 0) |
+	return F(SYMBOL) | (c->options.names ? FIELDS_OBJECT | F(LATENCY) : 0) |
+	       (c->options.tables ? FIELDS_DATA | F(COMM) : 0) |
 	       (c->options.stacks ? F(COMM) | F(CALLCHAIN) : 0);
 }
 
@@ -45,6 +49,7 @@ void collector_add(struct collector *c, const struct record *record)
 		.latency = record_get(record, FIELD_LATENCY),
 	};
 
+	tally.cycles = tally.latency * tally.period;
 	/* A rejected record belongs to no event: it is in the books, and only there. */
 	if (record_has(record, FIELD_REASON))
 		return;
@@ -55,15 +60,38 @@ void collector_add(struct collector *c, const struct record *record)
 
 	if (c->options.stacks)
 		stacks_add(c, event, record, &tally);
-	if (!c->options.tables)
+	if (!c->options.names)
 		return;
+	c->level = levels_number(&c->levels, record);
 	if (record_has(record, FIELD_IP))
 		code_add(c, event, record, &tally);
+	if (record_has(record, FIELD_TYPE))
+		objects_add_member(c, event, record, &tally);
+	if (record_site(record))
+		objects_add_site(c, event, record, &tally);
+	if (!c->options.tables)
+		return;
 	if (record_has(record, FIELD_ADDR))
 		data_add(c, event, record, &tally);
+	if (record_has(record, FIELD_TID))
+		tasks_add(c, event, record, &tally);
 	if (tally.latency)
-		latency_add(c, event, access_level(record_get(record, FIELD_DATA_SRC)),
-			    tally.latency);
+		latency_add(c, event, c->levels.names[c->level], tally.latency);
+}
+
+void collector_add_rows(struct collector *c, struct rows *rows, const struct hash *entries,
+			void (*describe)(struct collector *c, const void *entry, struct row *row))
+{
+	struct ranking *rankings = rankings_new(c->profile->nr_events, entries->entry_size,
+						c->options.top, c->options.by_events);
+	const struct counted *entry;
+
+	hash_for_each(entries, entry)
+		ranking_offer(&rankings[counted_event(entry)], entry);
+	for (u32 event = 0; event < c->profile->nr_events; event++)
+		ranking_drain(&rankings[event], entry)
+			describe(c, entry, profile_add_row(rows, event, &entry->tally));
+	free(rankings);
 }
 
 /* The largest part goes first, and is freed, to make room for the work of the others. */
@@ -71,13 +99,23 @@ void collector_finish(struct collector *c)
 {
 	struct profile *profile = c->profile;
 
-	for (size_t i = 0; i < profile->nr_events; i++)
-		if (c->events[i])
-			profile->events[i].name = names_add(&profile->names, c->events[i]->name);
+	for (size_t i = 0; i < profile->nr_events; i++) {
+		const struct event *event = c->events[i];
+
+		if (!event)
+			continue;
+		profile->events[i].name = names_add(&profile->names, event->name);
+		profile->events[i].code = hash_mix(event->attr.config, event->attr.config1) +
+					  event->attr.type;
+	}
 	data_finish(c);
 	if (c->heat)
 		heat_finish(c);
 	code_finish(c);
+	objects_finish(c);
+	layout_finish(c);
+	tasks_finish(c);
+	levels_finish(c);
 	latency_finish(c);
 	stacks_finish(c);
 }
@@ -86,6 +124,10 @@ void collector_free(struct collector *c)
 {
 	code_free(c);
 	data_free(c);
+	objects_free(c);
+	layout_free(c);
+	tasks_free(c);
+	levels_free(c);
 	latency_free(c);
 	stacks_free(c);
 	free(c->heat);

@@ -9,11 +9,14 @@
 
 #include "analysis/lines.h"
 #include "analysis/ranking.h"
-#include "records/record.h"
+#include "analysis/uses.h"
 
 struct collector_options {
-	size_t top;	/* rows of each event in each table */
-	bool tables;
+	size_t top;		/* rows of each event in each table */
+	bool by_events;		/* rank by events even where there are latencies */
+	const char *type;	/* the one to lay out, or NULL */
+	bool names;		/* functions, members and sites */
+	bool tables;		/* all the other tables */
 	bool pictures;
 	bool stacks;
 };
@@ -42,8 +45,27 @@ struct data_counts {
 	u32 last_number, last_event;
 	struct counted *last_object;
 
-	bool has_stores;
 	struct lines lines;
+	struct uses uses;
+};
+
+struct object_counts {
+	struct counts members, sites;
+};
+
+struct task_counts {
+	struct counts threads;
+	struct counts processes;	/* at first, only what @threads forgot */
+};
+
+#define LEVEL_BITS	6
+#define NO_LEVEL	(BIT(LEVEL_BITS) - 1)
+
+enum row_kind { ROW_FUNCTION, ROW_OBJECT, ROW_MEMBER, ROW_SITE };
+
+struct level_counts {
+	struct counts counts;
+	const struct name *names[NO_LEVEL + 1];
 };
 
 struct latency_counts {
@@ -65,6 +87,11 @@ struct collector {
 
 	struct code_counts code;
 	struct data_counts data;
+	struct object_counts objects;
+	struct counts layout;
+	struct task_counts tasks;
+	struct level_counts levels;
+	u32 level;			/* of the record that is being added */
 	struct latency_counts latency;
 	struct stack_counts stacks;
 	struct heat *heat;		/* NULL if there will be no pictures */
@@ -77,6 +104,10 @@ fields_t collector_fields(const struct collector *c);
 void collector_add(struct collector *c, const struct record *record);
 void collector_finish(struct collector *c);
 void collector_free(struct collector *c);
+
+/* Rank @entries, and make a row of each that is kept. */
+void collector_add_rows(struct collector *c, struct rows *rows, const struct hash *entries,
+			void (*describe)(struct collector *c, const void *entry, struct row *row));
 
 /* code.c */
 void code_init(struct collector *c);
@@ -95,16 +126,62 @@ void data_free(struct collector *c);
 /* blocks.c: a page or a cache line, keyed by its address and PID. */
 struct block {
 	struct counted counted;
-	struct line line;
+	u32 placement;
 };
 
-struct block block_of_line(const struct line_page *page, unsigned int index,
-			   const struct line *line);
 void block_describe(struct collector *c, const struct block *block, struct row *row);
 void blocks_finish(struct collector *c);
 
 /* sharing.c */
 void sharing_finish(struct collector *c);
+
+/* objects.c */
+void objects_init(struct collector *c);
+void objects_add_member(struct collector *c, u32 event, const struct record *record,
+			const struct tally *tally);
+void objects_add_site(struct collector *c, u32 event, const struct record *record,
+		      const struct tally *tally);
+void row_set_member(struct names *names, struct row *row, const struct member *member);
+void objects_finish(struct collector *c);
+void objects_free(struct collector *c);
+
+/* layout.c */
+void layout_init(struct collector *c);
+void layout_add(struct collector *c, u32 event, const struct member *member,
+		const struct tally *tally);
+void layout_finish(struct collector *c);
+void layout_free(struct collector *c);
+
+/* tasks.c */
+void tasks_init(struct collector *c);
+void tasks_add(struct collector *c, u32 event, const struct record *record,
+	       const struct tally *tally);
+void tasks_finish(struct collector *c);
+void tasks_free(struct collector *c);
+
+/* levels.c */
+void levels_init(struct collector *c);
+u32 levels_number(struct level_counts *levels, const struct record *record);
+void levels_describe(struct collector *c, enum row_kind kind, const struct counted *owner,
+		     struct row *row);
+void levels_finish(struct collector *c);
+void levels_free(struct collector *c);
+
+static inline u64 levels_key(const struct counted *owner)
+{
+	return hash_mix(owner->key.a, hash_key_b(&owner->key));
+}
+
+static inline void levels_add(struct collector *c, enum row_kind kind,
+			      const struct counted *owner, u32 level, const struct tally *tally)
+{
+	struct counted *entry;
+
+	if (level == NO_LEVEL)
+		return;
+	entry = counts_get(&c->levels.counts, levels_key(owner), kind << 8 | level);
+	tally_add(&entry->tally, tally);
+}
 
 /* latency.c */
 void latency_init(struct collector *c);

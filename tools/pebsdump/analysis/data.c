@@ -31,6 +31,7 @@ void data_init(struct collector *c)
 	hash_init(&data->placement_numbers, sizeof(struct placement_number));
 	new_placement(data, (struct placement){});
 	lines_init(&data->lines);
+	uses_init(&data->uses);
 }
 
 static u32 object_kind(const struct placement *at)
@@ -85,7 +86,7 @@ static noinline void change_object(struct data_counts *data, u32 event, struct p
 void data_add(struct collector *c, u32 event, const struct record *record,
 	      const struct tally *tally)
 {
-	u64 addr = record->value[FIELD_ADDR].n, source = record_get(record, FIELD_DATA_SRC);
+	u64 addr = record->value[FIELD_ADDR].n;
 	struct placement at = placement_of(record);
 	struct data_counts *data = &c->data;
 	struct line_access *access = lines_add(&data->lines);
@@ -94,55 +95,42 @@ void data_add(struct collector *c, u32 event, const struct record *record,
 	    at.symbol != data->last.symbol || event != data->last_event || !data->last_object)
 		change_object(data, event, at);
 	tally_add(&data->last_object->tally, tally);
+	levels_add(c, ROW_OBJECT, data->last_object, c->level, tally);
 
 	access->addr = addr;
 	access->owner = event_key(event, addr >> 63 ? KERNEL_PID : record_get(record, FIELD_PID));
 	access->period = tally->period;
 	access->latency = tally->latency;
 	access->placement = data->last_number;
-	access->user = USER_PRESENT | (record_get(record, FIELD_TID) & USER_TID) |
-		       addr % BIT_ULL(LINE_SHIFT) << USER_BYTE_SHIFT |
-		       (source & PERF_MEM_S(OP, STORE) ? USER_WROTE : 0) |
-		       (source & PERF_MEM_S(SNOOP, HITM) ? USER_HITM : 0);
-	data->has_stores |= access->user & USER_WROTE;
+	uses_add(&data->uses, record, data->last_number);
 	if (c->heat)
 		heat_add(c->heat, addr, record_get(record, FIELD_TIME), data->last_number);
 }
 
-static void add_objects(struct collector *c)
+static void describe_object(struct collector *c, const void *entry, struct row *row)
 {
-	struct profile *profile = c->profile;
-	struct ranking *rankings = rankings_of(&c->data.objects.hash, profile->nr_events,
-					       c->options.top);
-	const struct object *object;
+	const struct placement *at = &((const struct object *)entry)->at;
+	struct names *names = &c->profile->names;
 
-	for (u32 event = 0; event < profile->nr_events; event++) {
-		ranking_drain(&rankings[event], object) {
-			struct row *row = profile_add_row(&profile->objects, event,
-							  &object->counted.tally);
-			const struct placement *at = &object->at;
-
-			row->dso = at->dso ? names_keep(&profile->names, &at->dso->path) : NULL;
-			row->address = at->start;
-			if (at->symbol) {
-				row->symbol = names_keep(&profile->names, &at->symbol->name);
-				row->size = at->symbol->end - at->symbol->start;
-			}
-		}
+	row->dso = at->dso ? names_keep(names, &at->dso->path) : NULL;
+	row->address = at->start;
+	if (at->symbol) {
+		row->symbol = names_keep(names, &at->symbol->name);
+		row->size = at->symbol->end - at->symbol->start;
 	}
-	free(rankings);
-	if (c->data.objects.is_approximate)
-		profile_add_note(profile, "objects_note",
-				 "Data objects are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
+	levels_describe(c, ROW_OBJECT, entry, row);
 }
 
 void data_finish(struct collector *c)
 {
 	lines_flush(&c->data.lines);
 	blocks_finish(c);
-	sharing_finish(c);
 	lines_free(&c->data.lines);
-	add_objects(c);
+	sharing_finish(c);
+	collector_add_rows(c, &c->profile->objects, &c->data.objects.hash, describe_object);
+	if (c->data.objects.is_approximate)
+		profile_add_note(c->profile, "objects_note",
+				 "Data objects are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
 }
 
 void data_free(struct collector *c)
@@ -150,5 +138,6 @@ void data_free(struct collector *c)
 	hash_free(&c->data.objects.hash);
 	hash_free(&c->data.placement_numbers);
 	free(c->data.placements);
+	uses_free(&c->data.uses);
 	lines_free(&c->data.lines);
 }

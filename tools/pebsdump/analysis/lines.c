@@ -5,25 +5,6 @@
 #define GROUP_LIMIT	COUNTS_LIMIT(20)
 #define GROUP_SIZE	(GROUP_LINES * sizeof(struct line))
 
-static bool is_other(u32 known, u32 user)
-{
-	return known && (known ^ user) & USER_TID;
-}
-
-void line_add_user(struct line *line, u32 user)
-{
-	u32 *slot = &line->users[is_other(line->users[0], user)];
-
-	if (is_other(*slot, user)) {
-		/* A third thread matters only if it is the first to write. */
-		if (user & ~line->users[0] & ~*slot & USER_WROTE)
-			*slot = user;
-	} else if (user & ~*slot & (USER_PRESENT | USER_WROTE)) {
-		*slot = user | (*slot & USER_HITM);
-	}
-	*slot |= user & USER_HITM;
-}
-
 static u64 page_samples(const struct lines *lines, const struct line_page *page)
 {
 	u64 samples = 0;
@@ -118,7 +99,7 @@ static void count(struct line *line, const struct line_access *access)
 	line->samples++;
 	line->period += access->period;
 	line->latency += access->latency;
-	line_add_user(line, access->user);
+	line->cycles += access->latency * access->period;
 }
 
 /* Each step is taken for the whole batch before the next. */

@@ -20,18 +20,10 @@
 
 #define KERNEL_PID	U32_MAX	/* its addresses are the same in all processes */
 
-/* A thread that touched a line, in one word; 0 for none. */
-#define USER_TID	0x003fffffU	/* PID_MAX_LIMIT is 2^22 */
-#define USER_BYTE_SHIFT	22		/* where it first wrote, or else read */
-#define USER_HITM	BIT(29)
-#define USER_WROTE	BIT(30)
-#define USER_PRESENT	BIT(31)
-
 struct line {
-	u64 period, latency;
+	u64 period, latency, cycles;
 	u32 samples;
 	u32 placement;		/* of its first sample */
-	u32 users[2];		/* two are enough to show that it is shared */
 };
 
 /* Keyed by its number, and by the event's index and the PID. */
@@ -44,7 +36,7 @@ struct line_page {
 struct line_access {
 	u64 addr, owner;
 	u64 period, latency;
-	u32 placement, user;
+	u32 placement;
 };
 
 struct lines {
@@ -62,7 +54,6 @@ struct lines {
 void lines_init(struct lines *lines);
 void lines_flush(struct lines *lines);
 void lines_free(struct lines *lines);
-void line_add_user(struct line *line, u32 user);
 
 /* Returns an access for the caller to fill in. */
 static inline struct line_access *lines_add(struct lines *lines)

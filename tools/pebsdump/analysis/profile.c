@@ -21,13 +21,34 @@ void profile_add_note(struct profile *profile, const char *key, const char *text
 	profile->notes[profile->nr_notes++] = (struct note){ key, text };
 }
 
+static void free_rows(struct rows *rows)
+{
+	for (size_t i = 0; i < rows->nr; i++)
+		free(rows->list[i].levels);
+	free(rows->list);
+}
+
+static void free_accesses(struct shared_line *line)
+{
+	for (size_t i = 0; i < line->nr_accesses; i++)
+		free(line->accesses[i].frames);
+	free(line->accesses);
+}
+
 void profile_free(struct profile *profile)
 {
-	free(profile->functions.list);
-	free(profile->lines.list);
-	free(profile->objects.list);
-	free(profile->pages.list);
-	free(profile->cache_lines.list);
+	free_rows(&profile->functions);
+	free_rows(&profile->lines);
+	free_rows(&profile->objects);
+	free_rows(&profile->pages);
+	free_rows(&profile->cache_lines);
+	free_rows(&profile->members);
+	free_rows(&profile->allocations);
+	free_rows(&profile->processes);
+	free_rows(&profile->threads);
+	free_rows(&profile->layout);
+	for (size_t i = 0; i < profile->nr_shared_lines; i++)
+		free_accesses(&profile->shared_lines[i]);
 	free(profile->shared_lines);
 	free(profile->latencies);
 	for (size_t i = 0; i < profile->nr_stacks; i++)

@@ -6,15 +6,18 @@
 #ifndef PEBSDUMP_PROFILE_H
 #define PEBSDUMP_PROFILE_H
 
+#include "symbols/srcline.h"
 #include "util/names.h"
 
 /* As a number of rows: no limit. */
 #define TOP_ALL	U32_MAX
 
+/* @latency is the sum over the samples, and @cycles over the events that they stand for. */
 struct tally {
 	u64 samples;
 	u64 period;
 	u64 latency;
+	u64 cycles;
 };
 
 static inline void tally_add(struct tally *sum, const struct tally *part)
@@ -22,35 +25,52 @@ static inline void tally_add(struct tally *sum, const struct tally *part)
 	sum->samples += part->samples;
 	sum->period += part->period;
 	sum->latency += part->latency;
+	sum->cycles += part->cycles;
 }
 
 /* An event that was never sampled has no samples; a bare buffer has no name. */
 struct profile_event {
 	const struct name *name;
+	u64 code;			/* what it counts, whatever its name and period */
 	struct tally total;
+	u64 nr_typed, nr_allocated;	/* samples with a type, and with a site */
+};
+
+struct level_share {
+	const struct name *level;
+	struct tally tally;
 };
 
 /**
- * struct row - a function, source line, object, page or cache line
+ * struct row - a function, source line, member, site, object, page, line or task
  * @event:	an index into the profile's events
- * @pid:	of a page or cache line; 0 for the kernel's
+ * @pid:	of a page, cache line or task; 0 for the kernel's memory
+ * @tid:	of a thread
+ * @line:	of a source line or site
  * @tally:	its part of that event
- * @symbol:	the function or variable
+ * @symbol:	the function or variable; for a member, the function that allocated
+ *		it, or in a layout its own type
  * @dso:	the file or mapping that it is in
- * @file:	of a source line
- * @line:	likewise
+ * @file:	of a source line or site
+ * @comm:	of a task
+ * @type:	of a member, or of what a site allocates
+ * @member:	its path in @type; NULL for a hole in a layout
  * @address:	of a page or cache line, or of what has no @symbol
- * @size:	of a variable
- * @offset:	of a page or cache line, in its variable
+ * @size:	of a variable or member, or a site's largest block
+ * @min_size:	a site's smallest block
+ * @offset:	of a page or cache line in its variable, or of a member in @type
+ * @levels:	@tally by level of memory, nearest first
+ * @nr_levels:	their number
  *
  * Any name may be NULL.
  */
 struct row {
-	u32 event, pid;
+	u32 event, pid, tid, line;
 	struct tally tally;
-	const struct name *symbol, *dso, *file;
-	u32 line;
-	u64 address, size, offset;
+	const struct name *symbol, *dso, *file, *comm, *type, *member;
+	u64 address, size, min_size, offset;
+	struct level_share *levels;
+	size_t nr_levels;
 };
 
 /* By event, and then the hottest first. */
@@ -59,12 +79,25 @@ struct rows {
 	size_t nr, room;
 };
 
+/* One thread, byte, operation and source line.  The byte is the row's offset. */
+struct shared_access {
+	struct row row;
+	bool is_store, hitm;
+	struct source_frame *frames;	/* at least one, from the innermost inlined one out */
+	size_t nr_frames;
+};
+
 /* A cache line that one thread wrote and another used.  It spans the events. */
 struct shared_line {
 	struct row row;
 	u32 writer, other;		/* threads */
 	u8 writer_byte, other_byte;
 	bool hitm;
+	bool is_true;			/* or else it is false sharing */
+	u64 phys_addr;
+	const struct name *site;
+	struct shared_access *accesses;
+	size_t nr_accesses;
 };
 
 /* Of one event at one level.  The percentiles are 0 if they could not be kept. */
@@ -124,6 +157,7 @@ struct profile {
 	size_t nr_events;
 
 	struct rows functions, lines, objects, pages, cache_lines;
+	struct rows members, allocations, processes, threads, layout;
 	struct shared_line *shared_lines;
 	size_t nr_shared_lines;
 	struct latency_row *latencies;

@@ -3,7 +3,7 @@
 
 #include "analysis/ranking.h"
 
-static int hottest_first(const void *pa, const void *pb)
+static int most_events(const void *pa, const void *pb)
 {
 	const struct counted *a = pa, *b = pb;
 
@@ -12,9 +12,17 @@ static int hottest_first(const void *pa, const void *pb)
 		       cmp_u64(a->key.a, b->key.a);
 }
 
+static int most_cycles(const void *pa, const void *pb)
+{
+	const struct counted *a = pa, *b = pb;
+
+	return cmp_u64(b->tally.cycles, a->tally.cycles) ?: most_events(a, b);
+}
+
 static void trim(struct ranking *ranking)
 {
-	sort(ranking->entries, ranking->nr, ranking->entry_size, hottest_first);
+	sort(ranking->entries, ranking->nr, ranking->entry_size,
+	     ranking->by_events ? most_events : most_cycles);
 	if (ranking->nr <= ranking->wanted)
 		return;
 	ranking->nr = ranking->wanted;
@@ -27,7 +35,8 @@ static void trim(struct ranking *ranking)
 /* The entry is copied. */
 void ranking_offer(struct ranking *ranking, const void *entry)
 {
-	if (ranking->has_bar && hottest_first(entry, &ranking->bar) > 0)
+	if (ranking->has_bar &&
+	    (ranking->by_events ? most_events : most_cycles)(entry, &ranking->bar) > 0)
 		return;
 	ranking->entries = egrow(ranking->entries, ranking->nr, &ranking->room,
 				 ranking->entry_size);
@@ -37,22 +46,12 @@ void ranking_offer(struct ranking *ranking, const void *entry)
 		trim(ranking);
 }
 
-struct ranking *rankings_new(size_t nr, size_t entry_size, size_t wanted)
+struct ranking *rankings_new(size_t nr, size_t entry_size, size_t wanted, bool by_events)
 {
 	struct ranking *rankings = ereallocarray(NULL, nr, sizeof(*rankings));
 
 	for (size_t i = 0; i < nr; i++)
-		rankings[i] = (struct ranking){ .entry_size = entry_size, .wanted = wanted };
-	return rankings;
-}
-
-struct ranking *rankings_of(const struct hash *entries, size_t nr, size_t wanted)
-{
-	struct ranking *rankings = rankings_new(nr, entries->entry_size, wanted);
-	const struct counted *entry;
-
-	hash_for_each(entries, entry)
-		ranking_offer(&rankings[counted_event(entry)], entry);
+		rankings[i] = (struct ranking){ entry_size, wanted, by_events };
 	return rankings;
 }
 
@@ -70,6 +69,7 @@ const void *ranking_next(struct ranking *ranking, const void *previous)
 	*ranking = (struct ranking){
 		.entry_size = ranking->entry_size,
 		.wanted = ranking->wanted,
+		.by_events = ranking->by_events,
 	};
 	return NULL;
 }

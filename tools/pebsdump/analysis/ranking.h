@@ -5,9 +5,11 @@
 
 #include "analysis/counts.h"
 
+/* By total latency, and then by events; an event without latencies has 0 of the first. */
 struct ranking {
 	size_t entry_size;
 	size_t wanted;
+	bool by_events;
 	u8 *entries;
 	size_t nr, room;
 	bool has_bar;
@@ -15,14 +17,14 @@ struct ranking {
 };
 
 /* If true, there is no need to make an entry and offer it. */
-static inline bool ranking_would_drop(const struct ranking *ranking, u64 period)
+static inline bool ranking_would_drop(const struct ranking *ranking, u64 period, u64 cycles)
 {
-	return period < ranking->bar.tally.period;
+	return !ranking->by_events && cycles != ranking->bar.tally.cycles ?
+	       cycles < ranking->bar.tally.cycles : period < ranking->bar.tally.period;
 }
 
-/* One for each event, for free().  The second offers each entry to that of its event. */
-struct ranking *rankings_new(size_t nr, size_t entry_size, size_t wanted);
-struct ranking *rankings_of(const struct hash *entries, size_t nr, size_t wanted);
+/* One for each event, for free(). */
+struct ranking *rankings_new(size_t nr, size_t entry_size, size_t wanted, bool by_events);
 
 void ranking_offer(struct ranking *ranking, const void *entry);
 const void *ranking_next(struct ranking *ranking, const void *previous);

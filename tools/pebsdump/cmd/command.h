@@ -3,13 +3,16 @@
 #ifndef PEBSDUMP_COMMAND_H
 #define PEBSDUMP_COMMAND_H
 
+#include "cmd/record.h"
 #include "output/out.h"
 #include "records/source.h"
 
 enum command_id {
+	CMD_RECORD,
 	CMD_DUMP,
 	CMD_CHECK,
 	CMD_REPORT,
+	CMD_DIFF,
 	CMD_CONVERT,
 	CMD_DOCTOR,
 	CMD_NR
@@ -21,11 +24,15 @@ enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
 struct options {
 	struct source_options source;
+	struct record_options record;
 	const char *output;
 	const char *fields;
+	const char *type;
+	const char *baseline;	/* the first of diff's two inputs */
 	enum style style;
 	enum color color;
 	bool hex;
+	bool by_events;
 	size_t top;
 };
 
@@ -40,9 +47,11 @@ struct command {
 
 extern const struct command commands[CMD_NR];
 
+int cmd_record(const struct options *options, struct out *out);
 int cmd_dump(const struct options *options, struct out *out);
 int cmd_check(const struct options *options, struct out *out);
 int cmd_report(const struct options *options, struct out *out);
+int cmd_diff(const struct options *options, struct out *out);
 int cmd_convert(const struct options *options, struct out *out);
 int cmd_doctor(const struct options *options, struct out *out);
 

@@ -1,26 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What this machine can do, and what stands in the way.  It changes nothing. */
 #include <cpu.h>
-#include <fcntl.h>
-#include <linux/capability.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-#ifdef HAVE_CPUID
-#include <cpuid.h>
-#endif
 
 #include "cmd/command.h"
+#include "cmd/host.h"
 #include "output/page.h"
 #include "util/diag.h"
 #include "util/file.h"
 
-#define PMU_DIR		"/sys/bus/event_source/devices/"
 #define SECURE_BOOT	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-#define LINE_ROOM	256
 
 #define LEAF_HYPERVISOR	0x40000000
 
@@ -55,43 +48,6 @@ static void prescribe(struct doctor *doctor, const char *command)
 {
 	table_add_string(&doctor->fixes, doctor->subject);
 	table_add_string(&doctor->fixes, command);
-}
-
-/* The first line of a file, or NULL. */
-static char *read_line(const char *path, char line[LINE_ROOM])
-{
-	if (read_small_file(path, line, LINE_ROOM) < 0)
-		return NULL;
-	line[strcspn(line, "\n")] = '\0';
-	return line;
-}
-
-static long read_number(const char *path, long otherwise)
-{
-	char line[LINE_ROOM];
-
-	return read_line(path, line) ? strtol(line, NULL, 0) : otherwise;
-}
-
-static void host_cpuid(u32 leaf __maybe_unused, u32 subleaf __maybe_unused,
-		       u32 regs[4])
-{
-	memset(regs, 0, 4 * sizeof(*regs));
-#ifdef HAVE_CPUID
-	__cpuid_count(leaf, subleaf, regs[0], regs[1], regs[2], regs[3]);
-#endif
-}
-
-/* Works only for root, and with the msr module loaded. */
-static bool host_rdmsr(u32 msr, u64 *value)
-{
-	int fd = open("/dev/cpu/0/msr", O_RDONLY | O_CLOEXEC);
-	bool done = fd >= 0 &&
-		    pread(fd, value, sizeof(*value), msr) == sizeof(*value);
-
-	if (fd >= 0)
-		close(fd);
-	return done;
 }
 
 static void check_cpu(struct doctor *doctor)
@@ -214,23 +170,9 @@ static void check_watchdog(struct doctor *doctor)
 	}
 }
 
-static bool is_privileged(void)
-{
-	struct __user_cap_header_struct header = {
-		.version = _LINUX_CAPABILITY_VERSION_3,
-	};
-	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3];
-
-	return !syscall(SYS_capget, &header, data) &&
-	       (data[CAP_TO_INDEX(CAP_PERFMON)].effective &
-			CAP_TO_MASK(CAP_PERFMON) ||
-		data[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective &
-			CAP_TO_MASK(CAP_SYS_ADMIN));
-}
-
 static void check_paranoid(struct doctor *doctor)
 {
-	long level = read_number("/proc/sys/kernel/perf_event_paranoid", -2);
+	long level = read_number(PARANOID_PATH, -2);
 
 	if (level == -2) {
 		say(doctor, HEALTH_PROBLEM,
@@ -300,30 +242,17 @@ static void check_secure_boot(struct doctor *doctor)
 
 static void check_perf(struct doctor *doctor)
 {
-	char *path = estrdup(getenv("PATH") ?: "/usr/bin"), *rest = path, *dir,
-	     *program = NULL;
+	char *program = find_program("perf");
 
-	while (!program && (dir = strsep(&rest, ":"))) {
-		program = easprintf("%s/perf", *dir ? dir : ".");
-		if (access(program, X_OK)) {
-			free(program);
-			program = NULL;
-		}
-	}
 	say(doctor, program ? HEALTH_OK : HEALTH_PROBLEM, "%s",
 	    program ?: "not installed, and it is the recorder");
 	if (!program)
 		prescribe(doctor, "sudo apt-get install linux-perf");
 	free(program);
-	free(path);
 }
 
 static void examine(struct doctor *doctor)
 {
-	static const struct pebs_cpu_ops host = {
-		.cpuid = host_cpuid,
-		.rdmsr = host_rdmsr,
-	};
 	static const struct {
 		const char *subject;
 		void (*run)(struct doctor *doctor);
@@ -339,7 +268,7 @@ static void examine(struct doctor *doctor)
 		{ "perf", check_perf },
 	};
 
-	doctor->probe = pebs_probe_cpu(&host, &doctor->caps);
+	doctor->probe = host_probe(&doctor->caps);
 	doctor->is_loaded = !access(PMU_DIR "pebs/type", F_OK);
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
 		doctor->subject = checks[i].subject;

@@ -52,6 +52,7 @@ int cmd_dump(const struct options *options, struct out *out)
 
 	choose_fields(&dump.printer, options);
 	dump.consumer.fields = dump.printer.fields.mask;
+	dump.consumer.needs_heap = options->fields && strstr(options->fields, "alloc_");
 	/* Records that scroll by are progress enough. */
 	dump.consumer.quiet = isatty(out->fd);
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,17 +13,20 @@
 #include "records/fill.h"
 #include "util/diag.h"
 
+#define RECORD		BIT(CMD_RECORD)
 #define DUMP		BIT(CMD_DUMP)
 #define CHECK		BIT(CMD_CHECK)
 #define REPORT		BIT(CMD_REPORT)
+#define DIFF		BIT(CMD_DIFF)
 #define CONVERT		BIT(CMD_CONVERT)
 #define DOCTOR		BIT(CMD_DOCTOR)
 #define READERS		(DUMP | CHECK | REPORT)
-#define EVERY		(READERS | CONVERT | DOCTOR)
+#define EVERY		(READERS | DIFF | CONVERT | DOCTOR)
 
 #define DEFAULT_TOP	10
 #define HELP_COLUMN	26
 #define LONG_BASE	256	/* getopt's value for the first option */
+#define OPERAND		1	/* and for a word that is no option */
 
 struct parser {
 	struct options *options;
@@ -104,6 +108,23 @@ static void set_top(struct parser *parser, const char *text)
 {
 	parser->options->top =
 		parse_number(parser, text, 10, U32_MAX, "a number") ?: TOP_ALL;
+}
+
+static void set_sort(struct parser *parser, const char *text)
+{
+	static const char *const words[] = { "latency", "events", NULL };
+
+	parser->options->by_events = parse_choice(parser, text, words, "latency or events");
+}
+
+static void set_type(struct parser *parser, const char *text)
+{
+	bool has_keyword = starts_with(text, "struct ") || starts_with(text, "class ") ||
+			   starts_with(text, "union ");
+
+	if (!*text)
+		reject(parser, text, "the name of a type");
+	parser->options->type = has_keyword ? strchr(text, ' ') + 1 : text;
 }
 
 static void set_color(struct parser *parser, const char *text)
@@ -199,10 +220,74 @@ static void set_input(struct parser *parser, const char *text)
 	parser->buffer_option = parser->option->name;
 }
 
+static void set_capture(struct parser *parser, const char *text)
+{
+	if (!*text)
+		reject(parser, text, "a file name");
+	parser->options->record.output = text;
+}
+
+/* A comma between slashes is part of an event. */
+static void set_events(struct parser *parser, const char *text)
+{
+	const char *start = text;
+	bool in_terms = false;
+
+	for (const char *c = text; ; c++) {
+		in_terms ^= *c == '/';
+		if (*c && (*c != ',' || in_terms))
+			continue;
+		words_add(&parser->options->record.events, estrndup(start, c - start));
+		if (!*c)
+			return;
+		start = c + 1;
+	}
+}
+
+static void set_period(struct parser *parser, const char *text)
+{
+	static const char wanted[] = "a period from 100 to 2147483647";
+
+	parser->options->record.period = parse_number(parser, text, 10, INT_MAX, wanted);
+	if (parser->options->record.period < 100)
+		reject(parser, text, wanted);
+}
+
+static void set_pids(struct parser *parser, const char *text)
+{
+	if (*text < '1' || *text > '9' || text[strspn(text, "0123456789,")])
+		reject(parser, text, "a list of process IDs");
+	parser->options->record.pids = text;
+}
+
+#define RECORD_FLAG(name)	offsetof(struct record_options, name)
+
+static void set_record_flag(struct parser *parser, const char *text __maybe_unused)
+{
+	*((bool *)&parser->options->record + parser->option->which) = true;
+}
+
+/* A name or a letter may have one row for record and another for the rest. */
 static const struct option_info table[] = {
+	{ "output", 'o', "FILE", RECORD, set_capture, 0,
+	  "the capture to write (default perf.data)" },
+	{ "event", 'e', "LIST", RECORD, set_events, 0,
+	  "these events, by our names or Intel's, and not the mode's" },
+	{ "count", 'c', "N", RECORD, set_period, 0,
+	  "take a sample every N events" },
+	{ "call-graph", 'g', NULL, RECORD, set_record_flag, RECORD_FLAG(call_graph),
+	  "record call chains, by frame pointers" },
+	{ "all-cpus", 'a', NULL, RECORD, set_record_flag, RECORD_FLAG(all_cpus),
+	  "record the whole machine, kernel too" },
+	{ "pid", 'p', "LIST", RECORD, set_pids, 0,
+	  "record these running processes" },
+	{ "heap", 0, NULL, RECORD, set_record_flag, RECORD_FLAG(heap),
+	  "log the command's allocations too, in FILE.heap" },
+	{ "dry-run", 0, NULL, RECORD, set_record_flag, RECORD_FLAG(dry_run),
+	  "print the perf command, and run nothing" },
 	{ "output", 'o', "FILE", EVERY, set_output, 0,
 	  "write to FILE, which appears only when complete" },
-	{ "json", 0, NULL, READERS | DOCTOR, set_style, STYLE_JSON,
+	{ "json", 0, NULL, READERS | DIFF | DOCTOR, set_style, STYLE_JSON,
 	  "print JSON (dump: one object on each line)" },
 	{ "csv", 0, NULL, DUMP, set_style, STYLE_CSV,
 	  "print CSV, with a header" },
@@ -214,11 +299,15 @@ static const struct option_info table[] = {
 	  "print these fields; +a,-b changes the defaults" },
 	{ "hex", 'x', NULL, DUMP, set_hex, 0,
 	  "print the bytes of each record too" },
-	{ "top", 'n', "N", REPORT, set_top, 0,
+	{ "top", 'n', "N", REPORT | DIFF, set_top, 0,
 	  "rows in each table (default 10; 0 for all)" },
-	{ "color", 0, "[WHEN]", READERS | DOCTOR, set_color, 0,
+	{ "sort", 0, "KEY", REPORT | DIFF, set_sort, 0,
+	  "latency (the default, where there is any) or events" },
+	{ "type", 0, "NAME", REPORT, set_type, 0,
+	  "show this struct's layout, and each member's share" },
+	{ "color", 0, "[WHEN]", READERS | DIFF | DOCTOR, set_color, 0,
 	  "auto (the default), always or never" },
-	{ "event", 'e', "TEXT", DUMP | REPORT, set_filter, FIELD_EVENT,
+	{ "event", 'e', "TEXT", DUMP | REPORT | DIFF, set_filter, FIELD_EVENT,
 	  "only events with TEXT in their names" },
 	{ "cpu", 'C', "LIST", DUMP | REPORT, set_filter, FIELD_CPU,
 	  "only these CPUs, such as 0,4-7" },
@@ -236,7 +325,7 @@ static const struct option_info table[] = {
 	  "only instructions at these addresses" },
 	{ "verdict", 0, "LIST", DUMP | REPORT, set_filter, FIELD_VERDICT,
 	  "only records that are ok, repaired or rejected" },
-	{ "sysroot", 0, "DIR", DUMP | REPORT, set_sysroot, 0,
+	{ "sysroot", 0, "DIR", DUMP | REPORT | DIFF, set_sysroot, 0,
 	  "look for the recorded machine's files under DIR" },
 	{ "kallsyms", 0, "FILE", DUMP | REPORT, set_kallsyms, 0,
 	  "a copy of the recorded kernel's /proc/kallsyms" },
@@ -254,7 +343,7 @@ static const struct option_info table[] = {
 	  "for a bare buffer: umask and event, such as 0x82d0" },
 	{ "input", 0, "FORM", READERS, set_input, 0,
 	  "for a bare buffer: auto, binary, bytes or words" },
-	{ "help", 'h', NULL, EVERY, NULL, 0,
+	{ "help", 'h', NULL, EVERY | RECORD, NULL, 0,
 	  "print this help" },
 };
 
@@ -265,12 +354,22 @@ static int argument_kind(const struct option_info *option)
 	return *option->argument == '[' ? optional_argument : required_argument;
 }
 
-static void make_getopt_tables(struct option *longs, char *shorts)
+/* record shares no option but --help with the commands that read. */
+static bool is_known(const struct option_info *option, enum command_id command)
 {
+	return option->commands & (command == CMD_RECORD ? RECORD : ~RECORD);
+}
+
+static void make_getopt_tables(struct option *longs, char *shorts, enum command_id command)
+{
+	/* Keep the words in order, so that a mode can be told from a command. */
+	if (command == CMD_RECORD)
+		*shorts++ = '-';
 	*shorts++ = ':';
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
-		longs[i] = (struct option){ table[i].name,
-					    argument_kind(&table[i]), NULL,
+		if (!is_known(&table[i], command))
+			continue;
+		*longs++ = (struct option){ table[i].name, argument_kind(&table[i]), NULL,
 					    LONG_BASE + i };
 		if (table[i].letter)
 			*shorts++ = table[i].letter;
@@ -287,7 +386,8 @@ static const struct option_info *lookup(int value, enum command_id command,
 	if (value == ':')
 		die("%s needs a value; try \"pebsdump %s --help\"", word, name);
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
-		if (value != table[i].letter && (size_t)value != LONG_BASE + i)
+		if (!is_known(&table[i], command) ||
+		    (value != table[i].letter && (size_t)value != LONG_BASE + i))
 			continue;
 		if (!(table[i].commands & 1 << command))
 			die("%s has no option --%s; try \"pebsdump %s --help\"",
@@ -323,18 +423,30 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 		   char **argv)
 {
 	struct option longs[ARRAY_SIZE(table) + 1] = {};
-	char shorts[2 * ARRAY_SIZE(table) + 2] = "";
+	char shorts[2 * ARRAY_SIZE(table) + 3] = "";
 	struct parser parser = { .options = options };
 	int value;
 
 	*options = (struct options){ .source.path = "perf.data", .top = DEFAULT_TOP, };
-	make_getopt_tables(longs, shorts);
+	make_getopt_tables(longs, shorts, command);
 	while ((value = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
+		if (value == OPERAND) {
+			record_set_mode(&options->record, optarg);
+			continue;
+		}
 		parser.option = lookup(value, command, argv[optind - 1]);
 		if (!parser.option->set)
 			return false;
 		parser.option->set(&parser, optarg);
 	}
+	if (command == CMD_RECORD) {
+		options->record.command = optind < argc ? argv + optind : NULL;
+		return true;
+	}
+	if (command == CMD_DIFF && argc - optind != 2)
+		die("diff needs two captures, the old and then the new");
+	if (command == CMD_DIFF)
+		options->baseline = argv[optind++];
 	if (optind < argc && commands[command].reads_input)
 		options->source.path = argv[optind++];
 	if (optind < argc)
@@ -384,7 +496,7 @@ void options_help(enum command_id command, struct out *out)
 {
 	out_printf(out, "Usage: pebsdump %s %s\n%s.\n", commands[command].name,
 		   commands[command].synopsis, commands[command].summary);
-	if (commands[command].reads_input)
+	if (commands[command].reads_input && command != CMD_DIFF)
 		out_puts(out,
 			 "FILE defaults to perf.data; - is standard input.\n");
 	out_puts(out, "\nOptions:\n");

@@ -2,6 +2,7 @@
 #include "analysis/collector.h"
 #include "cmd/command.h"
 #include "output/page.h"
+#include "util/diag.h"
 
 struct report {
 	struct consumer consumer;
@@ -24,8 +25,12 @@ static void print_page(const struct options *options, struct out *out,
 	struct page page = { .ops = pages[options->style], .out = out };
 
 	page.ops->begin(&page, options->source.path);
-	page_profile(&page, profile);
-	page_books(&page, books);
+	if (options->type) {
+		page_layout(&page, profile);
+	} else {
+		page_profile(&page, profile);
+		page_books(&page, books);
+	}
 	page.ops->end(&page);
 }
 
@@ -33,8 +38,11 @@ int cmd_report(const struct options *options, struct out *out)
 {
 	struct collector_options wanted = {
 		.top = options->top,
-		.tables = options->style != STYLE_FOLDED,
-		.pictures = options->style == STYLE_HTML,
+		.by_events = options->by_events,
+		.type = options->type,
+		.names = options->style != STYLE_FOLDED,
+		.tables = options->style != STYLE_FOLDED && !options->type,
+		.pictures = options->style == STYLE_HTML && !options->type,
 		.stacks = options->style == STYLE_FOLDED,
 	};
 	struct report report = {
@@ -43,6 +51,8 @@ int cmd_report(const struct options *options, struct out *out)
 	struct profile profile;
 	struct source source;
 
+	if (options->type && wanted.stacks)
+		die("--type and --folded cannot be used together");
 	profile_init(&profile);
 	collector_init(&report.collector, &profile, &wanted);
 	report.consumer.fields = collector_fields(&report.collector);
@@ -50,6 +60,13 @@ int cmd_report(const struct options *options, struct out *out)
 		collector_finish(&report.collector);
 	collector_free(&report.collector);
 
+	if (!source.failed && options->type && !profile.layout.nr) {
+		pr_err("--type: no sample is known to touch a struct called \"%s\"; %s",
+		       options->type, profile.members.nr ?
+		       "the table of members has the names" :
+		       "types need data addresses, and programs with debug information");
+		source.failed = true;
+	}
 	if (!source.failed && wanted.stacks)
 		folded_print(out, &profile);
 	else if (!source.failed)

@@ -45,7 +45,16 @@ extern const struct page_ops text_page, json_page, html_page;
 void page_books(struct page *page, const struct books *books);
 
 /* profile.c */
+void table_add_block(struct table *table, const struct row *row);
 void page_profile(struct page *page, const struct profile *profile);
+void page_layout(struct page *page, const struct profile *profile);
+
+/* sharing.c */
+void page_shared_lines(struct page *page, const struct profile *profile);
+
+/* diff.c */
+struct diff;
+void page_diff(struct page *page, const struct diff *diff);
 
 /* folded.c */
 void folded_print(struct out *out, const struct profile *profile);

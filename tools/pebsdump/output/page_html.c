@@ -108,11 +108,19 @@ static void put_rows(struct out *out, const struct table *table, size_t first,
 			   table->columns[i].heading);
 	}
 	for (size_t row = first; row < end; row++) {
+		const struct table *below = table_below(table, row);
+
 		out_puts(out, "</tr>\n<tr>");
 		for (size_t i = 0; table->columns[i].key; i++)
 			if (used & BIT_ULL(i))
 				put_cell(out, table_cell(table, row, i),
 					 table->columns[i].kind);
+		if (!below)
+			continue;
+		out_printf(out, "</tr>\n<tr><td></td><td colspan=\"%d\"><table>\n",
+			   __builtin_popcountll(used) - 1);
+		put_rows(out, below, 0, table_height(below));
+		out_puts(out, "</table></td>");
 	}
 	out_puts(out, "</tr>\n");
 }

@@ -42,22 +42,28 @@ static void json_end_findings(struct page *page)
 	tree_close(&page->tree);
 }
 
-static void json_table(struct page *page, const struct table *table)
+static void put_table(struct tree *tree, const char *key, const struct table *table)
 {
 	const struct cell *cell = table->cells;
-	struct tree *tree = &page->tree;
 
-	tree_open_list(tree, table->key);
+	tree_open_list(tree, key);
 	for (size_t row = 0; row < table_height(table); row++) {
 		tree_open_object(tree, NULL);
 		for (const struct column *column = table->columns; column->key;
 		     column++, cell++)
-			if (cell->present)
+			if (cell->parts)
+				put_table(tree, column->key, cell->parts);
+			else if (cell->present)
 				tree_value(tree, column->key, column->kind,
 					   cell->value);
 		tree_close(tree);
 	}
 	tree_close(tree);
+}
+
+static void json_table(struct page *page, const struct table *table)
+{
+	put_table(&page->tree, table->key, table);
 }
 
 static void json_conclude(struct page *page, const char *key, const char *text)

@@ -79,9 +79,9 @@ static char *put_aligned(char *start, char *end, int width, bool left)
 
 /* @cells is NULL for the headings.  A width of 0 hides a column. */
 static void print_row(struct out *out, const struct table *table,
-		      const struct cell *cells, const int *widths)
+		      const struct cell *cells, const int *widths, const char *indent)
 {
-	char *start = out_begin(out), *p = start;
+	char *start = out_begin(out), *p = stpcpy(start, indent);
 
 	for (size_t i = 0; table->columns[i].key; i++) {
 		const struct column *column = &table->columns[i];
@@ -100,16 +100,23 @@ static void print_row(struct out *out, const struct table *table,
 }
 
 static void print_rows(struct out *out, const struct table *table, size_t row,
-		       size_t end)
+		       size_t end, const char *indent)
 {
 	int widths[COLUMN_LIMIT] = {};
 
 	for (size_t i = 0; table->columns[i].key; i++)
 		if (table_column_used(table, i, row, end))
 			widths[i] = measure(out, table, i, row, end);
-	print_row(out, table, NULL, widths);
-	for (; row < end; row++)
-		print_row(out, table, table_cell(table, row, 0), widths);
+	print_row(out, table, NULL, widths, indent);
+	for (; row < end; row++) {
+		const struct table *below = table_below(table, row);
+
+		print_row(out, table, table_cell(table, row, 0), widths, indent);
+		if (below)
+			print_rows(out, below, 0, table_height(below), "      ");
+		if (below && row + 1 < end)
+			print_row(out, table, NULL, widths, indent);
+	}
 }
 
 static void print_upright(struct out *out, const struct table *table,
@@ -150,7 +157,7 @@ static void text_table(struct page *page, const struct table *table)
 		if (table->upright)
 			print_upright(out, table, row);
 		else
-			print_rows(out, table, row, end);
+			print_rows(out, table, row, end, "");
 	}
 }
 

@@ -52,7 +52,7 @@ const struct printer_column *const *printer_present(struct printer *printer, fie
 
 extern const struct printer_ops text_printer, json_printer, csv_printer;
 
-#define FIELDS_FOR_PROGRAMS	(FIELDS_ALL & ~FIELDS_LARGE & ~FIELDS_SOURCE_LINE)
+#define FIELDS_FOR_PROGRAMS	(FIELDS_ALL & ~FIELDS_LARGE & ~FIELDS_SOURCE_LINE & ~FIELDS_OBJECT)
 
 /* A bare buffer says nothing of tasks, events or mappings. */
 #define FIELDS_IN_BUFFER \

@@ -35,11 +35,27 @@ void table_add_string(struct table *table, const char *s)
 	});
 }
 
+/*
+ * A cell that is a table itself, and takes that over.  JSON has it as a list.
+ * People see @summary in the cell or, if it is the last of its row and @parts
+ * has a title, @parts below the row.
+ */
+void table_add_parts(struct table *table, const struct table *parts, const char *summary)
+{
+	table_add_string(table, summary);
+	if (parts->nr_cells)
+		table->cells[table->nr_cells - 1].parts = ememdup(parts, sizeof(*parts));
+}
+
 void table_free(struct table *table)
 {
-	for (size_t i = 0; i < table->nr_cells; i++)
+	for (size_t i = 0; i < table->nr_cells; i++) {
 		if (table->cells[i].is_copy)
 			free((void *)table->cells[i].value.name);
+		if (table->cells[i].parts)
+			table_free(table->cells[i].parts);
+		free(table->cells[i].parts);
+	}
 	free(table->cells);
 }
 
@@ -76,10 +92,18 @@ size_t table_group_end(const struct table *table, size_t row)
 bool table_column_used(const struct table *table, size_t column, size_t row,
 		       size_t end)
 {
-	if (table->grouped && !column)
+	if ((table->grouped && !column) || !table->columns[column].heading)
 		return false;
 	for (; row < end; row++)
 		if (table_cell(table, row, column)->present)
 			return true;
 	return false;
+}
+
+/* The table that people are shown below a row, or NULL. */
+const struct table *table_below(const struct table *table, size_t row)
+{
+	const struct table *parts = table_cell(table, row, table_width(table) - 1)->parts;
+
+	return parts && parts->title ? parts : NULL;
 }

@@ -7,7 +7,7 @@
 
 struct column {
 	const char *key;	/* in JSON; promised for ever */
-	const char *heading;
+	const char *heading;	/* NULL if only programs are shown the column */
 	enum kind kind;
 };
 
@@ -15,6 +15,7 @@ struct cell {
 	bool present;
 	bool is_copy;		/* the table owns the name */
 	union value value;
+	struct table *parts;	/* see table_add_parts() */
 };
 
 struct table {
@@ -32,12 +33,14 @@ void table_add(struct table *table, u64 n);
 void table_add_if(struct table *table, bool present, u64 n);
 void table_add_name(struct table *table, const struct name *name);
 void table_add_string(struct table *table, const char *s);
+void table_add_parts(struct table *table, const struct table *parts, const char *summary);
 void table_free(struct table *table);
 
 size_t table_width(const struct table *table);
 size_t table_group_end(const struct table *table, size_t row);
 bool table_column_used(const struct table *table, size_t column, size_t row,
 		       size_t end);
+const struct table *table_below(const struct table *table, size_t row);
 
 static inline size_t table_height(const struct table *table)
 {

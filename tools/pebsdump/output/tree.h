@@ -6,7 +6,7 @@
 #include "output/out.h"
 #include "output/value.h"
 
-#define TREE_DEPTH	6
+#define TREE_DEPTH	8
 
 enum tree_style {
 	TREE_JSON,

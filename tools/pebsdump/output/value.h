@@ -49,6 +49,8 @@ static __always_inline char *put_text_value(char *p, enum kind kind,
 		return stpcpy(p, v.n ? "true" : "false");
 	case KIND_PERCENT:
 		return put_percent(p, v.n);
+	case KIND_CHANGE:
+		return (s64)v.n < 0 ? put_dec(stpcpy(p, "-"), -v.n) : put_dec(p, v.n);
 	case KIND_SIGNED:
 		return put_signed(p, v.n);
 	default:

@@ -62,8 +62,12 @@ void record_fill_names(struct record *record, fields_t wanted)
 		record_set_name(record, FIELD_COMM, comm);
 	if (record->is_guest)
 		return;
-	if (wanted & FIELDS_CODE && record_has(record, FIELD_IP))
+	if (wanted & FIELDS_ALLOC && record->machine->heap && record_has(record, FIELD_ADDR))
+		record_fill_allocation(record);
+	if (wanted & (FIELDS_CODE | FIELDS_TYPE) && record_has(record, FIELD_IP))
 		name_code(record, wanted);
-	if (wanted & FIELDS_DATA && record_has(record, FIELD_ADDR))
+	if (wanted & (FIELDS_DATA | FIELDS_TYPE) && record_has(record, FIELD_ADDR))
 		name_data(record);
+	if (wanted & FIELDS_TYPE && record_has(record, FIELD_ADDR))
+		record_fill_member(record);
 }

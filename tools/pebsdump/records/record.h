@@ -22,6 +22,8 @@ struct record {
 	const struct place *code;	/* if FIELD_DSO */
 	struct place own_code;		/* what that points to: lookups reuse their results */
 	struct place data;		/* if FIELD_MAPPING */
+	const struct member *member;	/* if FIELD_TYPE */
+	const struct alloc_site *site;	/* if FIELD_ALLOC_SIZE; may be NULL */
 
 	/* The last LIBPEBS_HAS_* seen, and as fields.  They seldom change. */
 	u32 members;
@@ -43,6 +45,11 @@ static inline const struct name *record_name(const struct record *record,
 					     enum field field)
 {
 	return record_has(record, field) ? record->value[field].name : NULL;
+}
+
+static inline const struct alloc_site *record_site(const struct record *record)
+{
+	return record_has(record, FIELD_ALLOC_SIZE) ? record->site : NULL;
 }
 
 static inline void record_set(struct record *record, enum field field, u64 n)

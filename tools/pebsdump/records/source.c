@@ -5,6 +5,7 @@
 #include "records/access.h"
 #include "records/fill.h"
 #include "records/source.h"
+#include "symbols/heap/heap.h"
 #include "symbols/sideband.h"
 #include "util/diag.h"
 
@@ -64,6 +65,18 @@ static void note_age(struct source *source)
 		source->machine->dsos.written = st.st_mtim;
 }
 
+/* Blocks come and go between samples, so with a log those must be in order. */
+static void find_heap_log(struct source *source)
+{
+	const struct consumer *consumer = source->consumer;
+
+	if (!(consumer->fields & FIELDS_ALLOC) || !strcmp(source->options->path, "-"))
+		return;
+	source->machine->heap = heap_open(source->options->path, consumer->needs_heap);
+	if (source->machine->heap)
+		source->reader.order.samples_commute = false;
+}
+
 static int open_capture(struct source *source)
 {
 	const struct perf_file *file = &source->reader.file;
@@ -84,6 +97,7 @@ static int open_capture(struct source *source)
 		watch_interrupt();
 	note_age(source);
 	find_saved_kallsyms(source);
+	find_heap_log(source);
 	source->record.file = file;
 	source->record.machine = source->machine;
 	return 0;
@@ -228,6 +242,8 @@ int source_read(struct source *source)
 			take_other(source, item);
 	}
 	progress_clear();
+	if (source->machine && source->machine->heap)
+		heap_warn(source->machine->heap);
 	return conclude(source, step == STEP_FAILED);
 }
 

@@ -20,6 +20,7 @@ struct source_options {
  * @problems_only: it wants only records that are rejected or have warnings
  * @any_order:	records need be in order only with the forks and mappings
  * @members:	it wants a record for each member of a sampled group too
+ * @needs_heap:	say so if there is no heap log
  * @quiet:	show no progress
  * @record:	gets each record, in time order unless @problems_only or @other
  * @other:	if not NULL, gets every perf record that is not a sample, and the
@@ -32,6 +33,7 @@ struct consumer {
 	bool problems_only;
 	bool any_order;
 	bool members;
+	bool needs_heap;
 	bool quiet;
 	void (*record)(struct consumer *consumer, const struct record *record);
 	void (*other)(struct consumer *consumer, const struct perf_record *rec);

@@ -3,7 +3,9 @@
 #include <elfutils/libdwelf.h>
 #include <stdarg.h>
 
+#include "heap/format.h"
 #include "symbols/locate.h"
+#include "symbols/types/types.h"
 
 #define PAGE		4096ULL
 #define COMPRESS_ZSTD	2	/* ELFCOMPRESS_ZSTD, which older headers lack */
@@ -239,6 +241,22 @@ const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line)
 	return lines ? srclines_find(lines, vaddr, line) : NULL;
 }
 
+/* NULL without DWARF.  The kernel's is too large to index, and our logger's of no interest. */
+struct types *dso_types(struct dso *dso)
+{
+	struct srclines *lines;
+
+	if (likely(dso->has_types))
+		return dso->types && dso_lines(dso) ? dso->types : NULL;
+	dso->has_types = dso->image;
+	lines = dso->kind == DSO_FILE && strcmp(dso->basename.str, HEAP_LOGGER) ? dso_lines(dso) :
+										  NULL;
+	if (lines && srclines_dwarf(lines))
+		dso->types = types_open(srclines_dwarf(lines),
+					dso->image->lacks_offsets ? NULL : &dso->image->file);
+	return dso->types;
+}
+
 /* How to find the caller of the code at @vaddr: a Dwarf_Frame to free, or NULL. */
 Dwarf_Frame *dso_frame(struct dso *dso, u64 vaddr)
 {
@@ -279,6 +297,7 @@ static void free_image(struct dso_image *image)
 
 void dso_free(struct dso *dso)
 {
+	types_close(dso->types);
 	srclines_close(dso->lines);
 	if (dso->image)
 		free_image(dso->image);

@@ -55,6 +55,8 @@ struct dso {
 	struct dsos *dsos;
 	struct dso_image *image;
 	struct srclines *lines;
+	struct types *types;
+	bool has_types;		/* @types has been looked for */
 	char *complaint;	/* why it lacks names, until the user has been told */
 	struct dso *next;
 };
@@ -107,6 +109,7 @@ struct Dwarf_Frame_s *dso_frame(struct dso *dso, u64 vaddr);
 /* These take any. */
 struct srclines *dso_lines(struct dso *dso);
 const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line);
+struct types *dso_types(struct dso *dso);
 bool dso_is_intact(struct dso *dso);
 void dso_note_fault(struct dso *dso, const char *fmt, ...) __printf(2, 3);
 void dso_complain(struct dso *dso);

@@ -46,6 +46,8 @@ struct machine {
 	struct kernel kernel;
 	struct dsos dsos;
 	struct resolver *resolver;
+	struct heap *heap;	/* NULL if there is no heap log */
+	struct hash sites;
 };
 
 struct mapping {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/sysmacros.h>
 
+#include "symbols/heap/heap.h"
 #include "symbols/sideband.h"
 
 #define MMAP2_IDENTITY_SIZE	24
@@ -56,13 +57,22 @@ static void apply_comm(struct machine *machine, const struct perf_record *rec,
 
 	if (!machine || c->overrun)
 		return;
-	if (rec->misc & PERF_RECORD_MISC_COMM_EXEC)
+	if (rec->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		machine_exec(machine, pid, tid, time);
+		heap_forget(machine->heap, pid, time);
+	}
 	machine_rename(machine, pid, tid, comm, time);
 }
 
+static bool has_ended(struct machine *machine, u32 pid, u32 tid)
+{
+	const struct thread *thread = machine_find_thread(machine, pid, tid);
+
+	return thread && !thread->process->nr_living;
+}
+
 static void apply_task(struct machine *machine, const struct perf_record *rec,
-		       struct cursor *c)
+		       struct cursor *c, u64 time)
 {
 	u32 pid = take32(c), ppid = take32(c), tid = take32(c),
 	    ptid = take32(c);
@@ -74,6 +84,9 @@ static void apply_task(struct machine *machine, const struct perf_record *rec,
 	else
 		machine_fork(machine, pid, tid, ppid, ptid,
 			     !(rec->misc & PERF_RECORD_MISC_FORK_EXEC));
+	if (machine->heap &&
+	    (rec->type == PERF_RECORD_EXIT ? has_ended(machine, pid, tid) : pid == tid))
+		heap_forget(machine->heap, pid, time);
 }
 
 static void apply_ksymbol(struct machine *machine, struct cursor *c, u64 time)
@@ -121,7 +134,7 @@ bool sideband_apply(struct machine *machine, const struct perf_record *rec,
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		apply_task(machine, rec, &c);
+		apply_task(machine, rec, &c, time);
 		break;
 	}
 	return !c.overrun;

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Types and members, against what the programs themselves say is at each address."""
+
+import collections
+import json
+
+from harness import Case, column
+from perfdata import USER
+from stepping import Trace
+
+C_MEMBERS = {
+    "conn id", "conn stats.rx", "conn stats.tx", "conn table", "conn *", "point *", "table size",
+    "table slots[].key", "table slots[].hits", "table slots[].value", "point x", "point y",
+    "point z", "text bytes", "text length", "base kind", "stats rx", "stats tx", "flags low|high",
+    "flags word", "flags small",
+}
+# Unoptimised code has no call sites in DWARF, and multiplies by adding.
+NEED_OPTIMISING = {"table slots[].hits", "point x", "point y"}
+CXX_MEMBERS = {"shop::Item id", "shop::Item price", "shop::Item stock", "shop::Item sold",
+               "Cart favourite", "Cart items"}
+
+
+class Types(Case):
+    def names(self, capture):
+        rows = self.dump("-F", "addr,type,member", self.write(capture))
+        return [(int(row["addr"], 16), f"{row.get('type', '')} {row.get('member', '')}".strip())
+                for row in rows]
+
+    def judge(self, trace, expected, **more):
+        """No name may be wrong, and each expected one must be found."""
+        found, wrong = set(), collections.Counter()
+        for addr, name in self.names(trace.capture(**more)):
+            truth = trace.truth.get(addr)
+            if not truth or not name:
+                continue
+            if name in truth or name.startswith("std::") and truth & {"std::", "Cart items"}:
+                found.add(name)
+            elif addr >> 40 != 0x7f:  # The stack is used again, for other things.
+                wrong[name, *truth] += 1
+        self.assertEqual(wrong, {})
+        self.assertEqual(expected - found, set())
+
+    def test_c(self):
+        for build in ["gcc -O0", "gcc -O2", "gcc -O3 -no-pie -fno-pie -gdwarf-4",
+                      "gcc -Os -fno-omit-frame-pointer -gsplit-dwarf", "clang -O2"]:
+            trace = Trace(self, "shapes.c", *build.split())
+            for regs in True, False:
+                with self.subTest(build, regs=regs):
+                    self.judge(trace, C_MEMBERS - (NEED_OPTIMISING if "O0" in build else set()),
+                               regs=regs)
+
+    def test_cxx(self):
+        for build in "g++ -O2", "g++ -O2 -flto", "clang++ -O2":
+            with self.subTest(build):
+                self.judge(Trace(self, "classes.cc", *build.split()), CXX_MEMBERS)
+
+    def test_a_sample_that_contradicts_its_instruction_gets_no_type(self):
+        trace = Trace(self, "shapes.c", "gcc", "-O2")
+
+        def count(name, **more):
+            return sum(found == name for _, found in self.names(trace.capture(**more)))
+
+        self.assertGreater(count("conn id"), 0)
+        self.assertEqual(count("conn id", shift=64), 0)
+        self.assertEqual(count("conn id", shift=4, regs=False), 0)
+        self.assertEqual(count("conn id", misc=USER), 0)
+        self.assertGreater(count("conn *", misc=USER), 0)
+
+    def test_members_and_layout(self):
+        path = self.write(Trace(self, "shapes.c", "gcc", "-O2").capture())
+        members = {(row["type"], row.get("member")): row
+                   for row in self.report("-n", 0, path)["members"]}
+        self.assertHas(members["conn", "stats.tx"], member_offset=16, samples=11,
+                       total_latency=110000)
+        self.assertHas(members["table", "slots[].value"], member_offset=16, samples=22)
+
+        self.assertEqual(
+            column(self.report("--type=struct conn", path)["layout"],
+                   "member", "hole", "member_offset", "size"),
+            [("id", None, 0, 4), (None, True, 4, 4), ("stats.rx", None, 8, 8),
+             ("stats.tx", None, 16, 8), ("link.next", None, 24, 8), ("table", None, 32, 8)])
+        self.assertEqual(column(self.report("--type=table", path)["layout"],
+                                "member", "cache_line", "last_cache_line", "samples"),
+                         [("size", 0, None, 12), ("slots", 0, 3, 44)])
+        # It is never reached but as part of a table.
+        self.assertEqual(column(self.report("--type=slot", path)["layout"], "member", "samples"),
+                         [("key", 11), ("hits", 11), (None, 0), ("value", 22)])
+        self.assertIn("low|high", self.pebsdump("report", "--type=flags"))
+        self.refused('no sample .* "onn"', "report", "--type=onn")
+
+    def test_diff_follows_members_across_a_rebuild(self):
+        old = Trace(self, "shapes.c", "gcc", "-O0")
+        (self.dir / "program").rename(self.dir / "before")
+        old.maps = [[word.replace("/program", "/before") for word in words] for words in old.maps]
+        new = Trace(self, "shapes.c", "gcc", "-O2")
+        new.accesses *= 4
+        diff = json.loads(self.pebsdump("diff", "--json", "-n", 0, self.write(old.capture(), "old"),
+                                        self.write(new.capture(), "new")))
+        row, = [row for row in diff["members"] if row.get("member") == "slots[].key"]
+        self.assertHas(row, type="table", old_samples=11, new_samples=44, within_noise=False)
