@@ -5,10 +5,13 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MAKEFLAGS += --no-print-directory
 
-all: pebsdump module
+all: pebsdump libpebs module
 
 pebsdump:
 	$(MAKE) -C tools/pebsdump
+
+libpebs:
+	$(MAKE) -C tools/libpebs
 
 module:
 	@test -f '$(KDIR)/Makefile' || { \
@@ -44,6 +47,7 @@ bench:
 
 clean:
 	$(MAKE) -C tools/pebsdump clean
+	$(MAKE) -C tools/libpebs clean
 	$(MAKE) -C tests/selftests clean
 	$(MAKE) -C tests/measure clean
 	$(MAKE) -C examples clean
@@ -51,10 +55,11 @@ clean:
 	$(RM) $(foreach dir,. kmod lib,$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd)
 
 help:
-	@echo 'make             build pebsdump, and pebs.ko for KDIR ($(KDIR))'
+	@echo 'make             build pebsdump, libpebs, and pebs.ko for KDIR ($(KDIR))'
 	@echo 'make pebsdump    build tools/pebsdump/pebsdump only'
+	@echo 'make libpebs     build the library only'
 	@echo 'make deps        install the Debian packages that those need'
-	@echo 'make install     install both; also uninstall. See DESTDIR and PREFIX'
+	@echo 'make install     install all three; also uninstall. See DESTDIR and PREFIX'
 	@echo "make demo        profile a program on an emulated Haswell; CMD='...' for your own"
 	@echo 'make check       run the linters and tests; check-all adds the slow ones'
 	@echo 'make bench       measure the driver and pebsdump against perf'
@@ -62,4 +67,4 @@ help:
 
 -include scripts/install.mk
 
-.PHONY: all pebsdump module examples deps demo check check-all lint bench clean help
+.PHONY: all pebsdump libpebs module examples deps demo check check-all lint bench clean help

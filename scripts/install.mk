@@ -9,9 +9,13 @@ includedir	?= $(prefix)/include
 INSTALL		?= install
 DEPMOD		?= depmod
 DKMS		?= dkms
+LDCONFIG	?= ldconfig
 
 version		:= $(shell cat VERSION)
 header		= $(DESTDIR)$(includedir)/linux/pebs.h
+
+# Only root can update the loader's cache, and nobody else's prefix is in it.
+ldconfig	= $(if $(DESTDIR),:,[ $$(id -u) != 0 ] || PATH=$$PATH:/sbin $(LDCONFIG))
 
 # The headers may be gone by the time of uninstalling.
 release		= $(or $(shell sed -n 's/.* UTS_RELEASE "\(.*\)"/\1/p' \
@@ -25,9 +29,9 @@ dkms_dir	= $(DESTDIR)/usr/src/pebs-$(version)
 dkms_files	= Kbuild VERSION dkms.conf include/uapi/linux/pebs.h kmod/features.sh \
 		  $(filter-out kmod/features.h,$(wildcard kmod/*.[ch] lib/*.[ch]))
 
-install: install-module install-pebsdump
+install: install-module install-pebsdump install-libpebs
 
-uninstall: uninstall-module uninstall-pebsdump
+uninstall: uninstall-module uninstall-pebsdump uninstall-libpebs
 
 install-pebsdump: pebsdump
 	$(MAKE) -C tools/pebsdump install
@@ -36,6 +40,14 @@ install-pebsdump: pebsdump
 uninstall-pebsdump:
 	$(MAKE) -C tools/pebsdump uninstall
 	$(RM) '$(header)'
+
+install-libpebs: libpebs
+	$(MAKE) -C tools/libpebs install
+	$(ldconfig)
+
+uninstall-libpebs:
+	$(MAKE) -C tools/libpebs uninstall
+	$(ldconfig)
 
 # Not modules_install: with a distribution's headers it tries to sign with a key
 # that only the distribution has. This copies the file, with any signature.
@@ -72,5 +84,5 @@ endif
 qualify:
 	@KDIR='$(KDIR)' scripts/qualify
 
-.PHONY: install install-pebsdump install-module install-dkms qualify
-.PHONY: uninstall uninstall-pebsdump uninstall-module uninstall-dkms
+.PHONY: install install-pebsdump install-libpebs install-module install-dkms qualify
+.PHONY: uninstall uninstall-pebsdump uninstall-libpebs uninstall-module uninstall-dkms

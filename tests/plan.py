@@ -40,6 +40,7 @@ REFUSALS = {
     "format-1": "older than Haswell",
     **{f"format-{number}": "format is unknown" for number in range(8, 15)},
 }
+LIBRARY = "tests/pebsdump/library/guest"
 
 
 def host(name: str, *command: str) -> Suite:
@@ -94,7 +95,7 @@ def quick() -> list[Suite]:
     return [
         boot("6.12", "haswell", "selftests",
              [*FUNCTION, *SURVIVAL, "stress", "example", "kvm", "parity.sh", *LOCKDOWN]),
-        boot("6.12", "skylake", "tools", ["tools.sh"]),
+        boot("6.12", "skylake", "tools", ["tools.sh", LIBRARY]),
         boot("6.1", "skylake", "selftests",
              [*FUNCTION, *SURVIVAL, BASIC_PARITY, NAMES]),
         boot("7.3", "icelake", "selftests",
@@ -131,6 +132,10 @@ def everything() -> list[Suite]:
         boot("6.12", "skylake", "tools", ["tools.sh", "example", "kvm"]),
         boot("7.3", "sapphirerapids", "tools", ["tools.sh", "example", "kvm"]),
         boot("6.1", "haswell", "tools", [NAMES, "kvm"]),
+        *[boot("6.12", cpu, "libpebs", [LIBRARY])
+          for cpu in ("haswell", "icelake", "graniterapids", "alderlake")],
+        *[boot("7.3", cpu, "libpebs on the kernel's PMU", [LIBRARY], load=False)
+          for cpu in ("sapphirerapids", "lunarlake", "pantherlake")],
         *whole_matrix(),
         boot("6.12", "skylake", "run_kselftest.sh", ["kselftest"]),
         boot("6.12", "skylake", "kexec", ["kexec"]),
@@ -162,6 +167,7 @@ def builds(suites: list[Suite]) -> list[Suite]:
         host("selftests", *make, "tests/selftests", f"OUTPUT={top}/build/selftests"),
         host("benchmark", *make, "tests/bench", f"OUTPUT={top}/build/bench"),
         host("example", *make, "examples", f"OUTPUT={top}/build"),
+        host("libpebs", *make, "tests/pebsdump/library", f"OUTPUT={top}/build"),
     ]
     if any("kselftest" in suite.command for suite in suites):
         steps += [

@@ -5,7 +5,7 @@ import struct
 
 from perfdata import BASIC, S, Event
 
-BULK, COMPACT, REPAIRED, TIME_APPROX = 1, 2, 4, 8
+BULK, COMPACT, REPAIRED, TIME_APPROX, PHYS_ADDR = 1, 2, 4, 8, 0x40
 HASWELL, SKYLAKE, SAPPHIRE_RAPIDS = 0x3c, 0x5e, 0x8f
 LOADS, STORES, LOAD_LATENCY = 0x81d0, 0x82d0, 0x01cd
 
@@ -98,9 +98,10 @@ class Driver:
         for account in ("found",) + accounts:
             self.totals[account] += number
 
-    def payload(self, records, time, flags=0, repaired=(), grown=b""):
+    def payload(self, records, time, flags=0, repaired=(), grown=b"", phys=()):
         self.count(len(records), "delivered")
         self.totals["repaired"] += len(repaired)
+        flags |= PHYS_ADDR * bool(phys)
         body = b"".join(records)
         bitmap = sum(1 << i for i in repaired).to_bytes((len(records) + 63) // 64 * 8, "little")
         rest = struct.pack(
@@ -109,9 +110,9 @@ class Driver:
         rest += words(self.enabled, self.event.period, time, time, self.root)
         rest += words(*self.totals.values()) + grown
         header = struct.pack("<4sHH", b"PEBS", 1, 12 + len(rest)) + rest
-        return header + body + (bitmap if repaired else b"")
+        return header + body + (bitmap if repaired else b"") + words(*phys)
 
-    def sample(self, records, time, flags=0, repaired=(), grown=b"", **values):
+    def sample(self, records, time, flags=0, repaired=(), grown=b"", phys=(), **values):
         values.setdefault("period", self.event.period * len(records))
         return self.capture.sample(self.event, time=time, cpu=self.cpu, **values,
-                                   raw=self.payload(records, time, flags, repaired, grown))
+                                   raw=self.payload(records, time, flags, repaired, grown, phys))

@@ -169,6 +169,7 @@ struct summary books_summary(const struct books *books)
 		summary.records += account_records(account);
 		summary.repaired += account->verdicts[PEBS_REPAIRED];
 		summary.rejected += account->verdicts[PEBS_REJECTED];
+		summary.throttled += account->throttled;
 		ring_lost += account->ring_lost;
 		samples_lost += account->samples_lost;
 	}

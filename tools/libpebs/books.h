@@ -59,7 +59,7 @@ void ledger_sum_add(struct ledger_sum *sum, const struct ledger *ledger);
 
 struct summary {
 	u64 samples, records, repaired, rejected;
-	u64 lost, gaps;
+	u64 lost, throttled, gaps;
 };
 
 struct summary books_summary(const struct books *books);

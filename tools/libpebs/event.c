@@ -130,6 +130,7 @@ void events_rename(struct events *events, struct event *event, const char *name,
 	}
 	free(event->name);
 	event->name = copy;
+	event->blank.event = copy;
 	event->nr_names++;
 	event->name_source = source;
 }
@@ -174,7 +175,8 @@ static void parse_attr(struct event *event, const void *attr, u32 size, bool swa
 	if (swap)
 		swap_attr(&event->attr);
 	lay_out_sample(&event->sample, event->attr.sample_type);
-	event->sample.has = certain_members(event);
+	event->blank.has = certain_members(event);
+	event->blank.period = event->attr.freq ? 0 : event->attr.sample_period;
 	if (event->attr.sample_id_all)
 		lay_out_trailer(&event->trailer, event->attr.sample_type);
 	event->has_branch_counters = event->attr.branch_sample_type & BRANCH_SAMPLE_COUNTERS;
@@ -197,6 +199,7 @@ struct event *events_add(struct events *events, const void *attr, u32 size)
 	memcpy(event->stored_attr, attr, size);
 	event->stored_attr_size = size;
 	event->index = events->nr;
+	event->blank.event_index = events->nr;
 	events->list[events->nr++] = event;
 	return event;
 

@@ -4,6 +4,7 @@
 #define LIBPEBS_EVENT_H
 
 #include "hash.h"
+#include "libpebs.h"
 #include "perf_format.h"
 #include "problem.h"
 
@@ -19,7 +20,6 @@ struct sample_layout {
 	u16 min_size;
 	bool simple;	/* it has nothing after the head but these two */
 	u16 weight, data_src;
-	u32 has;	/* the LIBPEBS_HAS_* that every sample has */
 };
 
 /* The IDs that follow other records.  Offsets count back from the end. */
@@ -40,9 +40,11 @@ struct event {
 	char *name;
 	u32 nr_names;			/* that it has had, to tell when it changes */
 	enum name_source name_source;
+	char pmu[64];			/* of a live event */
 	struct perf_event_attr attr;	/* in this machine's byte order */
 	struct sample_layout sample;
 	struct trailer_layout trailer;
+	struct libpebs_record blank;	/* what all its samples have in common */
 	bool has_branch_counters;	/* some event of its group asked for them */
 	void *stored_attr;		/* as it is in the file */
 	u32 stored_attr_size;

@@ -126,6 +126,7 @@ struct libpebs_record {
  * @rejected: records that failed the module's validation
  * @lost: as perf counts: records that met a full ring and, with the module,
  *	rejected ones and periods that passed while the CPU was throttled
+ * @throttled: times that the kernel stopped an event for sampling too often
  * @gaps: losses of unknown size, such as a full hardware buffer
  * @damaged: places where a capture breaks a rule; reading goes on after each
  */
@@ -135,6 +136,7 @@ struct libpebs_totals {
 	uint64_t repaired;
 	uint64_t rejected;
 	uint64_t lost;
+	uint64_t throttled;
 	uint64_t gaps;
 	uint64_t damaged;
 };
@@ -181,7 +183,7 @@ struct libpebs_reader *libpebs_open_events(const char *const *events,
 					   const struct libpebs_options *options,
 					   struct libpebs_error *error);
 
-/* *@record is valid until the next call.  A negative timeout is none. */
+/* *@record is valid until the next call, or NULL if there is none.  -1 is no timeout. */
 enum libpebs_status libpebs_next(struct libpebs_reader *reader,
 				 const struct libpebs_record **record, int timeout_ms,
 				 struct libpebs_error *error);
@@ -191,7 +193,7 @@ void libpebs_stop(struct libpebs_reader *reader);
 void libpebs_get_totals(struct libpebs_reader *reader, struct libpebs_totals *totals);
 void libpebs_close(struct libpebs_reader *reader);
 
-/* "pebs", or the kernel's PMU that a live event is on; otherwise NULL. */
+/* "pebs", or the first of the kernel's PMUs that a live event is on; otherwise NULL. */
 const char *libpebs_event_pmu(const struct libpebs_reader *reader, uint32_t event_index);
 
 /* Such as "L3"; "unknown" for a value that is no level. */

@@ -216,6 +216,7 @@ void order_add(struct order *order, const struct perf_record *rec, u64 time)
 		return;
 	}
 	entry = entry_at(order->block, order->block->used);
+	__builtin_prefetch((u8 *)entry + 8 * CACHE_LINE, 1);
 	entry->time = time;
 	entry->rec = *rec;
 	memcpy(entry + 1, rec->data, rec->size);

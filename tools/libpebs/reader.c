@@ -59,7 +59,7 @@ static bool take_sample(struct reader *reader, const struct perf_record *rec)
 	struct sample *sample = &reader->sample;
 	struct item *item = &reader->item;
 
-	if (unlikely(!sample_parse(sample, rec, reader->events.swap))) {
+	if (unlikely(!sample_parse(sample, &item->record, rec, reader->events.swap))) {
 		damaged(&reader->problems, rec->offset, rec->data, rec->size,
 			"a sample is shorter than the lengths inside it say");
 		return false;
@@ -74,7 +74,6 @@ static bool take_sample(struct reader *reader, const struct perf_record *rec)
 	item->owns_sample = true;
 	item->hardware = NULL;
 	item->offset = rec->offset;
-	sample_decode(sample, &item->record);
 	return type & PERF_SAMPLE_RAW ? take_raw_sample(reader) : !reader->mode.problems_only;
 }
 
@@ -124,7 +123,7 @@ static void end_round(struct reader *reader)
 }
 
 /* Returns false if the record has no place in time, and is to be taken at once. */
-static bool enqueue(struct reader *reader, const struct perf_record *rec)
+static inline bool enqueue(struct reader *reader, const struct perf_record *rec)
 {
 	bool swap = reader->events.swap;
 	u64 time;
@@ -151,6 +150,18 @@ static bool enqueue(struct reader *reader, const struct perf_record *rec)
 	return true;
 }
 
+/*
+ * Queue the samples that have been read already, in one tight loop.  Returns
+ * false if that met a record that is to be taken at once.
+ */
+static bool enqueue_more(struct reader *reader)
+{
+	while (!reader->order.is_releasing && perf_file_next_sample(&reader->file, &reader->rec))
+		if (!enqueue(reader, &reader->rec))
+			return false;
+	return true;
+}
+
 /* perf writes nothing while nothing happens, so the next round may be far off. */
 static noinline enum step wait_for_pipe(struct reader *reader, int timeout_ms)
 {
@@ -169,7 +180,7 @@ static noinline enum step wait_for_pipe(struct reader *reader, int timeout_ms)
 	return step;
 }
 
-static enum step fetch(struct reader *reader, int timeout_ms)
+static noinline enum step fetch(struct reader *reader, int timeout_ms)
 {
 	enum step step;
 
@@ -201,7 +212,7 @@ static enum step next_in_order(struct reader *reader, int timeout_ms)
 		enum step step = fetch(reader, timeout_ms);
 
 		if (likely(step == STEP_RECORD)) {
-			if (likely(enqueue(reader, &reader->rec)))
+			if (likely(enqueue(reader, &reader->rec)) && enqueue_more(reader))
 				continue;
 			item->rec = &reader->rec;
 			item->time = 0;

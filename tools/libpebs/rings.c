@@ -17,7 +17,7 @@ struct ring {
 
 struct descriptor {
 	int fd;
-	bool counts_lost;	/* read() gives PERF_FORMAT_LOST */
+	bool samples;	/* and read() gives PERF_FORMAT_LOST */
 };
 
 struct rings {
@@ -93,11 +93,11 @@ static int map_ring(struct rings *rings, int fd, int cpu)
 }
 
 /* Take over a sampling event of @cpu.  It is closed even if this fails. */
-int rings_add(struct rings *rings, int fd, int cpu, bool counts_lost)
+int rings_add(struct rings *rings, int fd, int cpu)
 {
 	if (rings_hold(rings, fd))
 		return -1;
-	rings->descriptors[rings->nr - 1].counts_lost = counts_lost;
+	rings->descriptors[rings->nr - 1].samples = true;
 	rings->polls[rings->nr - 1].fd = fd;
 	rings->nr_alive++;
 
@@ -133,7 +133,7 @@ u64 rings_lost(const struct rings *rings)
 	for (size_t i = 0; i < rings->nr; i++) {
 		struct { u64 value, lost; } counts;
 
-		if (rings->descriptors[i].counts_lost &&
+		if (rings->descriptors[i].samples &&
 		    read(rings->descriptors[i].fd, &counts, sizeof(counts)) == sizeof(counts))
 			lost += counts.lost;
 	}

@@ -8,7 +8,7 @@
 struct rings;
 
 struct rings *rings_new(const struct events *events, size_t ring_size);
-int rings_add(struct rings *rings, int fd, int cpu, bool counts_lost);
+int rings_add(struct rings *rings, int fd, int cpu);
 int rings_hold(struct rings *rings, int fd);
 void rings_start(struct rings *rings);
 enum step rings_next(struct rings *rings, struct perf_record *rec, int timeout_ms);

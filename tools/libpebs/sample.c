@@ -152,32 +152,6 @@ static noinline bool parse_rest(struct sample *sample)
 	return !c.overrun;
 }
 
-/*
- * Returns false if a length in the sample leads outside it.  The splitter has
- * checked that the words with fixed places are there.  An absent one has offset
- * 0, so reading it yields a piece of the header, and saves a branch.
- */
-bool sample_parse(struct sample *sample, const struct perf_record *rec, bool swap)
-{
-	const struct sample_layout *at = &rec->event->sample;
-	const u8 *p = rec->data;
-
-	sample->rec = rec;
-	sample->swap = swap;
-	sample->id = load64(p + at->id, swap);
-	sample->ip = load64(p + at->ip, swap);
-	sample->pid = load32(p + at->tid, swap);
-	sample->tid = load32(p + at->tid + 4, swap);
-	sample->time = load64(p + at->time, swap);
-	sample->addr = load64(p + at->addr, swap);
-	sample->cpu = load32(p + at->cpu, swap);
-	sample->period = load64(p + at->period, swap);
-	/* These two are right unless there are lists before them. */
-	sample->weight = load64(p + at->weight, swap);
-	sample->data_src = load64(p + at->data_src, swap);
-	return likely(at->simple) || parse_rest(sample);
-}
-
 static void decode_weight(struct libpebs_record *record, u64 weight, bool is_struct)
 {
 	record->latency = is_struct ? (u32)weight : weight;
@@ -190,37 +164,69 @@ static void decode_weight(struct libpebs_record *record, u64 weight, bool is_str
 
 static u32 flags_of(u16 misc, u64 ip)
 {
+	static const u8 by_mode[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		[PERF_RECORD_MISC_KERNEL] = LIBPEBS_IS_KERNEL,
+		[PERF_RECORD_MISC_HYPERVISOR ... PERF_RECORD_MISC_CPUMODE_MASK] = LIBPEBS_IS_GUEST,
+	};
 	u8 cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	bool kernel = cpumode ? cpumode == PERF_RECORD_MISC_KERNEL : ip >> 63;
 
-	return has_if(kernel, LIBPEBS_IS_KERNEL) |
-	       has_if(cpumode >= PERF_RECORD_MISC_HYPERVISOR, LIBPEBS_IS_GUEST) |
+	return (likely(cpumode) ? by_mode[cpumode] : has_if(ip >> 63, LIBPEBS_IS_KERNEL)) |
 	       has_if(misc & PERF_RECORD_MISC_EXACT_IP, LIBPEBS_IS_EXACT);
 }
 
-/* Sets every member but the level. */
-void sample_decode(const struct sample *sample, struct libpebs_record *record)
+/* The splitter has checked that the words with fixed places are there. */
+static __always_inline void decode_head(struct sample *sample, struct libpebs_record *record,
+					bool swap)
 {
 	const struct event *event = sample->rec->event;
 	const struct sample_layout *at = &event->sample;
-	u64 type = event->attr.sample_type;
+	const u8 *p = sample->rec->data;
 
-	record->event = event->name;
-	record->event_index = event->index;
-	record->cpu = at->cpu ? sample->cpu : 0;
-	record->pid = at->tid ? sample->pid : 0;
-	record->tid = at->tid ? sample->tid : 0;
-	record->time = at->time ? sample->time : 0;
-	record->period = at->period ? sample->period :
-			 event->attr.freq ? 0 : event->attr.sample_period;
-	record->ip = at->ip ? sample->ip : 0;
-	record->addr = at->addr ? sample->addr : 0;
-	record->phys_addr = type & PERF_SAMPLE_PHYS_ADDR ? sample->phys_addr : 0;
-	record->data_src = at->data_src ? sample->data_src : 0;
-	record->verdict = LIBPEBS_UNJUDGED;
-	record->flags = flags_of(sample->rec->misc, record->ip);
-	record->has = at->has | has_if(record->addr, LIBPEBS_HAS_ADDR) |
-		      has_if(record->phys_addr, LIBPEBS_HAS_PHYS_ADDR) |
-		      has_if(record->data_src, LIBPEBS_HAS_DATA_SRC);
-	decode_weight(record, at->weight ? sample->weight : 0, type & PERF_SAMPLE_WEIGHT_STRUCT);
+	*record = event->blank;
+	if (at->ip)
+		record->ip = load64(p + at->ip, swap);
+	if (at->tid) {
+		record->pid = load32(p + at->tid, swap);
+		record->tid = load32(p + at->tid + 4, swap);
+	}
+	if (at->time)
+		record->time = load64(p + at->time, swap);
+	if (at->addr)
+		record->addr = load64(p + at->addr, swap);
+	if (at->cpu)
+		record->cpu = load32(p + at->cpu, swap);
+	if (at->period)
+		record->period = load64(p + at->period, swap);
+	/* These two are right unless there are lists before them. */
+	sample->weight = load64(p + at->weight, swap);
+	sample->data_src = load64(p + at->data_src, swap);
+}
+
+/* Sets every member of @record but the level.  Returns false if a length leads outside. */
+bool sample_parse(struct sample *sample, struct libpebs_record *record,
+		  const struct perf_record *rec, bool swap)
+{
+	const struct sample_layout *at = &rec->event->sample;
+	u64 type = rec->event->attr.sample_type;
+
+	sample->rec = rec;
+	sample->swap = swap;
+	if (likely(!swap))
+		decode_head(sample, record, false);
+	else
+		decode_head(sample, record, true);
+	if (!at->simple) {
+		if (!parse_rest(sample))
+			return false;
+		record->phys_addr = type & PERF_SAMPLE_PHYS_ADDR ? sample->phys_addr : 0;
+		record->has |= has_if(record->phys_addr, LIBPEBS_HAS_PHYS_ADDR);
+	}
+	if (at->data_src)
+		record->data_src = sample->data_src;
+	if (at->weight)
+		decode_weight(record, sample->weight, type & PERF_SAMPLE_WEIGHT_STRUCT);
+	record->flags = flags_of(rec->misc, record->ip);
+	record->has |= has_if(record->addr, LIBPEBS_HAS_ADDR) |
+		       has_if(record->data_src, LIBPEBS_HAS_DATA_SRC);
+	return true;
 }

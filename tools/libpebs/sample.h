@@ -13,12 +13,13 @@ struct sample_regs {
 	bool has_simd;	/* then the upper bits of @mask are not XMM registers */
 };
 
-/* A member means something only if the event's sample_type has its bit. */
+/*
+ * What a sample has beyond the members of a record.  Each of these means
+ * something only if the event's sample_type has its bit.
+ */
 struct sample {
 	const struct perf_record *rec;
 	bool swap;
-	u64 id, ip, time, addr, period;
-	u32 pid, tid, cpu;
 	u64 weight, data_src, transaction;
 	u64 phys_addr, cgroup, data_page_size, code_page_size;
 	struct cursor counts, callchain, raw, branches, user_stack;
@@ -32,8 +33,8 @@ struct sample_count {
 	u64 id;		/* 0 if it was not recorded */
 };
 
-bool sample_parse(struct sample *sample, const struct perf_record *rec, bool swap);
-void sample_decode(const struct sample *sample, struct libpebs_record *record);
+bool sample_parse(struct sample *sample, struct libpebs_record *record,
+		  const struct perf_record *rec, bool swap);
 bool sample_next_count(struct cursor *counts, u64 read_format, struct sample_count *count);
 
 #endif /* LIBPEBS_SAMPLE_H */

@@ -67,6 +67,28 @@ void *splitter_space(struct splitter *splitter, size_t *room);
 bool splitter_next(struct splitter *splitter, struct perf_record *rec);
 void splitter_reset(struct splitter *splitter);
 
+/*
+ * If @rec is the last record and a sample, and the next one has the same header
+ * and ID, then that would pass the same checks.  Make @rec that one.
+ */
+static inline bool splitter_next_alike(struct splitter *splitter, struct perf_record *rec)
+{
+	const u8 *last = rec->data, *next = last + rec->size;
+	const struct sample_layout *layout;
+
+	if (rec->type != PERF_RECORD_SAMPLE || next != splitter->pos ||
+	    splitter->end - next < rec->size)
+		return false;
+	layout = &rec->event->sample;
+	if (memcmp(next, last, 8) || memcmp(next + layout->id, last + layout->id, 8) ||
+	    (layout->fixed && rec->size != layout->min_size))
+		return false;
+	rec->data = next;
+	rec->offset += rec->packed ? 0 : rec->size;
+	splitter->pos += rec->size;
+	return true;
+}
+
 /* Take @size bytes that were put in splitter_space(). */
 static inline void splitter_feed(struct splitter *splitter, size_t size)
 {

@@ -114,16 +114,17 @@ static u64 weight_of(const struct record *record, u64 type)
 
 static void write_sample(struct convert *convert, const struct record *record)
 {
-	const struct sample *sample = record->sample;
+	u64 id = load64(record->sample->rec->data + record->event->sample.id, false);
 	u64 type = new_sample_type(convert, record->event);
 	const u64 fields[][2] = {
-		{ PERF_SAMPLE_IDENTIFIER, sample->id },
+		{ PERF_SAMPLE_IDENTIFIER, id },
 		{ PERF_SAMPLE_IP, record_get(record, FIELD_IP) },
-		{ PERF_SAMPLE_TID, (u64)sample->tid << 32 | sample->pid },
+		{ PERF_SAMPLE_TID,
+		  record_get(record, FIELD_TID) << 32 | (u32)record_get(record, FIELD_PID) },
 		{ PERF_SAMPLE_TIME, record_get(record, FIELD_TIME) },
 		{ PERF_SAMPLE_ADDR, record_get(record, FIELD_ADDR) },
-		{ PERF_SAMPLE_ID, sample->id },
-		{ PERF_SAMPLE_STREAM_ID, sample->id },
+		{ PERF_SAMPLE_ID, id },
+		{ PERF_SAMPLE_STREAM_ID, id },
 		{ PERF_SAMPLE_CPU, record_get(record, FIELD_CPU) },
 		{ PERF_SAMPLE_PERIOD, record_get(record, FIELD_PERIOD) },
 		{ PERF_SAMPLE_WEIGHT_TYPE, weight_of(record, type) },

@@ -38,6 +38,22 @@ static const struct style {
 	[FIELD_DATA_OFFSET]	= { .joins = F(DATA_SYMBOL), .joint = '+' },
 };
 
+/* Most columns need no decision but this one, which is made once. */
+enum way { WAY_ANY, WAY_HEX, WAY_NAME, WAY_BASENAME, WAY_TIME, WAY_NUMBER };
+
+static enum way way_of(const struct printer_column *column, bool color)
+{
+	if (color)
+		return WAY_ANY;
+	if (column->field == FIELD_DSO || column->field == FIELD_MAPPING)
+		return WAY_BASENAME;
+	if (column->kind == KIND_TIME)
+		return WAY_TIME;
+	if (column->kind == KIND_DEC || column->kind == KIND_SIGNED)
+		return WAY_NUMBER;
+	return column->kind == KIND_HEX ? WAY_HEX : column->kind == KIND_NAME ? WAY_NAME : WAY_ANY;
+}
+
 static void text_begin(struct printer *printer)
 {
 	for (unsigned int i = 0; i < printer->fields.nr; i++) {
@@ -46,6 +62,7 @@ static void text_begin(struct printer *printer)
 		char *text = column->lead.text;
 
 		column->width = style->width;
+		column->way = way_of(column, printer->out->color);
 		if (i && style->joins == FIELD_BIT(column[-1].field)) {
 			column->joins = true;
 			*text = style->joint;
@@ -63,22 +80,21 @@ static void text_begin(struct printer *printer)
 	}
 }
 
-/* Fixed-size copies become a few vector moves, and their excess is harmless. */
-static inline char *pad(char *start, char *end, int width)
+/* Only numbers are aligned right. */
+static inline unsigned int length_of(enum kind kind, u64 n)
 {
-	int missing = (width < 0 ? -width : width) - (end - start);
-	char text[PAD_ROOM];
+	if (kind == KIND_HEX)
+		return hex_length(n);
+	if (kind == KIND_TIME)
+		return dec_length(n / NSEC_PER_SEC) + strlen(".123456789");
+	return kind == KIND_SIGNED && (s64)n < 0 ? 1 + dec_length(-n) : dec_length(n);
+}
 
-	if (missing <= 0)
-		return end;
-	if (width < 0) {
-		memset(end, ' ', PAD_ROOM);
-	} else {
-		memcpy(text, start, PAD_ROOM);
-		memset(start, ' ', PAD_ROOM);
-		memcpy(start + missing, text, PAD_ROOM);
-	}
-	return end + missing;
+/* A fill of fixed size becomes a few vector moves, and its excess is harmless. */
+static inline char *put_spaces(char *p, int nr)
+{
+	memset(p, ' ', PAD_ROOM);
+	return p + (nr > 0 ? nr : 0);
 }
 
 static const char *color_of(const struct record *record, enum field field)
@@ -92,32 +108,74 @@ static const char *color_of(const struct record *record, enum field field)
 						  COLOR_REPAIRED;
 }
 
-static inline char *put_value(char *p, const struct printer_column *column,
-			      const struct record *record)
+/* A terminal has no room for the directories. */
+static inline const struct name *basename_of(const struct record *record, enum field field)
 {
-	union value value = record->value[column->field];
-	char *end;
-
-	/* A terminal has no room for the directories. */
-	if (column->field == FIELD_DSO)
-		value.name = &record->code->dso->basename;
-	else if (column->field == FIELD_MAPPING)
-		value.name = &record->data.dso->basename;
-	end = put_text_value(p, column->kind, value);
-	return column->width ? pad(p, end, column->width) : end;
+	return field == FIELD_DSO ? &record->code->dso->basename : &record->data.dso->basename;
 }
 
-static char *put_column(struct printer *printer, char *p, const struct printer_column *column,
-			const struct record *record)
+static __always_inline char *put_aligned(char *p, int width, enum kind kind, union value value)
+{
+	char *end;
+
+	if (kind != KIND_NAME && width)
+		p = put_spaces(p, width - (int)length_of(kind, value.n));
+	end = put_text_value(p, kind, value);
+	return kind == KIND_NAME && width ? put_spaces(end, -width - (end - p)) : end;
+}
+
+static noinline char *put_any(struct printer *printer, char *p,
+			      const struct printer_column *column, const struct record *record)
 {
 	const char *color = printer->out->color ? color_of(record, column->field) : NULL;
+	union value value = record->value[column->field];
 
 	if (column->kind == KIND_TREE)
 		return put_tree(printer, p, record, column->field, TREE_INLINE);
 	if (column->field == FIELD_TIME_APPROXIMATE && column->joins)
 		return p;	/* the joint says it all */
-	p = put_value(color ? stpcpy(p, color) : p, column, record);
+	if (way_of(column, false) == WAY_BASENAME)
+		value.name = basename_of(record, column->field);
+	p = put_aligned(color ? stpcpy(p, color) : p, column->width, column->kind, value);
 	return color ? stpcpy(p, COLOR_OFF) : p;
+}
+
+/* All but the last eight digits of the time change only ten times a second. */
+static inline char *put_time(struct printer *printer, char *p, int width, union value time)
+{
+	const u64 tenth = NSEC_PER_SEC / 10;
+	struct lead *lead = &printer->time_lead;
+	char *end;
+
+	if (likely(lead->len && time.n >= printer->tenth && time.n - printer->tenth < tenth))
+		return put_dec8(put_lead(p, lead), time.n - printer->tenth);
+	end = put_aligned(p, width, KIND_TIME, time);
+	printer->tenth = time.n - time.n % tenth;
+	lead->len = end - p - 8;
+	memcpy(lead->text, p, LEAD_ROOM);
+	return end;
+}
+
+static inline char *put_column(struct printer *printer, char *p,
+			       const struct printer_column *column, const struct record *record)
+{
+	union value value = record->value[column->field];
+
+	switch (column->way) {
+	case WAY_HEX:
+		return put_aligned(p, column->width, KIND_HEX, value);
+	case WAY_NAME:
+		return put_aligned(p, column->width, KIND_NAME, value);
+	case WAY_BASENAME:
+		return put_text_name(p, basename_of(record, column->field));
+	case WAY_TIME:
+		return put_time(printer, p, column->width, value);
+	case WAY_NUMBER:
+		if ((s64)value.n >= 0)
+			return put_aligned(p, column->width, KIND_DEC, value);
+		break;
+	}
+	return put_any(printer, p, column, record);
 }
 
 static char *put_large(struct printer *printer, char *p, const struct record *record)

@@ -17,6 +17,7 @@ struct lead {
 struct printer_column {
 	u8 field;
 	u8 kind;
+	u8 way;			/* of writing it; the format's own business */
 	signed char width;	/* negative to align left */
 	bool joins;		/* its lead replaces the separator before it */
 	struct lead lead;
@@ -31,6 +32,9 @@ struct printer {
 	/* The columns that the last record had, ended by NULL.  They seldom change. */
 	fields_t last_has;
 	const struct printer_column *present[FIELD_NR + 1];
+
+	u64 tenth;		/* of a second, for text: the last time, rounded down */
+	struct lead time_lead;	/* and how it starts */
 };
 
 /**

@@ -49,6 +49,8 @@ static inline char *put_hex(char *p, u64 v)
 	unsigned int zeros = __builtin_clzll(v | 1) / 4;
 
 	memcpy(p, "0x", 2);
+	if (zeros >= 8)
+		return put_chars(p + 2, hex_digits(v), zeros - 8);
 	return put_hex16(p + 2, v << 4 * zeros) - zeros;
 }
 
@@ -83,6 +85,10 @@ static __always_inline char *put_dec(char *p, u64 v)
 {
 	const u64 e8 = 100000000;
 
+	if (v < 10) {
+		*p = '0' + v;
+		return p + 1;
+	}
 	if (v < e8)
 		return put_dec_short(p, v);
 	if (v < e8 * e8)
@@ -90,6 +96,21 @@ static __always_inline char *put_dec(char *p, u64 v)
 	else
 		p = put_dec8(put_dec_short(p, v / e8 / e8), v / e8 % e8);
 	return put_dec8(p, v % e8);
+}
+
+/* How many characters put_dec() and put_hex() write. */
+static inline unsigned int dec_length(u64 v)
+{
+	unsigned int length = 1;
+
+	for (; v >= 10000; v /= 10000)
+		length += 4;
+	return length + (v >= 10) + (v >= 100) + (v >= 1000);
+}
+
+static inline unsigned int hex_length(u64 v)
+{
+	return 2 + 16 - __builtin_clzll(v | 1) / 4;
 }
 
 static inline char *put_signed(char *p, s64 v)
