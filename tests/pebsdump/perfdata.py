@@ -30,9 +30,10 @@ def padded(text, unit=8):
 
 class Event:
     def __init__(self, name="loads", fields=BASIC, pmu=4, config=0x81d0, period=1000,
-                 read_format=0, regs=0, clock=None):
+                 read_format=0, regs=0, branch_type=0, config2=0, backward=False, clock=None):
         self.name, self.fields, self.pmu, self.config = name, fields, pmu, config
         self.period, self.read_format, self.regs = period, read_format, regs
+        self.branch_type, self.config2, self.backward = branch_type, config2, backward
         self.id, self.clock = None, clock
 
 
@@ -45,7 +46,7 @@ class Capture:
             event.id = 100 + number
         self.order, self.attr_size = order, attr_size
         self.frames, self.build_ids, self.tracing = [], [], None
-        self.release = None
+        self.release, self.groups = None, []
 
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
@@ -81,8 +82,10 @@ class Capture:
         trailer = self.fields(TRAILER_ORDER, event or self.events[0], values)
         return self.add(kind, body + trailer, misc)
 
-    def mmap(self, path, start, size, pgoff=0, pid=1, time=0, misc=USER, build_id=b""):
-        identity = struct.pack("B3x20s", len(build_id), build_id)
+    def mmap(self, path, start, size, pgoff=0, pid=1, time=0, misc=USER, build_id=b"", inode=None):
+        """inode is (major, minor, number, generation)."""
+        identity = (self.pack("IIQQ", *inode) if inode else
+                    struct.pack("B3x20s", len(build_id), build_id))
         body = self.pack("iiQQQ", pid, pid, start, size, pgoff) + identity + self.pack("II", 5, 2)
         misc |= MMAP_BUILD_ID if build_id else 0
         return self.sideband(10, body + padded(path), misc, pid=pid, time=time)
@@ -128,11 +131,11 @@ class Capture:
                      self.words([len(part)]) + part + bytes(-len(part) % 8))
 
     def attr(self, event):
-        sample_id_all = 1 << 18 if self.order == "<" else 1 << 63 - 18
-        use_clockid = 0 if event.clock is None else 1 << 25
-        attr = self.pack("IIQQQQQ32xQ4xiQ", event.pmu, self.attr_size, event.config, event.period,
-                         event.fields, event.read_format, sample_id_all | use_clockid, event.regs,
-                         event.clock or 0, event.regs)
+        bits = [18] + [27] * event.backward  # sample_id_all, write_backward
+        flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
+        attr = self.pack("IIQQQQQ16xQQQ8xQ", event.pmu, self.attr_size, event.config, event.period,
+                         event.fields, event.read_format, flags, event.config2, event.branch_type,
+                         event.regs, event.regs)
         return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def string(self, text):
@@ -143,7 +146,9 @@ class Capture:
                          self.words([e.id]) for e in self.events)
         features = {1: self.tracing, 2: b"".join(self.build_ids), 3: self.string("host"),
                     4: self.release and self.string(self.release), 6: self.string("x86_64"),
-                    12: self.pack("II", len(self.events), self.attr_size) + names}
+                    12: self.pack("II", len(self.events), self.attr_size) + names,
+                    17: self.groups and self.pack("I", len(self.groups)) + b"".join(
+                        self.string("{anon_group}") + self.pack("II", *g) for g in self.groups)}
         return {number: blob for number, blob in features.items() if blob}
 
     def data(self):
