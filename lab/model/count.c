@@ -80,6 +80,7 @@ static void configure_counter(struct pmu *pmu, unsigned int i)
 	if (i >= FIXED) {
 		counter->select = fixed_select(s->fixed_ctrl, i - FIXED);
 		counter->events = fixed_events[i - FIXED];
+		can_sample = counter->select & (SELECT_OS | SELECT_USR);
 	} else if (counter->select & SELECT_EN) {
 		can_sample = decode_event(pmu, i);
 	} else {

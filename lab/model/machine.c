@@ -100,13 +100,23 @@ static struct pmu *new_pmu(CPUX86State *env)
 	return pmu;
 }
 
-/* Power-on, wake from suspend, and the INIT that brings a CPU back online. */
+/*
+ * Power-on, wake from suspend, and the INIT that brings a CPU back online. Linux
+ * writes the registers that shape a record only when its own copy changes, so it
+ * relies on their outlasting an INIT, which the manual says of most MSRs.
+ */
 void pmulab_reset(CPUX86State *env)
 {
+	struct pmu_state old;
+
 	if (!env->pmulab)
 		env->pmulab = new_pmu(env);
 
+	old = env->pmulab->s;
 	memset(&env->pmulab->s, 0, sizeof(env->pmulab->s));
+	env->pmulab->s.data_config = old.data_config;
+	for (size_t i = 0; i < ARRAY_SIZE(old.counter); i++)
+		env->pmulab->s.counter[i].config_c = old.counter[i].config_c;
 	env->pmulab->s.global_ctrl = gp_counters(env->pmulab);
 	pmu_select_translations(env->pmulab);
 }
