@@ -2,10 +2,15 @@
 
 obj-m := pebs.o
 
-pebs-y := $(addprefix kmod/, main.o pebs.o event.o claim.o cpu.o counter.o \
-	    seat.o ds.o map.o deliver.o sample.o raw.o callchain.o nmi.o \
-	    budget.o timer.o hooks.o power.o books.o sysfs.o) \
-	  $(addprefix lib/, walk.o record.o arch.o source.o cpu.o models.o \
+pebs-y := $(addprefix kmod/, main.o mode.o pebs.o event.o group.o sysfs.o hooks.o \
+	    power.o ds.o arch_pebs.o stats.o log.o machine.o) \
+	  $(addprefix kmod/shared/, backend.o reserve.o crowd.o cpu.o probe.o \
+	    threshold.o lease.o host.o) \
+	  $(addprefix kmod/exclusive/, backend.o reserve.o nmi.o schedule.o cpu.o \
+	    counter.o map.o) \
+	  $(addprefix kmod/drain/, drain.o deliver.o sample.o raw.o callchain.o \
+	    count.o batch.o account.o budget.o timer.o) \
+	  $(addprefix lib/, index.o walk.o record.o arch.o source.o cpu.o models.o \
 	    events.o event_tables.o assign.o)
 
 ccflags-y := -I$(src)/include/uapi -I$(src)/kmod -I$(obj)/kmod \

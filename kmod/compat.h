@@ -4,6 +4,7 @@
 #define PEBS_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/log2.h>
 #include <linux/perf_event.h>
 #include <linux/syscore_ops.h>
 #include <asm/msr.h>
@@ -24,13 +25,19 @@
 #error "pebs needs CONFIG_PERF_EVENTS and CONFIG_EVENT_TRACING"
 #endif
 #if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
-#error "pebs attaches to tracepoints whose prototypes are private, which CFI forbids"
+#error "pebs cannot run under CFI: it attaches to kvm_entry and kvm_exit, whose prototypes are private to KVM"
 #endif
 
 #ifndef HAVE_WRMSRQ		/* renamed after 6.12 */
 #define wrmsrq		wrmsrl
 #define rdmsrq		rdmsrl
 #define rdmsrq_safe	rdmsrl_safe
+#endif
+
+#ifdef HAVE_NATIVE_WRMSRQ	/* likewise */
+#define pebs_wrmsr_untraced	native_wrmsrq
+#else
+#define pebs_wrmsr_untraced	native_wrmsrl
 #endif
 
 #ifndef PERF_PMU_CAP_MEDIATED_VPMU	/* new after 6.12 */
@@ -62,11 +69,55 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #endif
 
 #ifdef HAVE_PMU_CONTEXT
+static inline struct perf_cpu_pmu_context *pebs_cpu_context(struct pmu *pmu, unsigned int cpu)
+{
+#ifdef HAVE_CPC_POINTERS	/* from 6.15, and in Debian's 6.12 */
+	return *per_cpu_ptr(pmu->cpu_pmu_context, cpu);
+#else
+	return per_cpu_ptr(pmu->cpu_pmu_context, cpu);
+#endif
+}
+
+/* Whether some events of @pmu are waiting for their turn on this CPU. */
+static inline bool pebs_pmu_multiplexing(struct pmu *pmu)
+{
+	return READ_ONCE(pebs_cpu_context(pmu, smp_processor_id())->hrtimer_active);
+}
+
+static inline void pebs_cancel_mux_timers(struct pmu *pmu)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(&pebs_cpu_context(pmu, cpu)->hrtimer);
+}
+
+/* The PMU that schedules the event's group, and in whose transaction. */
+static inline struct pmu *pebs_scheduling_pmu(const struct perf_event *event)
+{
+	return event->pmu_ctx->pmu;
+}
+
 static inline int pebs_prepare_task_context(struct task_struct *task)
 {
 	return 0;
 }
-#else
+#else /* HAVE_PMU_CONTEXT */
+/* 6.1 does not multiplex the software context, so we have no turns to give up. */
+static inline bool pebs_pmu_multiplexing(struct pmu *pmu)
+{
+	return false;
+}
+
+static inline void pebs_cancel_mux_timers(struct pmu *pmu)
+{
+}
+
+static inline struct pmu *pebs_scheduling_pmu(const struct perf_event *event)
+{
+	return event->ctx->pmu;
+}
+
 /*
  * On 6.1 a task's context points to the PMU that created it for as long as the
  * task lives, and the scheduler follows that pointer. Have a PMU that cannot be
@@ -88,6 +139,33 @@ static inline int pebs_prepare_task_context(struct task_struct *task)
 	return perf_event_release_kernel(dummy);
 }
 #endif /* HAVE_PMU_CONTEXT */
+
+/* How deep this CPU is in perf_pmu_disable(), which is not exported. */
+static inline int *pebs_pmu_disable_count(struct pmu *pmu)
+{
+#ifdef HAVE_DISABLE_COUNT	/* moved after 6.14, and in Debian's 6.12 */
+	return this_cpu_ptr(pmu->pmu_disable_count);
+#else
+	return &pebs_cpu_context(pmu, smp_processor_id())->pmu_disable_count;
+#endif
+}
+
+/*
+ * The size of an event's ring, or 0 if that is not known. struct perf_buffer is
+ * private, but has begun like this on x86 since 2011. The result only tunes the
+ * batch, so a kernel that differs would cost speed and no more.
+ */
+static inline size_t pebs_ring_size(const struct perf_event *event)
+{
+	const struct {
+		refcount_t	refcount;
+		struct rcu_head	rcu_head;
+		int		nr_pages;
+	} *ring = (const void *)READ_ONCE(event->rb);
+
+	return ring && ring->nr_pages > 0 && is_power_of_2(ring->nr_pages) ?
+	       (size_t)ring->nr_pages << PAGE_SHIFT : 0;
+}
 
 /* 6.1 works out the size of a sample itself; later kernels keep a total. */
 static inline void pebs_save_raw(struct perf_sample_data *data,

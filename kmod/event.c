@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening an event: whatever is accepted here yields samples. */
-#include <linux/ratelimit.h>
+#include <linux/bitfield.h>
 #include <linux/security.h>
 #include <linux/slab.h>
 #include <asm/perf_regs.h>
 
+#include "buffer.h"
+#include "log.h"
+#include "machine.h"
 #include "pebs.h"
 
 /* These describe the moment of the drain, not that of the record. */
@@ -25,58 +28,19 @@
 
 #define MIN_PERIOD	100
 
-static u64 pebs_term_mask(u32 term)
-{
-	return GENMASK_ULL(PEBS_TERM_HIGH(term), PEBS_TERM_LOW(term));
-}
-
-static u64 pebs_term(const struct perf_event_attr *attr, u32 term)
-{
-	const u64 words[] = { attr->config, attr->config1, attr->config2 };
-
-	return (words[PEBS_TERM_WORD(term)] & pebs_term_mask(term)) >> PEBS_TERM_LOW(term);
-}
-
-/**
- * pebs_refuse() - say why an event cannot be opened
- * @err: a negative errno
- * @why: the cause and the remedy, as a string that lasts
- *
- * An errno alone misleads, since perf retries with one feature after another
- * removed and then guesses. Those retries are logged only once.
- *
- * Return: @err.
- */
-int pebs_refuse(int err, const char *why)
-{
-	static DEFINE_RATELIMIT_STATE(limit, 5 * HZ, 50);
-	static const char *last_why;
-	static pid_t last_pid;
-
-	if (READ_ONCE(last_why) == why && READ_ONCE(last_pid) == current->pid)
-		return err;
-	WRITE_ONCE(last_why, why);
-	WRITE_ONCE(last_pid, current->pid);
-	if (__ratelimit(&limit))
-		pr_info("cannot open an event for pid %d: %s\n", current->pid, why);
-	return err;
-}
-
 static int pebs_check_terms(const struct perf_event_attr *attr)
 {
-	if (attr->config & ~(PEBS_CONFIG_MASK | pebs_term_mask(PEBS_BITS_GENERIC)) ||
-	    attr->config1 & ~pebs_term_mask(PEBS_BITS_FRONTEND) ||
-	    attr->config2 & ~(pebs_term_mask(PEBS_BITS_BATCH) | pebs_term_mask(PEBS_BITS_BULK) |
-			      pebs_term_mask(PEBS_BITS_COMPACT)))
+	if (attr->config & ~(PEBS_CONFIG_MASK | PEBS_TERM_GENERIC) ||
+	    attr->config2 & ~(PEBS_TERM_BATCH | PEBS_TERM_BULK | PEBS_TERM_COMPACT))
 		return pebs_refuse(-EINVAL,
 				   "the config has bits that belong to no term in format/");
 	if (!attr->sample_period)
 		return 0;
 
-	if ((pebs_term(attr, PEBS_BITS_BULK) || pebs_term(attr, PEBS_BITS_COMPACT)) &&
+	if (attr->config2 & (PEBS_TERM_BULK | PEBS_TERM_COMPACT) &&
 	    !(attr->sample_type & PERF_SAMPLE_RAW))
 		return pebs_refuse(-EINVAL, "bulk=1 and compact=1 need raw samples; add -R");
-	if ((pebs_term(attr, PEBS_BITS_BULK) || pebs_term(attr, PEBS_BITS_BATCH) > 1) &&
+	if ((attr->config2 & PEBS_TERM_BULK || FIELD_GET(PEBS_TERM_BATCH, attr->config2) > 1) &&
 	    attr->sample_type & FIELDS_OF_DRAIN)
 		return pebs_refuse(-EINVAL,
 				   "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=");
@@ -85,8 +49,6 @@ static int pebs_check_terms(const struct perf_event_attr *attr)
 
 static int pebs_check_features(const struct perf_event_attr *attr)
 {
-	const struct pebs_caps *caps = &pebs_machine.caps;
-
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		return pebs_refuse(-EOPNOTSUPP, "branch stacks are not supported; use the cpu PMU");
 	if (attr->sigtrap)
@@ -105,7 +67,7 @@ static int pebs_check_features(const struct perf_event_attr *attr)
 	if (attr->sample_regs_user & PERF_REG_EXTENDED_MASK)
 		return pebs_refuse(-EOPNOTSUPP,
 				   "XMM registers come only as interrupt registers; use -I");
-	if (caps->format >= PEBS_FORMAT_ADAPTIVE && !caps->baseline &&
+	if (pebs_machine_basic_only() &&
 	    attr->sample_type & (FIELDS_OF_MEMORY | PERF_SAMPLE_REGS_INTR))
 		return pebs_refuse(-EOPNOTSUPP,
 				   "this guest's records hold only an IP and a time; drop -d, -W and -I");
@@ -128,27 +90,31 @@ static int pebs_check_privilege(const struct perf_event_attr *attr)
 
 static int pebs_encode_all(struct pebs_event *pe)
 {
-	const struct pebs_caps *caps = &pebs_machine.caps;
 	const struct perf_event_attr *attr = &pe->root->attr;
+	const struct pebs_caps *caps = &pebs_machine.caps;
 	const struct pebs_request request = {
 		.config		= attr->config & PEBS_CONFIG_MASK,
-		.generic	= pebs_term(attr, PEBS_BITS_GENERIC),
+		.generic	= FIELD_GET(PEBS_TERM_GENERIC, attr->config),
 		.extra		= attr->config1,
 		.sampling	= attr->sample_period,
 		.distributed	= attr->precise_ip == PEBS_MAX_PRECISE,
 		.weights	= attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE,
 	};
+	unsigned int kind;
 	const char *why;
-	int kind, err;
+	int err;
 
 	err = pebs_encode_kinds(caps, &request, pe->enc, &why);
 	if (err)
 		return pebs_refuse(err, why);
 
 	for (kind = 0; kind < pebs_model_nr_kinds(caps->info); kind++) {
-		if (pe->enc[kind].extra_msr && pe->enc[kind].extra_msr < PEBS_MSR_LDLAT)
+		u64 present = request.sampling ? READ_ONCE(pebs_machine.samplers[kind]) :
+						 READ_ONCE(pebs_machine.counters[kind]);
+
+		if (present && !(pe->enc[kind].counters & present))
 			return pebs_refuse(-EOPNOTSUPP,
-					   "offcore events are not supported; use the cpu PMU");
+					   "no counter of this CPU can take the event");
 		pe->source[kind] = (struct pebs_source){
 			.core	= caps->info->core[kind],
 			.access	= pe->enc[kind].access,
@@ -182,9 +148,9 @@ static u32 pebs_choose_batch(const struct perf_event_attr *attr)
 	const struct pebs_caps *caps = &pebs_machine.caps;
 	u64 fields = attr->sample_type;
 
-	if (pebs_term(attr, PEBS_BITS_BATCH))
-		return pebs_term(attr, PEBS_BITS_BATCH);
-	if (pebs_term(attr, PEBS_BITS_BULK))
+	if (FIELD_GET(PEBS_TERM_BATCH, attr->config2))
+		return FIELD_GET(PEBS_TERM_BATCH, attr->config2);
+	if (attr->config2 & PEBS_TERM_BULK)
 		return PEBS_MAX_RECORDS;
 
 	if (attr->freq || (attr->wakeup_events && !attr->watermark))
@@ -192,9 +158,7 @@ static u32 pebs_choose_batch(const struct perf_event_attr *attr)
 	if (fields & (FIELDS_OF_DRAIN | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE))
 		return 1;
 	/* A record has the user's registers only if it has any, from user mode. */
-	if (fields & PERF_SAMPLE_REGS_USER &&
-	    (!attr->exclude_kernel ||
-	     (caps->format >= PEBS_FORMAT_ADAPTIVE && !caps->baseline)))
+	if (fields & PERF_SAMPLE_REGS_USER && (!attr->exclude_kernel || pebs_machine_basic_only()))
 		return 1;
 	if (fields & PERF_SAMPLE_TIME && caps->format < 3)
 		return 1;
@@ -205,6 +169,7 @@ static u32 pebs_choose_groups(const struct pebs_event *pe)
 {
 	const struct perf_event_attr *attr = &pe->root->attr;
 	u64 fields = attr->sample_type;
+	unsigned int kind;
 	u32 groups = 0;
 
 	if (fields & FIELDS_OF_MEMORY)
@@ -219,9 +184,9 @@ static u32 pebs_choose_groups(const struct pebs_event *pe)
 
 	if (!pe->compact)
 		groups |= PEBS_GROUP_GPR;
-	if (pe->enc[PEBS_KIND_MAIN].access != PEBS_ACCESS_NONE ||
-	    pe->enc[PEBS_KIND_ATOM].access > PEBS_ACCESS_NONE)
-		groups |= PEBS_GROUP_MEMORY;
+	for (kind = 0; kind < pebs_model_nr_kinds(pebs_machine.caps.info); kind++)
+		if (pe->enc[kind].access != PEBS_ACCESS_NONE)
+			groups |= PEBS_GROUP_MEMORY;
 	return groups;
 }
 
@@ -235,9 +200,10 @@ static int pebs_decode(struct pebs_event *pe)
 	if (err || !is_sampling_event(event))
 		return err;
 
-	pe->bulk = pebs_term(&event->attr, PEBS_BITS_BULK);
-	pe->compact = pebs_term(&event->attr, PEBS_BITS_COMPACT);
-	pe->bulk_bytes = PEBS_BULK_MAX;
+	pe->bulk = event->attr.config2 & PEBS_TERM_BULK;
+	pe->compact = event->attr.config2 & PEBS_TERM_COMPACT;
+	pe->batch_given = event->attr.config2 & PEBS_TERM_BATCH;
+	pe->freq_batch = 1;
 	pe->batch = pebs_choose_batch(&event->attr);
 	pe->groups = pebs_choose_groups(pe);
 	if (event->attr.freq) {
@@ -253,7 +219,7 @@ static void pebs_event_destroy(struct perf_event *event)
 	struct pebs_event *pe = pebs_event_of(event);
 
 	pebs_group_leave(pe);
-	pebs_release();
+	pebs_backend->close(pe);
 	kvfree(pe);
 }
 
@@ -276,7 +242,7 @@ static int pebs_root_init(struct perf_event *event)
 		err = pebs_group_join(pe);
 	if (err)
 		goto free;
-	err = pebs_claim();
+	err = pebs_backend->open(pe);
 	if (err)
 		goto leave_group;
 
@@ -311,7 +277,7 @@ int pebs_event_init(struct perf_event *event)
 		return 0;
 	}
 
-	if (pebs_guests_unguarded())
+	if (pebs_backend->guest_exit && pebs_guests_unguarded())
 		return pebs_refuse(-EBUSY,
 				   "KVM's entry and exit tracepoints could not be attached, so PEBS could corrupt a guest; unload kvm");
 	return pebs_check_terms(attr) ?: pebs_check_features(attr) ?:

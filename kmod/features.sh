@@ -34,5 +34,8 @@ SAMPLE_FLAGS	linux/perf_event.h	(void)offsetof(struct perf_sample_data, sample_f
 DYN_SIZE	linux/perf_event.h	(void)offsetof(struct perf_sample_data, dyn_size)
 RAW_WITH_EVENT	linux/perf_event.h	perf_sample_save_raw_data(NULL, NULL, NULL)
 DISABLE_IRQ	linux/perf_event.h	(void)offsetof(struct perf_event, pending_disable_irq)
+DISABLE_COUNT	linux/perf_event.h	(void)offsetof(struct pmu, pmu_disable_count)
+CPC_POINTERS	linux/perf_event.h	(void)sizeof((*((struct pmu *)0)->cpu_pmu_context)->epc)
+NATIVE_WRMSRQ	asm/msr.h		native_wrmsrq(0, 0)
 AUX_ACTION	linux/perf_event.h	(void)offsetof(struct perf_event_attr, aux_action)
 END

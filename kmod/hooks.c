@@ -28,15 +28,9 @@ static struct module *pebs_unguarded;
 static void pebs_task_leaves(void *unused)
 {
 	unsigned long flags;
-	struct pebs_cpu *cpu;
 
 	local_irq_save(flags);
-	cpu = pebs_this_cpu();
-	if (cpu->running) {
-		/* A failed VM entry has no exit tracepoint. */
-		pebs_guest_exit(cpu);
-		pebs_flush(cpu);
-	}
+	pebs_backend->flush();
 	local_irq_restore(flags);
 }
 
@@ -46,7 +40,7 @@ static void pebs_kvm_entry(void *unused)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	pebs_guest_enter(pebs_this_cpu());
+	pebs_backend->guest_enter();
 	local_irq_restore(flags);
 }
 
@@ -55,7 +49,8 @@ static void pebs_kvm_exit(void *unused)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	pebs_guest_exit(pebs_this_cpu());
+	if (pebs_backend->guest_exit)
+		pebs_backend->guest_exit();
 	local_irq_restore(flags);
 }
 

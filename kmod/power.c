@@ -1,50 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * CPU hotplug, suspend, reboot and kexec. The hardware is handed back before
- * each and taken over afresh afterwards; events just find their CPU held.
+ * CPU hotplug, suspend, reboot and kexec. A CPU's counters are stopped before
+ * each and set up afresh afterwards; events just find their CPU held.
  */
 #include <linux/cpuhotplug.h>
 #include <linux/reboot.h>
 #include <linux/smp.h>
 
 #include "pebs.h"
+#include "stats.h"
 
 static enum cpuhp_state pebs_cpuhp_state;
 
 static void pebs_set_hold(enum pebs_hold hold, bool held)
 {
 	unsigned long flags;
-	struct pebs_cpu *cpu;
 
 	local_irq_save(flags);
-	cpu = pebs_this_cpu();
-	if (!WARN_ON_ONCE(!pebs_enter(cpu))) {
-		if (held) {
-			pebs_detach(cpu);
-			cpu->holds |= hold;
-		} else {
-			if (hold == PEBS_HOLD_OFFLINE)
-				pebs_probe_this_cpu(cpu);
-			cpu->holds &= ~hold;
-			pebs_timer_arm(cpu);
-		}
-		pebs_leave(cpu);
-	}
+	pebs_backend->hold(hold, held);
 	local_irq_restore(flags);
 }
 
-static int pebs_cpu_online(unsigned int id)
+static int pebs_cpu_online(unsigned int cpu)
 {
 	pebs_set_hold(PEBS_HOLD_OFFLINE, false);
-	pebs_books_add_cpu(id);
+	if (pebs_backend->online)
+		pebs_backend->online(cpu);
+	pebs_stats_show_cpu(cpu);
 	return 0;
 }
 
 /* Runs before the core removes the CPU's events and moves its timers away. */
-static int pebs_cpu_offline(unsigned int id)
+static int pebs_cpu_offline(unsigned int cpu)
 {
 	pebs_set_hold(PEBS_HOLD_OFFLINE, true);
-	pebs_timer_cancel(per_cpu_ptr(pebs_cpus, id));
+	pebs_backend->offline(cpu);
 	return 0;
 }
 
@@ -84,10 +74,8 @@ int __init pebs_power_init(void)
 
 	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/x86/pebs:online",
 				  pebs_cpu_online, pebs_cpu_offline);
-	if (state < 0) {
-		pebs_books_remove_cpus();
+	if (state < 0)
 		return state;
-	}
 	pebs_cpuhp_state = state;
 	register_syscore(&pebs_syscore);
 	register_reboot_notifier(&pebs_reboot_notifier);
@@ -99,5 +87,4 @@ void pebs_power_exit(void)
 	unregister_reboot_notifier(&pebs_reboot_notifier);
 	unregister_syscore(&pebs_syscore);
 	cpuhp_remove_state(pebs_cpuhp_state);
-	pebs_books_remove_cpus();
 }

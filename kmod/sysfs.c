@@ -6,45 +6,56 @@
  */
 #include <linux/device.h>
 
+#include "machine.h"
 #include "pebs.h"
+#include "stats.h"
+#include "../lib/record.h"
 
 static unsigned int pebs_id_of(struct attribute *attr)
 {
 	return container_of(attr, struct perf_pmu_events_attr, attr.attr)->id;
 }
 
+/* A term is known by its word of perf_event_attr, and its lowest and highest bit. */
+#define TERM(word, name)	((word) << 16 | __builtin_ctzll(PEBS_TERM_##name) << 8 |	\
+				 (63 - __builtin_clzll(PEBS_TERM_##name)))
+
 static ssize_t pebs_format_show(struct device *dev, struct device_attribute *attr,
 				char *page)
 {
 	static const char * const words[] = { "config", "config1", "config2" };
 	u32 term = pebs_id_of(&attr->attr);
-	const char *word = words[PEBS_TERM_WORD(term)];
+	u8 low = term >> 8 & 0xff, high = term & 0xff;
 
-	if (PEBS_TERM_LOW(term) == PEBS_TERM_HIGH(term))
-		return sysfs_emit(page, "%s:%u\n", word, PEBS_TERM_LOW(term));
-	return sysfs_emit(page, "%s:%u-%u\n", word, PEBS_TERM_LOW(term), PEBS_TERM_HIGH(term));
+	if (low == high)
+		return sysfs_emit(page, "%s:%u\n", words[term >> 16], low);
+	return sysfs_emit(page, "%s:%u-%u\n", words[term >> 16], low, high);
 }
 
-#define FORMAT(name, term)	PMU_EVENT_ATTR_ID(name, pebs_format_show, PEBS_BITS_##term)
+#define FORMAT(name, word, term) PMU_EVENT_ATTR_ID(name, pebs_format_show, TERM(word, term))
 
 static struct attribute *pebs_format_attrs[] = {
-	FORMAT(event, EVENT),
-	FORMAT(umask, UMASK),
-	FORMAT(edge, EDGE),
-	FORMAT(inv, INV),
-	FORMAT(cmask, CMASK),
-	FORMAT(generic, GENERIC),
-	FORMAT(ldlat, LDLAT),
-	FORMAT(frontend, FRONTEND),
-	FORMAT(batch, BATCH),
-	FORMAT(bulk, BULK),
-	FORMAT(compact, COMPACT),
+	FORMAT(event, 0, EVENT),
+	FORMAT(umask, 0, UMASK),
+	FORMAT(umask2, 0, UMASK2),
+	FORMAT(edge, 0, EDGE),
+	FORMAT(inv, 0, INV),
+	FORMAT(cmask, 0, CMASK),
+	FORMAT(generic, 0, GENERIC),
+	FORMAT(ldlat, 1, LDLAT),
+	FORMAT(frontend, 1, FRONTEND),
+	FORMAT(offcore_rsp, 1, OFFCORE_RSP),
+	FORMAT(batch, 2, BATCH),
+	FORMAT(bulk, 2, BULK),
+	FORMAT(compact, 2, COMPACT),
 	NULL
 };
 
 static umode_t pebs_format_visible(struct kobject *kobj, struct attribute *attr, int i)
 {
-	if (pebs_id_of(attr) == PEBS_BITS_FRONTEND && pebs_machine.caps.format < 3)
+	if (pebs_id_of(attr) == TERM(1, FRONTEND) && pebs_machine.caps.format < 3)
+		return 0;
+	if (pebs_id_of(attr) == TERM(0, UMASK2) && !pebs_machine.caps.umask2)
 		return 0;
 	return attr->mode;
 }
@@ -109,16 +120,13 @@ static umode_t pebs_event_visible(struct kobject *kobj, struct attribute *attr, 
 		.generic	= pebs_id_of(attr),
 		.sampling	= true,
 	};
-	int kind, nr_kinds = pebs_model_nr_kinds(caps->info);
-	struct pebs_encoding enc;
+	struct pebs_encoding enc[PEBS_NR_KINDS];
 	const char *why;
 
-	for (kind = 0; kind < nr_kinds; kind++)
-		if (pebs_encode(caps, caps->info->core[kind], &request, &enc, &why))
-			return 0;
+	if (pebs_encode_kinds(caps, &request, enc, &why))
+		return 0;
 	/* Such a guest gets no data addresses, and so no latencies. */
-	if (caps->format >= PEBS_FORMAT_ADAPTIVE && !caps->baseline &&
-	    pebs_access_has_latency(enc.access))
+	if (pebs_machine_basic_only() && pebs_access_has_latency(enc[PEBS_KIND_MAIN].access))
 		return 0;
 	return attr->mode;
 }
@@ -159,7 +167,14 @@ static ssize_t pmu_name_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(pmu_name);
 
+static ssize_t mode_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%s\n", pebs_backend->name);
+}
+static DEVICE_ATTR_RO(mode);
+
 static struct attribute *pebs_caps_attrs[] = {
+	&dev_attr_mode.attr,
 	&dev_attr_max_precise.attr,
 	&dev_attr_pebs_format.attr,
 	&dev_attr_adaptive.attr,

@@ -11,8 +11,9 @@
 #define pebs_trace_length(record)	min_t(size_t, (record)->size, PEBS_RECORD_MAX)
 
 TRACE_EVENT(pebs_reject,
-	TP_PROTO(const struct pebs_cpu *cpu, const struct pebs_record *record),
-	TP_ARGS(cpu, record),
+	TP_PROTO(const struct pebs_caps *caps, u64 enabled, u32 offset,
+		 const struct pebs_record *record),
+	TP_ARGS(caps, enabled, offset, record),
 
 	TP_STRUCT__entry(
 		__field(u64, enabled)
@@ -27,14 +28,14 @@ TRACE_EVENT(pebs_reject,
 	),
 
 	TP_fast_assign(
-		__entry->enabled = cpu->walk_enable;
-		__entry->offset = record->data - cpu->ds.buffer;
+		__entry->enabled = enabled;
+		__entry->offset = offset;
 		__entry->size = record->size;
 		__entry->reason = record->reason;
-		__entry->format = cpu->caps.format;
-		__entry->cpu_family = cpu->caps.family;
-		__entry->cpu_model = cpu->caps.model;
-		__entry->core_type = cpu->caps.core_type;
+		__entry->format = caps->format;
+		__entry->cpu_family = caps->family;
+		__entry->cpu_model = caps->model;
+		__entry->core_type = caps->core_type;
 		memcpy(__get_dynamic_array(record), record->data, pebs_trace_length(record));
 	),
 

@@ -175,7 +175,119 @@ size_t pebs_arch_filler(const u8 *bytes, size_t left)
 		if (header & ~HEADER_LENGTH || header < HEADER_SIZE ||
 		    header % 8 || header > left - at)
 			break;
+		/* What a misaligned index has stepped over can look like this, too. */
+		if (pebs_arch_resync(bytes + at, header) < header)
+			break;
 		at += header;
 	}
 	return at;
+}
+
+/* Whether these bytes start like a record, whatever size they claim. */
+bool pebs_arch_opens_record(const u8 *bytes, size_t left)
+{
+	u64 header = left < HEADER_SIZE ? 0 : pebs_load(bytes);
+
+	/* A register can hold the top bit alone, so ask for one more sign. */
+	return (header & (HEADER_BASIC | ~(HEADER_KNOWN | HEADER_WIDE))) == HEADER_BASIC &&
+	       (header & HEADER_64BIT || !pebs_load(bytes + 8));
+}
+
+/* Return: the distance to the next thing that starts like a record, or @left. */
+size_t pebs_arch_resync(const u8 *bytes, size_t left)
+{
+	size_t at;
+
+	for (at = HEADER_SIZE; at < left; at += HEADER_SIZE)
+		if (pebs_arch_opens_record(bytes + at, left - at))
+			return at;
+	return left;
+}
+
+/* Return: the length of a record and the filler behind it, even if it is damaged. */
+size_t pebs_arch_extent(const u8 *record, size_t left)
+{
+	struct pebs_layout layout;
+
+	if (pebs_layout_arch(&layout, record, left))
+		return pebs_arch_resync(record, left);
+	return layout.size + pebs_arch_filler(record + layout.size, left - layout.size);
+}
+
+/* Return: the size of a record in one fragment, with these PEBS_GROUP_* groups. */
+u32 pebs_arch_size(u32 groups)
+{
+	return HEADER_SIZE + BASIC_SIZE + (groups & PEBS_GROUP_MEMORY ? MEMORY_SIZE : 0) +
+	       (groups & PEBS_GROUP_GPR ? GPR_SIZE : 0) +
+	       (groups & PEBS_GROUP_XMM ? XMM_HEADER_SIZE + PEBS_GROUP_XMM_SIZE : 0);
+}
+
+/* Return: false if the headers alone do not decide the layout, or are too many. */
+static bool note_headers(struct pebs_arch_shape *shape, const u8 *record)
+{
+	unsigned int i;
+	u32 at = 0;
+
+	for (i = 0; i < PEBS_SHAPE_FRAGMENTS; i++) {
+		shape->offset[i] = at;
+		shape->header[i] = at < shape->layout.size ? pebs_load(record + at) : 0;
+		at += shape->header[i] & HEADER_LENGTH;
+	}
+	return at == shape->layout.size && shape->layout.lbr < 0 && shape->layout.counters < 0;
+}
+
+/* Return: the layout of a sound record, valid until the next call; else NULL. */
+const struct pebs_layout *pebs_arch_lookup(struct pebs_arch_cache *cache,
+					   const u8 *record, size_t left)
+{
+	const int retire = HEADER_SIZE + BASIC_RETIRE;
+	struct pebs_layout *layout;
+	struct pebs_arch_shape shape;
+
+	layout = left < HEADER_SIZE ? NULL : pebs_arch_cached(cache, record, left);
+	if (layout) {
+		layout->retire = pebs_load(record + retire) & RETIRE_VALID ? retire : PEBS_ABSENT;
+		return layout;
+	}
+
+	if (pebs_layout_arch(&cache->other, record, left))
+		return NULL;
+	shape.layout = cache->other;
+	if (shape.layout.ip == PEBS_ARCH_IP && note_headers(&shape, record))
+		cache->shapes[cache->victim++ % PEBS_ARCH_SHAPES] = shape;
+	return &cache->other;
+}
+
+/**
+ * pebs_arch_compact() - copy a record without its registers
+ * @to:		where to
+ * @record:	a sound record
+ * @layout:	its layout
+ *
+ * The copy's headers are corrected, so it reads like any other record.
+ *
+ * Return: the size of the copy.
+ */
+size_t pebs_arch_compact(u8 *to, const u8 *record, const struct pebs_layout *layout)
+{
+	const u8 *end = record + layout->size;
+	u8 *start = to;
+
+	while (record < end) {
+		u64 header = pebs_load(record);
+		u32 size = header & HEADER_LENGTH;
+		u32 head = HEADER_SIZE + (header & HEADER_BASIC ? BASIC_SIZE : 0) +
+			   (header & HEADER_MEMORY ? MEMORY_SIZE : 0);
+		u32 hole = (header & HEADER_GPR ? GPR_SIZE : 0) +
+			   (header & HEADER_XMM ? XMM_HEADER_SIZE + PEBS_GROUP_XMM_SIZE : 0);
+
+		memcpy(to, record, head);
+		memcpy(to + head, record + head + hole, size - head - hole);
+		/* With no bit left, the last fragment would read as filler. */
+		header = (header & ~(HEADER_GPR | HEADER_XMM)) - hole;
+		pebs_store(to, hole && !(header & ~HEADER_LENGTH) ? header | HEADER_64BIT : header);
+		record += size;
+		to += size - hole;
+	}
+	return to - start;
 }

@@ -13,6 +13,10 @@
 
 #define PEBS_MIN_RECORD_SIZE	((u32)sizeof(struct pebs_basic_group))
 
+/* Where these are in an architectural record, whatever its groups. */
+#define PEBS_ARCH_IP		16
+#define PEBS_ARCH_STATUS	24
+
 /* Why a record was rejected. The values are ABI: pebs_reject carries them. */
 enum pebs_reason {
 	PEBS_REASON_NONE,
@@ -93,6 +97,63 @@ struct pebs_snapshot {
 	const u8	*metrics;
 };
 
+#define PEBS_ARCH_SHAPES	4
+#define PEBS_SHAPE_FRAGMENTS	3
+
+/**
+ * struct pebs_arch_shape - the layout of architectural records with these headers
+ * @header:	the header word of each fragment; 0 after the last
+ * @offset:	where each is
+ * @layout:	the layout; its size is 0 while the entry is unused
+ */
+struct pebs_arch_shape {
+	u64			header[PEBS_SHAPE_FRAGMENTS];
+	u32			offset[PEBS_SHAPE_FRAGMENTS];
+	struct pebs_layout	layout;
+};
+
+/**
+ * struct pebs_arch_cache - the last few layouts, as the CPU takes turns with them
+ * @shapes:	the entries
+ * @victim:	the one to replace next
+ * @other:	the layout of the last record whose headers do not decide it
+ */
+struct pebs_arch_cache {
+	struct pebs_arch_shape	shapes[PEBS_ARCH_SHAPES];
+	unsigned int		victim;
+	struct pebs_layout	other;
+};
+
+/* Return: the cached layout of the record, its retire latency apart, or NULL. */
+static __always_inline struct pebs_layout *
+pebs_arch_cached(struct pebs_arch_cache *cache, const u8 *record, size_t left)
+{
+	struct pebs_arch_shape *shape = cache->shapes;
+	u64 header = pebs_load(record);
+
+	for (; shape < cache->shapes + PEBS_ARCH_SHAPES && shape->layout.size; shape++) {
+		if (shape->header[0] != header || shape->layout.size > left)
+			continue;
+		if (!shape->header[1] ||
+		    (shape->header[1] == pebs_load(record + shape->offset[1]) &&
+		     (!shape->header[2] ||
+		      shape->header[2] == pebs_load(record + shape->offset[2]))))
+			return &shape->layout;
+	}
+	return NULL;
+}
+
+/* Return: the first entry with a single fragment; any entry if there is none. */
+static inline const struct pebs_arch_shape *
+pebs_arch_plain_shape(const struct pebs_arch_cache *cache)
+{
+	const struct pebs_arch_shape *shape = cache->shapes;
+
+	while (shape->header[1] && shape < cache->shapes + PEBS_ARCH_SHAPES - 1)
+		shape++;
+	return shape;
+}
+
 static inline bool pebs_format_known(unsigned int format)
 {
 	return (format >= 1 && format <= 6) || format == PEBS_FORMAT_ARCH;
@@ -138,7 +199,14 @@ enum pebs_reason pebs_layout_adaptive(struct pebs_layout *layout,
 				      unsigned int format, bool compact);
 enum pebs_reason pebs_layout_arch(struct pebs_layout *layout,
 				  const u8 *record, size_t left);
+const struct pebs_layout *pebs_arch_lookup(struct pebs_arch_cache *cache,
+					   const u8 *record, size_t left);
 size_t pebs_arch_filler(const u8 *bytes, size_t left);
+bool pebs_arch_opens_record(const u8 *bytes, size_t left);
+size_t pebs_arch_resync(const u8 *bytes, size_t left);
+size_t pebs_arch_extent(const u8 *record, size_t left);
+u32 pebs_arch_size(u32 groups);
+size_t pebs_arch_compact(u8 *to, const u8 *record, const struct pebs_layout *layout);
 u32 pebs_adaptive_size(u32 groups);
 u32 pebs_snapshot_size(const u8 *group, size_t left);
 void pebs_record_snapshot(const void *record, const struct pebs_layout *layout,

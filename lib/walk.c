@@ -9,13 +9,17 @@
 /* Up to here the status is a copy of GLOBAL_STATUS, not a list of owners. */
 #define LAST_GLOBAL_STATUS_FORMAT 2
 
+/* More than an architectural fragment with every group, wide vectors included. */
+#define ARCH_SIZE_LIMIT		8192
+
 /**
  * pebs_walk_init() - prepare to walk buffers of one kind
  * @walk:	the walk; pebs_walk_start() gives it each buffer
  * @format:	a format for which pebs_format_known() holds
  * @pebs_enable: IA32_PEBS_ENABLE when the records were written; for
  *		architectural PEBS, the counters that had it on
- * @compact:	the records lack their registers; never for PEBS_FORMAT_ARCH
+ * @compact:	the records lack their registers. Architectural ones say so
+ *		themselves, so for them this is ignored.
  */
 void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
 		    u64 pebs_enable, bool compact)
@@ -24,7 +28,7 @@ void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
 	walk->at = NULL;
 	walk->end = NULL;
 	walk->format = format;
-	walk->compact = compact;
+	walk->compact = compact && format != PEBS_FORMAT_ARCH;
 	walk->stride = 0;
 	walk->shape = 0;
 	if (format < PEBS_FORMAT_ADAPTIVE) {
@@ -34,6 +38,8 @@ void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
 		walk->capable = CAPABLE_ADAPTIVE;
 		pebs_layout_clear(&walk->layout);
 	}
+	if (format == PEBS_FORMAT_ARCH)
+		memset(&walk->cache, 0, sizeof(walk->cache));
 	walk->enabled = pebs_enable & walk->capable;
 }
 
@@ -103,6 +109,23 @@ static enum pebs_reason lay_out_adaptive(struct pebs_walk *walk, size_t left)
 	return reason;
 }
 
+static enum pebs_reason lay_out_arch(struct pebs_walk *walk, size_t left)
+{
+	const struct pebs_layout *layout = pebs_arch_lookup(&walk->cache, walk->at, left);
+	enum pebs_reason reason;
+
+	if (layout) {
+		walk->layout = *layout;
+		return PEBS_REASON_NONE;
+	}
+	reason = pebs_layout_arch(&walk->layout, walk->at, left);
+	/* No record is that long, so it is the size that is wrong. */
+	if (walk->stride && left >= pebs_arch_size(0) &&
+	    (u16)pebs_load(walk->at) > ARCH_SIZE_LIMIT)
+		return PEBS_REASON_BAD_SIZE;
+	return reason;
+}
+
 /*
  * The length of an adaptive record whose size and groups disagree. Either is
  * believed only if a faultless record starts where it says that this one ends.
@@ -112,7 +135,9 @@ static size_t bad_record_size(const struct pebs_walk *walk, size_t left)
 	size_t by_groups, by_size;
 	u32 groups;
 
-	if (walk->format == PEBS_FORMAT_ARCH || walk->compact)
+	if (walk->format == PEBS_FORMAT_ARCH)
+		return walk->stride ? pebs_arch_resync(walk->at, left) : left;
+	if (walk->compact)
 		return left;
 	if (walk->stride)
 		return walk->stride < left ? walk->stride : left;
@@ -191,9 +216,10 @@ bool pebs_walk_next(struct pebs_walk *walk, struct pebs_record *record)
 	else if (walk->format != PEBS_FORMAT_ARCH)
 		reason = lay_out_adaptive(walk, left);
 	else
-		reason = pebs_layout_arch(&walk->layout, walk->at, left);
+		reason = lay_out_arch(walk, left);
 
 	record->data = walk->at;
+	walk->last = walk->at;
 	if (reason) {
 		record->size = reason == PEBS_REASON_BAD_SIZE ?
 			       bad_record_size(walk, left) : left;
@@ -207,29 +233,6 @@ bool pebs_walk_next(struct pebs_walk *walk, struct pebs_record *record)
 	return true;
 }
 
-static bool in_kernel(u64 address)
-{
-	return (s64)address < 0;
-}
-
-static int next_ip_offset(const struct pebs_layout *layout)
-{
-	return layout->regs < 0 ? PEBS_ABSENT : layout->regs + 8 * PEBS_REG_IP;
-}
-
-/* No format holds the privilege level, so it is inferred from addresses. */
-enum pebs_side pebs_record_side(const void *record,
-				const struct pebs_layout *layout)
-{
-	if (in_kernel(pebs_field(record, layout->ip)))
-		return PEBS_SIDE_KERNEL;
-	if (in_kernel(pebs_field(record, next_ip_offset(layout))))
-		return PEBS_SIDE_ENTERING;
-	if (in_kernel(pebs_field(record, layout->addr)))
-		return PEBS_SIDE_KERNEL_DATA;
-	return PEBS_SIDE_USER;
-}
-
 /*
  * The hot loop of bulk mode. The flags are constants at each call, so that
  * each use compiles to the few tests that it needs.
@@ -239,7 +242,7 @@ static __always_inline u8 *skip(const struct pebs_walk *walk, const u8 *last,
 {
 	const struct pebs_layout *layout = &walk->layout;
 	/* In place of an absent field, look at the IP again. */
-	size_t next_ip = layout->regs < 0 ? layout->ip : next_ip_offset(layout);
+	size_t next_ip = layout->regs < 0 ? layout->ip : pebs_next_ip_offset(layout);
 	size_t addr = layout->addr < 0 ? layout->ip : layout->addr;
 	size_t ip = layout->ip, status = layout->status, size = layout->size;
 	u64 expected = pebs_load(last + status), shape = walk->shape;
@@ -250,23 +253,68 @@ static __always_inline u8 *skip(const struct pebs_walk *walk, const u8 *last,
 			break;
 		if (adaptive && pebs_adaptive_shape(at) != shape)
 			break;
-		if (kernel ? !in_kernel(pebs_load(at + ip)) :
-		    in_kernel(pebs_load(at + ip) | pebs_load(at + next_ip) |
-			      pebs_load(at + addr)))
+		if (kernel ? !pebs_in_kernel(pebs_load(at + ip)) :
+		    pebs_in_kernel(pebs_load(at + ip) | pebs_load(at + next_ip) |
+				   pebs_load(at + addr)))
 			break;
 	}
 	return at;
+}
+
+/*
+ * The same for architectural records, whose layouts may differ. Most come in
+ * one fragment and are alike, and need no look-up.
+ *
+ * Return: their number.
+ */
+static __always_inline u32 skip_arch(struct pebs_walk *walk, const u8 *last, const u8 *stop,
+				     bool kernel)
+{
+	const struct pebs_arch_shape *plain = pebs_arch_plain_shape(&walk->cache);
+	const struct pebs_layout *layout = &plain->layout;
+	/* In place of a field that is absent or does not matter, look at the IP again. */
+	size_t next_ip = kernel || layout->regs < 0 ? PEBS_ARCH_IP : pebs_next_ip_offset(layout);
+	size_t addr = kernel || layout->addr < 0 ? PEBS_ARCH_IP : layout->addr;
+	size_t size_of_plain = layout->size && !plain->header[1] ? layout->size : ~(size_t)0;
+	u64 expected = pebs_load(last + PEBS_ARCH_STATUS), header = plain->header[0];
+	u8 *at = walk->at, *previous = walk->last;
+	size_t size;
+	u32 nr = 0;
+
+	for (; stop - at >= PEBS_MIN_RECORD_SIZE; previous = at, at += size, nr++) {
+		u64 addresses = pebs_load(at + PEBS_ARCH_IP);
+
+		if (pebs_load(at) == header && size_of_plain <= (size_t)(stop - at)) {
+			size = size_of_plain;
+			addresses |= pebs_load(at + next_ip) | pebs_load(at + addr);
+		} else {
+			layout = pebs_arch_cached(&walk->cache, at, stop - at);
+			if (!layout)
+				break;
+			size = layout->size;
+			if (!kernel)
+				addresses |= pebs_field(at, pebs_next_ip_offset(layout)) |
+					     pebs_field(at, layout->addr);
+		}
+		if (pebs_load(at + PEBS_ARCH_STATUS) != expected ||
+		    pebs_in_kernel(addresses) != kernel)
+			break;
+	}
+	walk->at = at;
+	walk->last = previous;
+	return nr;
 }
 
 /**
  * pebs_walk_skip_alike() - step over records that need no verdict of their own
  * @walk:	the walk
  * @last:	what pebs_walk_next() has just returned
- * @max:	the most records to step over
+ * @max:	the most records of its size to step over
  *
  * Passes the following records for as long as they have the layout, status and
  * side of @last. The verdict depends on nothing else, so each has been checked
- * as fully as @last, at a fraction of the cost.
+ * as fully as @last, at a fraction of the cost. Architectural records may have
+ * any layout that the walk has met lately.
  *
  * Return: their number; 0 unless @last is PEBS_OK.
  */
@@ -278,19 +326,29 @@ u32 pebs_walk_skip_alike(struct pebs_walk *walk, const struct pebs_record *last,
 	enum pebs_side side;
 	size_t fit;
 
-	if (last->verdict != PEBS_OK || layout->ip < 0 ||
-	    (!layout->fixed && !walk->shape))
+	if (last->verdict != PEBS_OK || layout->ip < 0)
+		return 0;
+	side = pebs_record_side(last->data, layout);
+	if (side != PEBS_SIDE_USER && side != PEBS_SIDE_KERNEL)
+		return 0;
+	if (walk->format == PEBS_FORMAT_ARCH) {
+		fit = (size_t)max * layout->size;
+		stop = fit < (size_t)(walk->end - from) ? from + fit : walk->end;
+		return side == PEBS_SIDE_KERNEL ? skip_arch(walk, last->data, stop, true) :
+						  skip_arch(walk, last->data, stop, false);
+	}
+	if (!layout->fixed && !walk->shape)
 		return 0;
 
 	fit = (size_t)(walk->end - from) / layout->size;
 	stop = from + (fit < max ? fit : max) * layout->size;
-	side = pebs_record_side(last->data, layout);
 	if (side == PEBS_SIDE_USER)
 		walk->at = layout->fixed ?
 			   skip(walk, last->data, stop, false, false) :
 			   skip(walk, last->data, stop, true, false);
-	else if (side == PEBS_SIDE_KERNEL)
+	else
 		walk->at = skip(walk, last->data, stop, !layout->fixed, true);
+	walk->last = walk->at - layout->size;
 	return (size_t)(walk->at - from) / layout->size;
 }
 

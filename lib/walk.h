@@ -19,6 +19,7 @@ enum pebs_verdict {
  * @first:	the first record
  * @at:		the next record
  * @end:	first byte past the records
+ * @last:	the record that was last returned or stepped over
  * @format:	the record format
  * @compact:	the records lack their registers (PEBS_RAW_COMPACT)
  * @capable:	status bits that stand for PEBS-capable counters
@@ -28,11 +29,13 @@ enum pebs_verdict {
  * @shape:	the adaptive header that @layout was computed for, or 0
  * @layout:	layout of the record last returned; all absent if that one was
  *		rejected as truncated or for its size
+ * @cache:	layouts of architectural records
  */
 struct pebs_walk {
 	u8			*first;
 	u8			*at;
 	u8			*end;
+	u8			*last;
 	unsigned int		format;
 	bool			compact;
 	u64			capable;
@@ -40,6 +43,7 @@ struct pebs_walk {
 	u32			stride;
 	u64			shape;
 	struct pebs_layout	layout;
+	struct pebs_arch_cache	cache;
 };
 
 /**
@@ -70,8 +74,6 @@ enum pebs_side {
 void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
 		    u64 pebs_enable, bool compact);
 bool pebs_walk_next(struct pebs_walk *walk, struct pebs_record *record);
-enum pebs_side pebs_record_side(const void *record,
-				const struct pebs_layout *layout);
 u32 pebs_walk_skip_alike(struct pebs_walk *walk, const struct pebs_record *last,
 			 u32 max);
 const char *pebs_verdict_name(enum pebs_verdict verdict);
@@ -84,6 +86,29 @@ static inline void pebs_walk_start(struct pebs_walk *walk, void *buffer,
 	walk->first = buffer;
 	walk->at = buffer;
 	walk->end = walk->at + size;
+}
+
+static inline bool pebs_in_kernel(u64 address)
+{
+	return (s64)address < 0;
+}
+
+static inline int pebs_next_ip_offset(const struct pebs_layout *layout)
+{
+	return layout->regs < 0 ? PEBS_ABSENT : layout->regs + 8 * PEBS_REG_IP;
+}
+
+/* No format holds the privilege level, so it is inferred from addresses. */
+static inline enum pebs_side pebs_record_side(const void *record,
+					      const struct pebs_layout *layout)
+{
+	if (pebs_in_kernel(pebs_field(record, layout->ip)))
+		return PEBS_SIDE_KERNEL;
+	if (pebs_in_kernel(pebs_field(record, pebs_next_ip_offset(layout))))
+		return PEBS_SIDE_ENTERING;
+	if (pebs_in_kernel(pebs_field(record, layout->addr)))
+		return PEBS_SIDE_KERNEL_DATA;
+	return PEBS_SIDE_USER;
 }
 
 /* Whether the record may hide an unknown number of others. */

@@ -7,12 +7,12 @@
  * entry area. That area has a slot for a PEBS buffer, with its page table in
  * place and shared by all address spaces. It is idle while we have the counters.
  */
-#include <linux/smp.h>
 #include <linux/vmalloc.h>
 #include <asm/cpu_entry_area.h>
 #include <asm/pgtable.h>
 
-#include "pebs.h"
+#include "exclusive.h"
+#include "../log.h"
 
 static_assert(sizeof_field(struct debug_store_buffers, pebs_buffer) >= PEBS_BUFFER_BYTES);
 
@@ -31,64 +31,49 @@ static bool pebs_pte_in_use(const pte_t *pte)
 }
 
 /* Sets the area and the base. After a failure, pebs_unmap() undoes the rest. */
-int pebs_map(struct pebs_cpu *cpu)
+int pebs_map(struct pebs_mapping *mapping, unsigned int cpu)
 {
-	struct cpu_entry_area *entry_area = get_cpu_entry_area(cpu->id);
+	struct cpu_entry_area *entry_area = get_cpu_entry_area(cpu);
 	/* Global, so that INVLPG drops it under both of a task's PCIDs. */
 	pgprot_t prot = __pgprot(pgprot_val(PAGE_KERNEL) | _PAGE_GLOBAL);
 	pte_t *pte = pebs_pte((unsigned long)&entry_area->cpu_debug_store);
-	struct pebs_ds *ds = &cpu->ds;
 
 	if (!pte || !pebs_pte_in_use(pte))
 		return pebs_refuse(-ENODEV, "the kernel has no debug store in its entry area");
 
-	ds->base = (unsigned long)entry_area->cpu_debug_buffers.pebs_buffer;
-	for (; ds->mapped < ARRAY_SIZE(ds->idle_ptes); ds->mapped++) {
-		unsigned long offset = ds->mapped * PAGE_SIZE;
+	mapping->base = (unsigned long)entry_area->cpu_debug_buffers.pebs_buffer;
+	for (; mapping->mapped < ARRAY_SIZE(mapping->idle_ptes); mapping->mapped++) {
+		unsigned long offset = mapping->mapped * PAGE_SIZE;
 
-		pte = pebs_pte(ds->base + offset);
+		pte = pebs_pte(mapping->base + offset);
 		if (!pte)
 			return pebs_refuse(-ENODEV,
 					   "the kernel has no slot for a PEBS buffer in its entry area");
 		if (pebs_pte_in_use(pte))
 			return pebs_refuse(-EBUSY, "another driver has its PEBS buffer mapped");
 		/* What was not present is in no TLB, so this needs no flush. */
-		ds->idle_ptes[ds->mapped] = *pte;
-		native_set_pte(pte, pfn_pte(vmalloc_to_pfn(ds->buffer + offset), prot));
+		mapping->idle_ptes[mapping->mapped] = *pte;
+		native_set_pte(pte, pfn_pte(vmalloc_to_pfn(mapping->pages + offset), prot));
 	}
-	ds->area = (struct pebs_ds_area *)&entry_area->cpu_debug_store;
+	mapping->area = &entry_area->cpu_debug_store;
 	return 0;
 }
 
-/* The pages stay in use until pebs_flush_mappings(). */
-void pebs_unmap(struct pebs_cpu *cpu)
+/* The pages stay in use until every CPU has called pebs_map_flush(). */
+void pebs_unmap(struct pebs_mapping *mapping)
 {
-	struct pebs_ds *ds = &cpu->ds;
-
-	while (ds->mapped) {
-		ds->mapped--;
-		native_set_pte(pebs_pte(ds->base + ds->mapped * PAGE_SIZE),
-			       ds->idle_ptes[ds->mapped]);
+	while (mapping->mapped) {
+		mapping->mapped--;
+		native_set_pte(pebs_pte(mapping->base + mapping->mapped * PAGE_SIZE),
+			       mapping->idle_ptes[mapping->mapped]);
 	}
 }
 
-/*
- * Any CPU may have prefetched the translation of any other's slot. The kernel
- * exports no way to flush a range of its own addresses.
- */
-static void pebs_flush_this_cpu(void *unused)
+/* The kernel exports no way to flush a range of its own addresses. */
+void pebs_map_flush(const struct pebs_mapping *mapping)
 {
-	unsigned long base, offset;
-	unsigned int id;
+	unsigned long offset;
 
-	for_each_possible_cpu(id) {
-		base = per_cpu_ptr(pebs_cpus, id)->ds.base;
-		for (offset = 0; base && offset < PEBS_BUFFER_BYTES; offset += PAGE_SIZE)
-			asm volatile("invlpg (%0)" : : "r" (base + offset) : "memory");
-	}
-}
-
-void pebs_flush_mappings(void)
-{
-	on_each_cpu(pebs_flush_this_cpu, NULL, 1);
+	for (offset = 0; mapping->base && offset < PEBS_BUFFER_BYTES; offset += PAGE_SIZE)
+		asm volatile("invlpg (%0)" : : "r" (mapping->base + offset) : "memory");
 }

@@ -10,7 +10,7 @@
 #include <linux/moduleparam.h>
 #include <asm/tsc.h>
 
-#include "pebs.h"
+#include "drain.h"
 
 /* A CPU that has been quiet may spend the share of this much time at once. */
 #define BURST_MS	100
@@ -46,7 +46,7 @@ module_param_cb(budget, &pebs_budget_ops, &pebs_budget, 0644);
 MODULE_PARM_DESC(budget, "Percent of a CPU's time that interrupts and drains may take before events are throttled; 0 for no limit (default 50)");
 
 /* Return: whether the CPU is still over its budget after what it has earned. */
-static bool pebs_budget_earn(struct pebs_budget *budget)
+bool pebs_budget_exceeded(struct pebs_budget *budget)
 {
 	unsigned int percent = READ_ONCE(pebs_budget);
 	u64 now = rdtsc();
@@ -59,23 +59,31 @@ static bool pebs_budget_earn(struct pebs_budget *budget)
 	return budget->debt > budget->burst || now < budget->rest_until;
 }
 
-static void pebs_set_throttled(struct pebs_cpu *cpu, bool throttled)
+void pebs_budget_init(struct pebs_budget *budget)
 {
-	pebs_change(cpu);
-	cpu->budget.throttled = throttled;
-	pebs_book_throttle(cpu);
+	budget->nmi_cost = tsc_khz / 1024 * (pebs_machine.caps.guest ? GUEST_NMI_US : NMI_US);
+}
+
+/* The back end makes it so. Safe in an NMI, but not in the middle of a drain. */
+void pebs_budget_set_throttled(struct pebs_drain *drain, bool throttled)
+{
+	drain->budget.throttled = throttled;
+	drain->stats->books[PEBS_THROTTLES] += throttled;
+	pebs_trace_throttle(throttled);
+	if (throttled)
+		pebs_timer_kick(drain);
 }
 
 /*
  * The interrupt may have found the CPU busy, and race with its holder for the
  * debt. That loses the charge for one interrupt at worst.
  */
-void pebs_budget_charge_nmi(struct pebs_cpu *cpu, u64 start)
+void pebs_budget_charge_nmi(struct pebs_drain *drain, u64 start)
 {
-	struct pebs_budget *budget = &cpu->budget;
+	struct pebs_budget *budget = &drain->budget;
 	u64 now = rdtsc();
 
-	budget->debt += now - start + tsc_khz / 1024 * (cpu->caps.guest ? GUEST_NMI_US : NMI_US);
+	budget->debt += now - start + budget->nmi_cost;
 	if (likely(now < budget->timer_due)) {
 		budget->starved = 0;
 	} else if (++budget->starved == MAX_STARVED) {
@@ -84,21 +92,4 @@ void pebs_budget_charge_nmi(struct pebs_cpu *cpu, u64 start)
 		/* The debt is all that the next drain looks at. */
 		budget->debt = max(budget->debt, budget->burst + 1);
 	}
-}
-
-/* The debt has passed the burst. Safe in an NMI. */
-void pebs_budget_overdrawn(struct pebs_cpu *cpu)
-{
-	if (cpu->budget.throttled || !pebs_budget_earn(&cpu->budget) || !cpu->sampling)
-		return;
-	pebs_set_throttled(cpu, true);
-	pebs_set_enable(cpu, 0);
-	irq_work_queue(&cpu->kick);
-}
-
-/* End the throttling if enough has been earned. */
-void pebs_budget_review(struct pebs_cpu *cpu)
-{
-	if (!pebs_budget_earn(&cpu->budget) && cpu->budget.throttled)
-		pebs_set_throttled(cpu, false);
 }

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Booking what was not delivered, and showing the books. */
+/* Showing the statistics: the files of the books, and the tracepoints. */
 #include <linux/cpu.h>
 #include <linux/device.h>
+#include <linux/perf_event.h>
 #include <linux/security.h>
 
-#include "pebs.h"
+#include "stats.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
+
+struct pebs_stats __percpu *pebs_stats __read_mostly;
 
 /*
  * A rejected record may be anyone's, or the kernel's. Even counting the
@@ -20,69 +23,20 @@ static int pebs_trace_allowed(struct trace_event_call *call, struct perf_event *
 	return perfmon_capable() ? security_locked_down(LOCKDOWN_PERF) : -EACCES;
 }
 
-/* TRACE_EVENT_PERF_PERM() is an initcall, which a module can have only one of. */
-void __init pebs_books_init(void)
+void pebs_trace_reject(const struct pebs_caps *caps, u64 enabled, u32 offset,
+		       const struct pebs_record *record)
 {
-	event_pebs_reject.perf_perm = pebs_trace_allowed;
-	event_pebs_gap.perf_perm = pebs_trace_allowed;
-	event_pebs_throttle.perf_perm = pebs_trace_allowed;
+	trace_pebs_reject(caps, enabled, offset, record);
 }
 
-static void pebs_count_rejected(struct pebs_raw_totals *totals, enum pebs_reason reason)
+void pebs_trace_gap(enum pebs_gap cause)
 {
-	totals->found++;
-	totals->rejected++;
-	if (reason == PEBS_REASON_COLLISION)
-		totals->collision++;
-	else if (reason == PEBS_REASON_STALE)
-		totals->stale++;
-	else if (reason == PEBS_REASON_NO_OWNER)
-		totals->no_owner++;
-	else
-		totals->malformed++;
-}
-
-void pebs_book_reject(struct pebs_cpu *cpu, const struct pebs_record *record)
-{
-	u64 enabled = cpu->walk.enabled;
-	unsigned int slot;
-
-	cpu->books[PEBS_FOUND]++;
-	cpu->books[PEBS_REJECTED_COLLISION + record->reason - PEBS_REASON_COLLISION]++;
-	cpu->books[PEBS_REJECTED_BYTES] += record->size;
-	trace_pebs_reject(cpu, record);
-
-	/* With no owner named, one event bears the loss, so that the sum is right. */
-	pebs_for_each_slot(slot, rest, record->owners ?: enabled & -enabled) {
-		struct perf_event *event = cpu->counters[slot].event;
-
-		pebs_count_rejected(pebs_totals(cpu, event), record->reason);
-		atomic64_inc(&pebs_event_of(event)->root->lost_samples);
-	}
-}
-
-void pebs_book_gap(struct pebs_cpu *cpu, enum pebs_gap cause)
-{
-	unsigned int slot;
-
-	cpu->books[PEBS_GAPS_FULL + cause]++;
 	trace_pebs_gap(cause);
-	pebs_for_each_slot(slot, rest, cpu->walk.enabled)
-		pebs_totals(cpu, cpu->counters[slot].event)->gaps++;
 }
 
-void pebs_book_skipped(struct pebs_cpu *cpu, struct perf_event *event, u64 nr)
+void pebs_trace_throttle(bool throttled)
 {
-	cpu->books[PEBS_SKIPPED] += nr;
-	pebs_totals(cpu, event)->skipped += nr;
-	atomic64_add(nr, &pebs_event_of(event)->root->lost_samples);
-}
-
-/* Throttling has begun or ended. */
-void pebs_book_throttle(struct pebs_cpu *cpu)
-{
-	cpu->books[PEBS_THROTTLES] += cpu->budget.throttled;
-	trace_pebs_throttle(cpu->budget.throttled);
+	trace_pebs_throttle(throttled);
 }
 
 /*
@@ -99,7 +53,7 @@ static ssize_t pebs_book_show(struct device *dev, struct device_attribute *attr,
 	for_each_cpu(id, dev == get_cpu_device(dev->id) ? cpumask_of(dev->id) :
 							  cpu_possible_mask)
 		for (i = range >> 8; i <= (range & 0xff); i++)
-			sum += READ_ONCE(per_cpu_ptr(pebs_cpus, id)->books[i]);
+			sum += READ_ONCE(per_cpu_ptr(pebs_stats, id)->books[i]);
 	return sysfs_emit(page, "%llu\n", sum);
 }
 
@@ -113,7 +67,7 @@ static ssize_t pebs_book_show(struct device *dev, struct device_attribute *attr,
 
 static ssize_t batch_show(struct device *dev, struct device_attribute *attr, char *page)
 {
-	return sysfs_emit(page, "%u\n", READ_ONCE(per_cpu_ptr(pebs_cpus, dev->id)->batch));
+	return sysfs_emit(page, "%u\n", READ_ONCE(per_cpu_ptr(pebs_stats, dev->id)->batch));
 }
 static DEVICE_ATTR_RO(batch);
 
@@ -165,7 +119,7 @@ static bool pebs_shows_books(struct device *dev)
 }
 
 /* The files stay while a CPU is offline, and go with it if it is removed. */
-void pebs_books_add_cpu(unsigned int id)
+void pebs_stats_show_cpu(unsigned int id)
 {
 	struct device *dev = get_cpu_device(id);
 
@@ -173,7 +127,18 @@ void pebs_books_add_cpu(unsigned int id)
 		pr_warn("cannot show the books of CPU %u\n", id);
 }
 
-void pebs_books_remove_cpus(void)
+int __init pebs_stats_init(void)
+{
+	/* TRACE_EVENT_PERF_PERM() is an initcall, which a module can have only one of. */
+	event_pebs_reject.perf_perm = pebs_trace_allowed;
+	event_pebs_gap.perf_perm = pebs_trace_allowed;
+	event_pebs_throttle.perf_perm = pebs_trace_allowed;
+
+	pebs_stats = alloc_percpu(struct pebs_stats);
+	return pebs_stats ? 0 : -ENOMEM;
+}
+
+void pebs_stats_exit(void)
 {
 	unsigned int id;
 
@@ -183,4 +148,5 @@ void pebs_books_remove_cpus(void)
 		if (dev && pebs_shows_books(dev))
 			sysfs_remove_group(&dev->kobj, &pebs_cpu_group);
 	}
+	free_percpu(pebs_stats);
 }

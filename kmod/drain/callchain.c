@@ -8,7 +8,7 @@
 #include <linux/uaccess.h>
 #include <asm/unwind.h>
 
-#include "pebs.h"
+#include "output.h"
 
 /* Room for the two words that mark where the kernel's and the user's parts start. */
 #define MAX_FRAMES	(PEBS_MAX_CHAIN - 2)
@@ -65,17 +65,17 @@ static void pebs_chain_user(struct pebs_chain *chain, const struct pt_regs *regs
 }
 
 /* Return: the chain for the sample in hand, valid until the next one. */
-struct perf_callchain_entry *pebs_kernel_callchain(struct pebs_cpu *cpu, u64 ip)
+struct perf_callchain_entry *pebs_kernel_callchain(struct pebs_drain *drain, u64 ip)
 {
-	const struct perf_event_attr *attr = &cpu->out.event->attr;
+	const struct perf_event_attr *attr = &drain->out->event->attr;
 	struct pebs_chain chain = {
-		.entry	= (struct perf_callchain_entry *)cpu->ds.scratch->chain,
+		.entry	= (struct perf_callchain_entry *)drain->out->chain,
 		.room	= min_t(unsigned int, attr->sample_max_stack, MAX_FRAMES),
 	};
 
 	chain.entry->nr = 0;
 	if (!attr->exclude_callchain_kernel)
-		pebs_chain_kernel(&chain, ip, cpu->out.iregs);
+		pebs_chain_kernel(&chain, ip, drain->iregs);
 	if (!attr->exclude_callchain_user && chain.room && current->mm &&
 	    !(current->flags & PF_KTHREAD) && user_mode(task_pt_regs(current)))
 		pebs_chain_user(&chain, task_pt_regs(current));

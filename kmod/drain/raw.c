@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The raw payload, as <linux/pebs.h> describes it. */
+#include <linux/mm.h>
+
+#include "output.h"
+
+/* The core writes the length word that the header starts with. */
+#define HEADER_START	offsetof(struct pebs_raw_header, magic)
+
+static_assert(sizeof(struct pebs_raw_header) % sizeof(u64) == 0);
+
+/* Fill in what is the same for all samples of the current owner. */
+void pebs_raw_begin(struct pebs_drain *drain)
+{
+	struct pebs_raw_header *header = &drain->out->header;
+	const struct pebs_caps *caps = &drain->caps;
+
+	header->magic = PEBS_RAW_MAGIC;
+	header->version = PEBS_RAW_VERSION;
+	header->header_size = sizeof(*header);
+	header->format = caps->format;
+	header->counter = drain->out->slot;
+	header->cpu_family = caps->family;
+	header->cpu_model = caps->model;
+	header->core_type = caps->core_type;
+	header->cpu_stepping = caps->stepping;
+	header->batch = drain->stats->batch;
+	header->cpu = drain->cpu;
+	header->config = lower_32_bits(drain->counters[drain->out->slot]->enc->config);
+	header->id = drain->out->pe->root->id;
+	header->enabled = drain->enabled;
+}
+
+static u32 pebs_raw_flags(const struct pebs_drain *drain)
+{
+	const struct pebs_output *out = drain->out;
+
+	return (out->pe->bulk ? PEBS_RAW_BULK : 0) |
+	       (out->pe->compact ? PEBS_RAW_COMPACT : 0) |
+	       (out->layout.tsc < 0 && drain->stats->batch > 1 ? PEBS_RAW_TIME_APPROX : 0) |
+	       (drain->caps.retire_latency ? PEBS_RAW_RETIRE_LATENCY : 0);
+}
+
+/*
+ * Records are whole words. On the CPUs that lack fast short strings, memcpy()
+ * is a loop of single words, which a string move beats at these lengths.
+ */
+static __always_inline void *pebs_copy_words(void *to, const void *from, size_t nr)
+{
+	asm volatile("rep movsq" : "+D" (to), "+S" (from), "+c" (nr) : : "memory");
+	return to;
+}
+
+/* The core calls this for each page of the ring that a fragment lands in. */
+static unsigned long pebs_copy_to_ring(void *to, const void *from,
+				       unsigned long offset, unsigned long size)
+{
+	pebs_copy_words(to, from + offset, size / sizeof(u64));
+	return 0;
+}
+
+/* The bytes of a record that compact=1 leaves out; they are contiguous. */
+struct pebs_hole {
+	u32	start;
+	u32	size;
+};
+
+/* Whether any architectural record that was met lately has registers. */
+static bool pebs_arch_has_registers(const struct pebs_arch_cache *cache)
+{
+	bool any = cache->other.regs > 0 || cache->other.xmm > 0;
+	unsigned int i;
+
+	for (i = 0; i < PEBS_ARCH_SHAPES; i++)
+		any |= cache->shapes[i].layout.regs > 0 || cache->shapes[i].layout.xmm > 0;
+	return any;
+}
+
+/* For architectural records, only whether its size is 0 matters. */
+static struct pebs_hole pebs_find_hole(const struct pebs_drain *drain)
+{
+	const struct pebs_output *out = drain->out;
+	const struct pebs_layout *layout = &out->layout;
+	struct pebs_hole hole = { 0 };
+
+	if (!out->pe->compact)
+		return hole;
+	if (drain->buffer.arch)
+		return (struct pebs_hole){ .size = pebs_arch_has_registers(&out->walk.cache) };
+	if (layout->xmm >= 0)
+		hole = (struct pebs_hole){ layout->xmm, PEBS_GROUP_XMM_SIZE };
+	if (layout->regs >= 0) {
+		hole.start = layout->regs;
+		hole.size += layout->fixed ? PEBS_FIXED_REGS_SIZE : PEBS_GROUP_GPR_SIZE;
+	}
+	return hole;
+}
+
+static u8 *pebs_copy_run(u8 *to, const u8 *from, u32 bytes, u32 size,
+			 struct pebs_hole hole)
+{
+	u32 resume = hole.start + hole.size;
+	const u8 *end = from + bytes;
+
+	if (!hole.size)
+		return pebs_copy_words(to, from, bytes / sizeof(u64));
+
+	/* The usual case, with a length that the compiler can unroll. */
+	if (!hole.start && size - resume == sizeof(struct pebs_fixed_tail)) {
+		for (; from < end; from += size, to += sizeof(struct pebs_fixed_tail))
+			*(struct pebs_fixed_tail *)to = *(struct pebs_fixed_tail *)(from + resume);
+		return to;
+	}
+
+	for (; from < end; from += size) {
+		memcpy(to, from, hole.start);
+		memcpy(to + hole.start, from + resume, size - resume);
+		to += size - hole.size;
+	}
+	return to;
+}
+
+/* A user instruction with a kernel data address. Such a run is a single record. */
+static bool pebs_must_scrub(const struct pebs_output *out, const struct pebs_run *run)
+{
+	return run->side == PEBS_SIDE_KERNEL_DATA && out->event->attr.exclude_kernel;
+}
+
+/* Each architectural record has its own groups, so the hole has to be found anew. */
+static u8 *pebs_copy_arch_run(struct pebs_drain *drain, u8 *to, const struct pebs_run *run)
+{
+	const struct pebs_layout *layout;
+	u32 at;
+
+	for (at = run->offset; at <= run->last; at += layout->size) {
+		layout = pebs_output_layout(drain, at);
+		to += pebs_arch_compact(to, drain->buffer.data + at, layout);
+	}
+	return to;
+}
+
+static void pebs_scrub(struct pebs_drain *drain, u8 *copy, size_t size, struct pebs_hole hole)
+{
+	struct pebs_output *out = drain->out;
+	int addr = out->layout.addr - (out->layout.addr > hole.start ? hole.size : 0);
+	struct pebs_layout layout;
+
+	if (drain->buffer.arch) {
+		pebs_layout_arch(&layout, copy, size);
+		addr = layout.addr;
+	}
+	if (addr >= 0)
+		pebs_store(copy + addr, 0);
+	out->header.flags |= PEBS_RAW_SCRUBBED;
+}
+
+/*
+ * Copy the taken runs together. The buffer's records may have other owners.
+ *
+ * Return: the size of the copy.
+ */
+static u32 pebs_gather(struct pebs_drain *drain, const struct pebs_run *run,
+		       const struct pebs_run *last, struct pebs_hole hole)
+{
+	struct pebs_output *out = drain->out;
+	u8 *to = (u8 *)out->records;
+
+	for (; run <= last; run++) {
+		u8 *copy = to;
+
+		if (!run->taken)
+			continue;
+		if (drain->buffer.arch && hole.size)
+			to = pebs_copy_arch_run(drain, to, run);
+		else
+			to = pebs_copy_run(to, drain->buffer.data + run->offset, run->size,
+					   out->layout.size, hole);
+		if (pebs_must_scrub(out, run))
+			pebs_scrub(drain, copy, to - copy, hole);
+	}
+	return to - (u8 *)out->records;
+}
+
+/* As the core does it for an ordinary sample. Return: 0 if there is none. */
+static u64 pebs_page_to_phys(unsigned long address)
+{
+	struct page *page;
+	u64 phys = 0;
+
+	if (address >= TASK_SIZE_MAX)
+		return virt_addr_valid((void *)address) ? __pa(address) : 0;
+	if (!current->mm || current->flags & PF_KTHREAD)
+		return 0;
+
+	pagefault_disable();
+	if (get_user_pages_fast_only(address, 1, 0, &page) == 1) {
+		phys = PFN_PHYS(page_to_pfn(page));
+		put_page(page);
+	}
+	pagefault_enable();
+	return phys;
+}
+
+static noinline void pebs_find_phys(struct pebs_drain *drain, const struct pebs_run *run,
+				    const struct pebs_run *last)
+{
+	struct pebs_output *out = drain->out;
+	u64 *phys = out->phys, page = 0, frame = 0;
+	const struct pebs_layout *layout;
+	u32 at;
+
+	for (; run <= last; run++) {
+		for (at = run->offset; run->taken && at <= run->last; at += layout->size) {
+			u64 addr;
+
+			layout = pebs_output_layout(drain, at);
+			addr = pebs_must_scrub(out, run) ? 0 :
+			       pebs_field(drain->buffer.data + at, layout->addr);
+			if ((addr & PAGE_MASK) != page) {
+				page = addr & PAGE_MASK;
+				frame = pebs_page_to_phys(page);
+			}
+			*phys++ = frame ? frame + offset_in_page(addr) : 0;
+		}
+	}
+	out->header.flags |= PEBS_RAW_PHYS_ADDR;
+}
+
+/*
+ * Count the taken records, and note which of them were repaired.
+ *
+ * Return: whether they lie side by side, and can go out as they are.
+ */
+static bool pebs_tally(struct pebs_drain *drain, const struct pebs_run *run,
+		       const struct pebs_run *last)
+{
+	struct pebs_raw_header *header = &drain->out->header;
+	u64 *repaired = drain->out->repaired;
+	u32 nr = 0, next = run->offset;
+	bool whole = true;
+
+	for (; run <= last; run++) {
+		if (!run->taken)
+			continue;
+		whole &= run->offset == next && !pebs_must_scrub(drain->out, run);
+		next = run->offset + run->size;
+		if (run->repaired) {
+			if (!(header->flags & PEBS_RAW_REPAIRED))
+				memset(repaired, 0, sizeof(drain->out->repaired));
+			header->flags |= PEBS_RAW_REPAIRED;
+			repaired[nr / 64] |= BIT_ULL(nr % 64);
+		}
+		nr += run->nr;
+	}
+	header->nr_records = nr;
+	return whole;
+}
+
+static struct perf_raw_frag *pebs_append(struct perf_raw_frag *tail, void *data, u32 size)
+{
+	tail->next = tail + 1;
+	tail[1] = (struct perf_raw_frag){ .data = data, .size = size };
+	return tail + 1;
+}
+
+/**
+ * pebs_raw_attach() - give the sample in hand its raw payload
+ * @drain:	this CPU's
+ * @first:	the first run that is marked as taken
+ * @last:	the last; together they hold at most PEBS_BULK_MAX bytes
+ */
+void pebs_raw_attach(struct pebs_drain *drain, const struct pebs_run *first,
+		     const struct pebs_run *last)
+{
+	struct pebs_output *out = drain->out;
+	struct pebs_raw_header *header = &out->header;
+	struct pebs_hole hole = pebs_find_hole(drain);
+	void *records = drain->buffer.data + first->offset;
+	struct perf_raw_frag *tail = out->frags;
+
+	header->flags = pebs_raw_flags(drain);
+	header->totals = *out->totals;
+	header->records_size = last->offset + last->size - first->offset;
+	if (!pebs_tally(drain, first, last) || hole.size) {
+		header->records_size = pebs_gather(drain, first, last, hole);
+		records = drain->out->records;
+	}
+
+	out->raw.frag = (struct perf_raw_frag){
+		.next = &out->frags[0],
+		.data = (u8 *)header + HEADER_START,
+		.size = sizeof(*header) - HEADER_START,
+	};
+	out->frags[0] = (struct perf_raw_frag){
+		.copy = pebs_copy_to_ring,
+		.data = records,
+		.size = header->records_size,
+	};
+	if (header->flags & PEBS_RAW_REPAIRED)
+		tail = pebs_append(tail, out->repaired,
+				   BITS_TO_U64(header->nr_records) * sizeof(u64));
+	if (out->pe->bulk && out->event->attr.sample_type & PERF_SAMPLE_PHYS_ADDR) {
+		pebs_find_phys(drain, first, last);
+		pebs_append(tail, out->phys, header->nr_records * sizeof(u64));
+	}
+	pebs_save_raw(&out->data, out->event, &out->raw);
+}

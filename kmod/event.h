@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An event, decoded. event.c fills it in, and every layer below reads it. */
+#ifndef PEBS_EVENT_H
+#define PEBS_EVENT_H
+
+#include "compat.h"
+#include "../lib/events.h"
+
+/**
+ * struct pebs_event - a root event decoded; its children share it
+ * @root:	the event that the user opened
+ * @group_node:	in the table by which groups are checked
+ * @backend:	belongs to the back end
+ * @enc:	its encoding for each kind of core
+ * @source:	likewise, how to read its memory words
+ * @groups:	the adaptive groups that it needs
+ * @batch:	the most records per interrupt that it allows
+ * @freq_batch:	in frequency mode, the most until the period has settled
+ * @batch_given: @batch is the user's choice, and not to be fitted to the ring
+ * @bulk:	the term of that name
+ * @compact:	likewise
+ * @totals:	one for each CPU, or just one if the event is bound to a CPU
+ *
+ * Constant once the event is open, except for @freq_batch, which is a hint, and
+ * @totals, where each CPU writes only its own.
+ */
+struct pebs_event {
+	struct perf_event	*root;
+	struct hlist_node	group_node;
+	void			*backend;
+	struct pebs_encoding	enc[PEBS_NR_KINDS];
+	struct pebs_source	source[PEBS_NR_KINDS];
+	u32			groups;
+	u32			batch;
+	u32			freq_batch;
+	bool			batch_given;
+	bool			bulk;
+	bool			compact;
+	struct pebs_raw_totals	totals[];
+};
+
+static inline struct pebs_event *pebs_event_of(const struct perf_event *event)
+{
+	return event->pmu_private;
+}
+
+static inline struct pebs_raw_totals *pebs_event_totals(const struct perf_event *event,
+							unsigned int cpu)
+{
+	return &pebs_event_of(event)->totals[event->cpu < 0 ? cpu : 0];
+}
+
+static inline bool pebs_event_stopped(const struct perf_event *event)
+{
+	return READ_ONCE(event->hw.state) & PERF_HES_STOPPED;
+}
+
+/* The core leaves attr.exclusive to a PMU in the software context. */
+static inline bool pebs_event_excludes(const struct perf_event *a, const struct perf_event *b)
+{
+	return b && a->group_leader != b->group_leader &&
+	       (a->group_leader->attr.exclusive || b->group_leader->attr.exclusive);
+}
+
+/* Whether two events need different values in a register that they share. */
+static inline bool pebs_encodings_clash(const struct pebs_encoding *a,
+					const struct pebs_encoding *b)
+{
+	return a->extra_msr && a->extra_msr == b->extra_msr && a->extra != b->extra;
+}
+
+#endif /* PEBS_EVENT_H */
