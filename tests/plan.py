@@ -18,22 +18,22 @@ class Suite(NamedTuple):
 
 KERNELS = ["6.1", "6.12", "7.3"]
 
-FUNCTION = ["sampling", "events", "counting", "fields", "attribution", "faults", "privilege"]
+FUNCTION = ["sampling", "events", "counting", "fields", "attribution", "faults", "privilege",
+            "rings"]
 SURVIVAL = ["budget", "lifetime", "neighbours"]
+SHARING = ["sharing", "crowd"]
 # Only a reboot undoes lockdown, so this is the last step of any boot.
 LOCKDOWN = ["PEBS_LOCKDOWN=1", "privilege lockdown_keeps_records_but_not_samples_back"]
 BASIC_PARITY = "parity.sh counts_functions_and_addresses"
-FULL_PARITY = ["haswell", "skylake", "sapphirerapids", "alderlake"]
 NAMES = "tools.sh perf_parses_every_name"
 SUSPEND = ["PEBS_SUSPEND=1", "neighbours sampling_resumes_after_suspend"]
 
-NO_EXCLUSION = "cannot be reserved against"
 REFUSALS = {
     "amd": "not an Intel CPU",
     "no-pebs": "hypervisor does not give PEBS",
     "format-7": "format is unknown",
-    "lunarlake": f"lunarlake.*{NO_EXCLUSION}",
-    "pantherlake": f"pantherlake.*{NO_EXCLUSION}",
+    "pantherlake": "pantherlake.*does not know it",
+    "arrowlake-h": "arrowlake.*does not know it",
     "pebs-unavailable": "marked unavailable",
     "no-pmu": "no PMU",
     "format-0": "older than Haswell",
@@ -49,6 +49,8 @@ def host(name: str, *command: str) -> Suite:
 
 def boot(kernel: str, cpu: str, topic: str, steps: Sequence[str], *, mode: str = "", smp: int = 2,
          load: bool = True, timeout: int = 1500) -> Suite:
+    if load:
+        smp = max(smp, PROFILES[cpu].kinds)
     command = ["lab/run", "--kernel", kernel, "--cpu", cpu, "--smp", str(smp),
                "--timeout", str(timeout)]
     parameters = f"mode={mode}" if mode else ""
@@ -63,10 +65,12 @@ def boot(kernel: str, cpu: str, topic: str, steps: Sequence[str], *, mode: str =
 
 
 def refusal(cpu: str) -> Suite:
-    steps = [f"refusal {REFUSALS[cpu]}"]
-    if NO_EXCLUSION in REFUSALS[cpu]:
-        return boot("7.3", cpu, "refusal", [*steps, "exclusion"], load=False)
-    return boot("6.12", cpu, "refusal", steps, smp=1, load=False)
+    return boot("6.12", cpu, "refusal", [f"refusal {REFUSALS[cpu]}"], smp=1, load=False)
+
+
+def exclusive_refusal(cpu: str) -> Suite:
+    return boot("7.3", cpu, "refusal", ["refusal cannot be reserved against"], mode="exclusive",
+                smp=1, load=False)
 
 
 def stress(kernel: str, cpu: str, seconds: int) -> Suite:
@@ -91,56 +95,71 @@ def host_suites(depth: str) -> list[Suite]:
 
 
 def quick() -> list[Suite]:
-    """Every kernel and every record format at least once."""
+    """Every kernel and every record format at least once, and both back ends."""
     return [
         boot("6.12", "haswell", "selftests",
-             [*FUNCTION, *SURVIVAL, "stress", "example", "kvm", "parity.sh", *LOCKDOWN]),
-        boot("6.12", "skylake", "tools", ["tools.sh", LIBRARY]),
+             [*FUNCTION, *SURVIVAL, *SHARING, "stress", "example", "kvm", "parity.sh", *LOCKDOWN]),
+        boot("7.3", "pantherlake", "selftests",
+             [*FUNCTION, *SURVIVAL, *SHARING, BASIC_PARITY, NAMES]),
         boot("6.1", "skylake", "selftests",
-             [*FUNCTION, *SURVIVAL, BASIC_PARITY, NAMES]),
-        boot("7.3", "icelake", "selftests",
-             [*FUNCTION, *SURVIVAL, BASIC_PARITY, NAMES]),
+             [*FUNCTION, *SURVIVAL, "sharing", BASIC_PARITY, NAMES]),
+        boot("6.12", "skylake", "tools", ["tools.sh", LIBRARY]),
         *host_suites("quick"),
-        boot("6.12", "graniterapids", "selftests", FUNCTION),
-        boot("6.12", "alderlake", "selftests", FUNCTION),
+        # 6.1 does not know this CPU, so the module chooses exclusive mode itself.
+        boot("6.1", "graniterapids", "selftests", [*FUNCTION, *SURVIVAL]),
+        boot("6.12", "lunarlake", "selftests", FUNCTION),
         boot("6.12", "kvm-guest", "selftests", FUNCTION),
         *[refusal(cpu) for cpu in list(REFUSALS)[:4]],
     ]
 
 
+# Each CPU under one kernel, and each kernel with each kind of buffer that it knows.
+SHARED = [
+    ("6.1", "haswell"), ("7.3", "broadwell"), ("6.12", "skylake"), ("6.1", "icelake"),
+    ("7.3", "sapphirerapids"), ("6.12", "graniterapids"), ("6.1", "alderlake"),
+    ("6.12", "meteorlake"), ("6.12", "lunarlake"), ("7.3", "arrowlake-h"), ("7.3", "pantherlake"),
+    ("7.3", "kvm-guest"),
+]
+# One CPU of each record format.
+EXCLUSIVE = [("6.12", "haswell"), ("6.1", "skylake"), ("7.3", "alderlake"), ("6.1", "graniterapids")]
+
+
 def whole_matrix() -> list[Suite]:
-    """The selftests everywhere; stock perf, which is slow to start, once for each CPU."""
-    suites = []
-    for number, cpu in enumerate(PROFILES):
-        for kernel in KERNELS:
-            steps = [*FUNCTION, *SURVIVAL]
-            if cpu == "unknown-model":
-                # The kernel's driver does not know it either, so is no reference.
-                steps = ["unknown_model", *FUNCTION]
-            elif kernel == KERNELS[(number + 1) % len(KERNELS)]:
-                steps.append("parity.sh" if cpu in FULL_PARITY else BASIC_PARITY)
-            suites.append(boot(kernel, cpu, "selftests", steps + LOCKDOWN))
-    return suites
+    shared = [boot(kernel, cpu, "selftests",
+                   [*FUNCTION, *SURVIVAL, *SHARING, "parity.sh", *LOCKDOWN])
+              for kernel, cpu in SHARED]
+    # Where the kernel's driver does not know the CPU, it is no reference.
+    exclusive = [boot(kernel, cpu, "selftests",
+                      [*FUNCTION, *SURVIVAL, "stress",
+                       *["parity.sh"] * skips.knows(kernel, PROFILES[cpu]), *LOCKDOWN],
+                      mode="exclusive")
+                 for kernel, cpu in EXCLUSIVE]
+    return [*shared, *exclusive,
+            boot("6.12", "unknown-model", "selftests", ["unknown_model", *FUNCTION])]
 
 
 def everything() -> list[Suite]:
     return [
-        *host_suites("all"),
+        boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, *SHARING, "stress"],
+             timeout=3600),
         boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
              timeout=3600),
-        boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, "stress"], timeout=3600),
+        *whole_matrix(),
+        *host_suites("all"),
         boot("6.12", "skylake", "tools", ["tools.sh", "example", "kvm"]),
         boot("7.3", "sapphirerapids", "tools", ["tools.sh", "example", "kvm"]),
-        boot("6.1", "haswell", "tools", [NAMES, "kvm"]),
-        *[boot("6.12", cpu, "libpebs", [LIBRARY])
-          for cpu in ("haswell", "icelake", "graniterapids", "alderlake")],
+        boot("6.1", "haswell", "tools", [NAMES, "kvm"], mode="exclusive"),
+        *[boot(kernel, cpu, "libpebs", [LIBRARY])
+          for kernel, cpu in (("6.12", "haswell"), ("6.12", "icelake"), ("6.12", "graniterapids"),
+                              ("6.12", "lunarlake"), ("7.3", "pantherlake"))],
         *[boot("7.3", cpu, "libpebs on the kernel's PMU", [LIBRARY], load=False)
           for cpu in ("sapphirerapids", "lunarlake", "pantherlake")],
-        *whole_matrix(),
         boot("6.12", "skylake", "run_kselftest.sh", ["kselftest"]),
-        boot("6.12", "skylake", "kexec", ["kexec"]),
-        *[boot(kernel, "skylake", "suspend", SUSPEND, timeout=200) for kernel in ("6.1", "6.12")],
+        *[boot("6.12", "skylake", "kexec", ["kexec"], mode=mode) for mode in ("", "exclusive")],
+        *[boot(kernel, "skylake", "suspend", SUSPEND, mode=mode, timeout=200)
+          for kernel, mode in (("6.1", ""), ("6.12", ""), ("6.12", "exclusive"))],
         *[refusal(cpu) for cpu in REFUSALS],
+        *[exclusive_refusal(cpu) for cpu, facts in PROFILES.items() if not facts.reservable],
     ]
 
 
@@ -149,7 +168,7 @@ def soak() -> list[Suite]:
         stress("debug", "icelake", 1800),
         stress("6.1", "haswell", 600),
         stress("6.12", "skylake", 600),
-        stress("7.3", "alderlake", 600),
+        stress("7.3", "pantherlake", 600),
     ]
 
 

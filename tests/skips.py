@@ -21,6 +21,9 @@ class Cpu(NamedTuple):
     addresses: bool = True
     load_latency: bool = True
     names: bool = True
+    known_from: str = "6.1"  # the first of the lab's kernels whose own driver knows it
+    reservable: bool = True  # the exclusive back end can drive it
+    kinds: int = 1  # of core
 
 
 class Machine(NamedTuple):
@@ -28,6 +31,16 @@ class Machine(NamedTuple):
     kernel: str
     mode: str  # the module's parameter, if it is given
     variables: frozenset[str] = frozenset()  # those that earlier steps have set
+
+    @property
+    def shared(self) -> bool:
+        """Whether the module must end up in shared mode."""
+        return self.mode == "shared" or (not self.mode and knows(self.kernel, self.cpu))
+
+
+def knows(kernel: str, cpu: Cpu) -> bool:
+    order = ["6.1", "6.12", "7.3", "never"]
+    return order.index("6.12" if kernel == "debug" else kernel) >= order.index(cpu.known_from)
 
 
 # The lab's profiles on which the module loads.
@@ -37,10 +50,14 @@ PROFILES = {
     "skylake": Cpu(format=3),
     "icelake": Cpu(format=4),
     "sapphirerapids": Cpu(format=4),
-    "graniterapids": Cpu(format=5),
-    "alderlake": Cpu(format=4),
+    "graniterapids": Cpu(format=5, known_from="6.12"),
+    "alderlake": Cpu(format=4, kinds=2),
+    "meteorlake": Cpu(format=4, kinds=2, known_from="6.12"),
+    "lunarlake": Cpu(format=6, kinds=2, known_from="6.12", reservable=False),
+    "arrowlake-h": Cpu(format=5, kinds=3, known_from="7.3", reservable=False),
+    "pantherlake": Cpu(format=15, kinds=2, known_from="7.3", reservable=False),
     "kvm-guest": Cpu(format=4, pt=False, addresses=False, load_latency=False),
-    "unknown-model": Cpu(format=4, load_latency=False, names=False),
+    "unknown-model": Cpu(format=4, load_latency=False, names=False, known_from="never"),
 }
 
 # A selftest that is not listed runs everywhere.
@@ -52,6 +69,9 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "events exclusive_event_is_alone": lambda m: m.kernel != "6.1",
     "events different_thresholds_take_turns": lambda m: m.kernel != "6.1" and m.cpu.load_latency,
     "events events_with_other_groups_come_and_go": lambda m: m.cpu.format >= 4 and m.cpu.addresses,
+    "events umask_extension_reaches_the_counter": lambda m: m.cpu.format >= 6,
+    "events offcore_response_reaches_its_register": lambda m: m.cpu.names and m.cpu.addresses,
+    "sampling compact_corrects_architectural_headers": lambda m: m.cpu.format == 15,
     "faults zero_status_is_repaired_in_the_record": lambda m: m.cpu.format == 2,
     "faults zero_status_of_lone_load_latency_is_repaired": lambda m: m.cpu.format == 2,
     "faults zero_status_is_not_repaired_from_format_3": lambda m: m.cpu.format >= 3,
@@ -61,16 +81,38 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "faults record_beyond_the_index_is_not_given_to_the_next_event": lambda m: m.cpu.format < 4,
     "fields registers_are_the_records": lambda m: m.cpu.addresses,
     "fields physical_addresses_and_page_sizes": lambda m: m.cpu.addresses,
+    "fields each_bulk_record_has_its_physical_address": lambda m: m.cpu.addresses,
     "fields slow_loads_have_a_source_and_a_weight": lambda m: m.cpu.load_latency,
     "fields stores_are_stores": lambda m: m.cpu.load_latency,
     "lifetime each_allocation_of_an_open_can_fail": lambda m: m.kernel == "debug",
     "lifetime leak_detector_finds_nothing": lambda m: m.kernel == "debug",
+    "lifetime multiplexing_timer_does_not_outlive_the_module": lambda m: m.kernel != "6.1",
+    "neighbours whoever_is_first_has_the_counters": lambda m: not m.shared,
+    "neighbours watchdog_is_named_in_the_refusal": lambda m: not m.shared,
+    "neighbours no_record_is_written_in_a_guest": lambda m: not m.shared or m.kernel != "7.3",
+    "neighbours nor_if_kvm_was_loaded_first": lambda m: not m.shared or m.kernel != "7.3",
+    "neighbours host_records_stay_the_hosts": lambda m: m.kernel != "debug",
     "neighbours intel_pt_wakes_the_other_nmi_handler": lambda m: m.cpu.pt,
     "neighbours sampling_resumes_after_suspend": lambda m: "PEBS_SUSPEND" in m.variables,
     "neighbours timer_interrupt_from_a_guest_is_labelled_so": lambda m: m.kernel != "debug",
     "neighbours stall_in_a_drain_shifts_no_time": lambda m: m.cpu.format >= 3,
     "privilege lockdown_keeps_records_but_not_samples_back":
         lambda m: "PEBS_LOCKDOWN" in m.variables,
+    **{f"sharing {test}": lambda m: m.shared for test in """
+        both_drivers_get_their_own_records their_records_stay_in_order_as_we_come_and_go
+        ownerless_record_is_counted_but_not_shown no_record_is_lost_between_the_drivers
+        their_frequency_mode_goes_on watchdog_runs_beside_us groups_span_both_drivers
+        group_that_does_not_fit_does_no_harm probe_is_attached_only_while_an_event_exists
+        kernel_that_bypasses_the_probe_is_refused batch_is_drained_outside_the_kernels_handler
+        """.split()},
+    "sharing record_with_two_owners_goes_to_both": lambda m: m.shared and m.cpu.format >= 3,
+    "sharing their_zero_status_is_repaired": lambda m: m.shared and m.cpu.format == 2,
+    "sharing impossible_size_never_reaches_the_kernel": lambda m: m.shared and m.cpu.format >= 4,
+    "sharing record_between_the_two_drains_is_counted": lambda m: m.shared and m.cpu.format != 15,
+    **{f"crowd {test}": lambda m: m.shared and m.kernel != "6.1" for test in """
+        newcomer_gets_its_share two_crowds_halve_the_counters group_gets_in_as_a_whole
+        kept_counter_is_given_back""".split()},
+    "parity.sh beside_the_kernels_events": lambda m: m.shared and m.cpu.addresses and m.cpu.names,
     "parity.sh registers_and_page_sizes": lambda m: m.cpu.addresses,
     "parity.sh data_sources_and_weights": lambda m: m.cpu.load_latency,
     "tools.sh symbols_follow_a_library_that_is_replaced": lambda m: m.cpu.format >= 3,

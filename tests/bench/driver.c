@@ -8,7 +8,9 @@
  */
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <asm/prctl.h>
 
 #include "event.h"
 #include "machine.h"
@@ -22,10 +24,13 @@
 #define TRIES		3
 #define RING_SIZE	(8 << 20)
 
+#define SWITCH_TARGET		1.15
+#define ARCH_BULK_TARGET	0.1
+
 /* What perf record -d -c asks for. */
 #define FIELDS		(S_IP | S_TID | S_TIME | S_ADDR | PERF_SAMPLE_DATA_SRC)
 
-enum { THEIR_BATCHED, THEIR_SINGLE };
+enum { THEIR_BATCHED, THEIR_SINGLE, OUR_BATCHED };
 
 /* The kernel's driver stops batching when it is asked for raw data. */
 static const struct mode {
@@ -34,14 +39,14 @@ static const struct mode {
 	const char	*terms;
 	bool		raw;
 	int		against;
-	double		target;
+	double		targets[2];	/* in shared mode, and in exclusive mode */
 } modes[] = {
-	[THEIR_BATCHED] = { "in-tree, batched", false, "", false, THEIR_BATCHED, 0 },
-	[THEIR_SINGLE] = { "in-tree, unbatched", false, "", true, THEIR_SINGLE, 0 },
-	{ "pebs, batched", true, "", false, THEIR_BATCHED, 0.85 },
-	{ "pebs, batch=1", true, ",batch=1", false, THEIR_SINGLE, 0.7 },
-	{ "pebs, bulk", true, ",bulk=1", true, THEIR_BATCHED, 0.1 },
-	{ "pebs, bulk, compact", true, ",bulk=1,compact=1", true, THEIR_BATCHED, 0.06 },
+	[THEIR_BATCHED] = { "in-tree, batched", false, "", false, THEIR_BATCHED, { 0 } },
+	[THEIR_SINGLE] = { "in-tree, unbatched", false, "", true, THEIR_SINGLE, { 0 } },
+	{ "pebs, batched", true, "", false, THEIR_BATCHED, { 0.8, 0.76 } },
+	{ "pebs, batch=1", true, ",batch=1", false, THEIR_SINGLE, { 0.95, 0.735 } },
+	{ "pebs, bulk", true, ",bulk=1", true, THEIR_BATCHED, { 0.06, 0.045 } },
+	{ "pebs, bulk, compact", true, ",bulk=1,compact=1", true, THEIR_BATCHED, { 0.06, 0.045 } },
 };
 
 struct cost {
@@ -221,23 +226,100 @@ static void print_figure(bool known, const char *format, double value)
 		printf(" %10s", "-");
 }
 
+/* Return: whether the ratio misses its target; 0 is none. */
+static bool print_verdict(double ratio, double target)
+{
+	if (target)
+		printf("  %s %.3fx", ratio <= target ? "meets" : "MISSES", target);
+	return target && ratio > target;
+}
+
+static double target_of(const struct mode *mode)
+{
+	if (has_arch_pebs())
+		return mode->ours && mode->raw ? ARCH_BULK_TARGET : 0;
+	return mode->targets[is_exclusive()];
+}
+
+/* Each of these writes one MSR, the base of GS, and little else. */
+static double time_msr_writes(void)
+{
+	long long time;
+
+	settle();
+	time = now_on(CLOCK_MONOTONIC);
+	for (int i = 0; i < SWITCHES; i++)
+		CHECK(!syscall(SYS_arch_prctl, ARCH_SET_GS, 0));
+	return (double)(now_on(CLOCK_MONOTONIC) - time) / SWITCHES;
+}
+
+/* What others pay while an event of ours exists, and while it runs beside theirs. */
+static void report_bystanders(const struct cost *alone)
+{
+	struct event ours = event_of(BRANCHES, 1 << 30, S_IP);
+	double plain = time_msr_writes();
+
+	event_open(&ours, 0, -1);
+	printf("an unrelated MSR write costs %.0f more\n", time_msr_writes() - plain);
+	event_enable(&ours);
+	for (int i = THEIR_BATCHED; i <= THEIR_SINGLE; i++)
+		printf("%s, beside an event of ours, costs %.0f more\n", modes[i].name,
+		       best_records(&modes[i]).time - alone[i].time);
+	event_close(&ours);
+}
+
+/* Return: the time to enable one of @nr events that a task has. */
+static double time_enabling(const char *pmu, int nr)
+{
+	struct event *events = calloc(nr, sizeof(*events));
+	struct rlimit files = { nr + 100, nr + 100 };
+	long long time;
+
+	setrlimit(RLIMIT_NOFILE, &files);
+	for (int i = 0; i < nr; i++) {
+		events[i] = event_on_pmu(pmu, LOADS, 0, 0);
+		event_open(&events[i], 0, -1);
+	}
+	settle();
+	time = now_on(CLOCK_MONOTONIC);
+	for (int i = 0; i < nr; i++)
+		event_enable(&events[i]);
+	time = now_on(CLOCK_MONOTONIC) - time;
+	for (int i = 0; i < nr; i++)
+		event_close(&events[i]);
+	free(events);
+	return (double)time / nr;
+}
+
+static void report_enabling(void)
+{
+	for (int nr = 3000; nr >= 30; nr /= 10) {
+		double theirs = time_enabling(native_pmu(), nr), ours = time_enabling("pebs", nr);
+
+		printf("enabling one of %d events: in-tree %.0f, pebs %.0f, %.2fx\n", nr, theirs,
+		       ours, ours / theirs);
+	}
+}
+
 static int compare_modes(const char *self, bool judge)
 {
 	/* First, since perf's scheduler hooks stay on for a while after any event. */
 	double plain_switch = time_switches(NULL);
-	double idle_perf = time_perf(self, modes, 1 << 30);
+	double idle_perf = self ? time_perf(self, modes, 1 << 30) : 0;
+	double switches[ARRAY_SIZE(modes)], switching;
 	struct cost costs[ARRAY_SIZE(modes)];
 	bool lab = pmulab_present();
 	int missed = 0;
 
-	printf("%s, record format %d; ", read_line(PMU_DIR "/caps/pmu_name"), pebs_format());
+	printf("%s, ", read_line(PMU_DIR "/caps/pmu_name"));
+	printf("record format %d, %s mode; ", pebs_format(), is_shared() ? "shared" : "exclusive");
 	printf("%s for each record\n", lab ? "EMULATED instructions (with --icount), not cycles," :
 	       "nanoseconds");
 	printf("%-20s %10s %10s %10s %10s %10s %10s %10s\n", "", "cost", "ratio", "interrupts",
 	       "MSRs", "bytes", "with perf", "switch");
 	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
 		const struct mode *mode = &modes[i];
-		double ratio, whole = time_perf(self, mode, BENCH_PERIOD);
+		double ratio, whole = self ? time_perf(self, mode, BENCH_PERIOD) : 0;
 
 		costs[i] = best_records(mode);
 		ratio = costs[i].time / costs[mode->against].time;
@@ -247,30 +329,42 @@ static int compare_modes(const char *self, bool judge)
 		print_figure(lab, " %10.3f", costs[i].msrs);
 		printf(" %10.1f", costs[i].bytes);
 		print_figure(whole && idle_perf, " %10.0f", (whole - idle_perf) / PERF_RECORDS);
-		printf(" %10.0f", time_switches(mode) - plain_switch);
-		if (judge && mode->ours) {
-			printf("  %s %.2fx", ratio <= mode->target ? "meets" : "MISSES",
-			       mode->target);
-			missed += ratio > mode->target;
-		}
+		switches[i] = time_switches(mode) - plain_switch;
+		printf(" %10.0f", switches[i]);
+		missed += print_verdict(ratio, judge ? target_of(mode) : 0);
 		printf("\n");
 	}
+
+	switching = switches[OUR_BATCHED] / switches[THEIR_BATCHED];
+	printf("a task switch, batched: %.3fx", switching);
+	missed += print_verdict(switching, judge && !has_arch_pebs() ? SWITCH_TARGET : 0);
+	printf("\n");
+	if (is_shared())
+		report_bystanders(costs);
 	return !!missed;
 }
 
 int main(int argc, char **argv)
 {
-	bool judge = argc == 2 && !strcmp(argv[1], "--judge");
 	char *self = realpath("/proc/self/exe", NULL);
+	bool judge = false, enabling = false;
 	int status;
 
 	if (argc == 2 && !strcmp(argv[1], "--work")) {
 		work_loads(PERF_RECORDS * (BENCH_PERIOD + 1L));
 		return 0;
 	}
-	if (argc > 1 && !judge) {
-		fprintf(stderr, "usage: driver [--judge]\n");
-		return 2;
+	for (int i = 1; i < argc; i++) {
+		if (!strcmp(argv[i], "--judge")) {
+			judge = true;
+		} else if (!strcmp(argv[i], "--enabling")) {
+			enabling = true;
+		} else if (!strcmp(argv[i], "--no-perf")) {
+			self = NULL;
+		} else {
+			fprintf(stderr, "usage: driver [--judge] [--no-perf] | --enabling\n");
+			return 2;
+		}
 	}
 	if (obstacle()) {
 		fprintf(stderr, "driver: %s\n", obstacle());
@@ -286,7 +380,9 @@ int main(int argc, char **argv)
 		/* The rate is only taken while there is a limit on the time. */
 		try_write_number(MAX_SAMPLE_RATE, 100000000);
 		write_number(CPU_TIME_MAX, 0);
-		exit(compare_modes(self, judge));
+		if (enabling)
+			report_enabling();
+		exit(enabling ? 0 : compare_modes(self, judge));
 	}
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);

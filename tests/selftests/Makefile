@@ -4,9 +4,9 @@
 # cannot be used outside its tree. They need root and the module loaded.
 
 TEST_GEN_PROGS := sampling events counting fields attribution privilege faults \
-		  budget lifetime neighbours stress
+		  rings budget lifetime neighbours sharing crowd stress
 TEST_PROGS := parity.sh tools.sh
-TEST_GEN_FILES := workload cpu_has exclusion loader first.so second.so
+TEST_GEN_FILES := workload cpu_has loader first.so second.so
 TEST_FILES := lib.sh settings config
 
 OUTPUT ?= .
@@ -37,7 +37,7 @@ $(programs): $(OUTPUT)/%: %.c $(library) $(headers)
 $(OUTPUT)/workload: workload.c $(OUTPUT)/work.lib.o $(headers)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(OUTPUT)/work.lib.o
 
-$(OUTPUT)/cpu_has $(OUTPUT)/exclusion: $(OUTPUT)/%: %.c $(library) $(headers)
+$(OUTPUT)/cpu_has: cpu_has.c $(library) $(headers)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(filter-out %/harness.lib.o,$(library))
 
 $(OUTPUT)/loader: loader.c

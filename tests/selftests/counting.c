@@ -180,6 +180,28 @@ TEST(frequency_is_met_in_the_first_second)
 	check_frequency(LOADS ",bulk=1", S_RAW);
 }
 
+/* A whole batch at the first period, which is far too short, would overshoot. */
+TEST(bulk_waits_for_the_period_to_settle)
+{
+	struct event event = event_of(BRANCHES ",bulk=1", 100, S_RAW);
+	long long start = now_on(CLOCK_MONOTONIC);
+	long records = 0, largest = 0;
+
+	event.attr.freq = 1;
+	write_number(FLUSH_MS, 500);
+	event_open(&event, -1, 0);
+	event_enable(&event);
+	work_for_a_second();
+	event_disable(&event);
+	for_each_sample(&event, sample) {
+		records += sample.raw->nr_records;
+		if (sample.raw->batch > largest)
+			largest = sample.raw->batch;
+	}
+	CHECK_RANGE(records, 75, (now_on(CLOCK_MONOTONIC) - start) / (10 * MS) + 50);
+	CHECK_GE(largest, 4);
+}
+
 static volatile sig_atomic_t samples_signalled, hangups;
 
 static void on_sigio(int signal, siginfo_t *info, void *context)

@@ -8,6 +8,16 @@
 #include "lib/machine.h"
 #include "lib/work.h"
 
+static bool has_umask2(void)
+{
+	return pebs_format() >= 6;
+}
+
+static bool has_offcore(void)
+{
+	return has_names() && has_addresses();
+}
+
 static bool is_early(void)
 {
 	return !has_sizes();
@@ -63,15 +73,16 @@ TEST_IF(caps_are_those_of_this_cpu, has_capabilities_msr)
 	CHECK_EQ(read_number(PMU_DIR "/caps/adaptive"), has_groups());
 }
 
-/* The first and the last CPU are of different kinds on a hybrid part. */
+/* On a hybrid part these CPUs are of different kinds. */
 TEST_IF(every_named_event_samples, has_names)
 {
 	work_misses(1);
 	for (const char * const *name = event_names; *name; name++) {
 		if (!has_event(*name))
 			continue;
-		check_named_event(*name, 0);
-		check_named_event(*name, nr_cpus() - 1);
+		for (int cpu = 0; cpu < nr_cpus(); cpu++)
+			if (cpu < 2 || cpu == nr_cpus() - 1)
+				check_named_event(*name, cpu);
 	}
 }
 
@@ -130,6 +141,46 @@ TEST_IF(events_that_write_no_record_only_count, is_early)
 		      "not PEBS-capable");
 	check_refusal(event_of(LOADS ",cmask=1", PERIOD, S_IP), EOPNOTSUPP, "cmask");
 	event_open(&counting, 0, -1);
+}
+
+static u64 count_of(const char *terms, int cpu)
+{
+	struct event event = event_of(terms, 0, 0);
+	u64 count;
+
+	pin_to(cpu);
+	event_start(&event);
+	work_loads(100000);
+	event_disable(&event);
+	count = event_count(&event);
+	event_close(&event);
+	return count;
+}
+
+/* Lion Cove counts L1 hits with the extension, which Skymont's code then lacks. */
+TEST_IF(umask_extension_reaches_the_counter, has_umask2)
+{
+	need_lab();
+	CHECK_NEAR(count_of("event=0xd1,umask=0x01,umask2=0x01", 0), 100000, 50);
+	CHECK_EQ(count_of("event=0xd1,umask=0x01,umask2=0x02", 0), 0);
+}
+
+TEST_IF(offcore_response_reaches_its_register, has_offcore)
+{
+	const char *code = has_event("precise_store_latency") ? "event=0x2a,umask=1" :
+								"event=0xb7,umask=1";
+	char terms[80];
+	struct event event;
+
+	need_lab();
+	check_refusal(event_of(code, 0, 0), EINVAL, "offcore_rsp");
+	snprintf(terms, sizeof(terms), "%s,offcore_rsp=0x10001", code);
+	event = event_of(terms, 0, 0);
+	work_misses(1);
+	event_start(&event);
+	CHECK_EQ(pmulab_call(PMULAB_OP_PEEK_MSR, 0x1a6, 0).value, 0x10001);
+	work_misses(10000);
+	CHECK_GE(event_count(&event), 5000);
 }
 
 TEST(bpf_is_refused_rather_than_ignored)
@@ -210,7 +261,7 @@ TEST(group_fills_every_counter_and_no_more)
 	CHECK_EQ(log_count("more counters"), 1);
 	nr--;
 	note("%d counters", nr);
-	CHECK_RANGE(nr, 3, 8);
+	CHECK_RANGE(nr, 3, pebs_format() >= 5 ? 10 : 8);
 
 	event_enable(&events[0]);
 	work_loads(200000);
@@ -294,7 +345,8 @@ TEST_IF(events_with_other_groups_come_and_go, has_groups)
 	struct event wide = event_of(STORES, 101, S_IP | S_ADDR | PERF_SAMPLE_REGS_INTR);
 	long stores = 0;
 
-	wide.attr.sample_regs_intr = 3ULL << 32;
+	/* XMM0, or else R8: the loops keep their mark in both. */
+	wide.attr.sample_regs_intr = has_xmm() ? 3ULL << 32 : 1 << 16;
 	books_mark();
 	event_start(&steady);
 	event_open(&wide, 0, -1);

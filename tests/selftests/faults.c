@@ -297,6 +297,8 @@ TEST(late_interrupt_is_claimed_after_its_cause_has_gone)
 {
 	long long late = pmulab_injected(PMULAB_FAULT_LATE_NMI);
 
+	need_lab();
+	CHECK_EQ(load_with(module_path("PEBS_HOST_KO"), "hold_host=0"), 0);
 	inject(PMULAB_FAULT_LATE_NMI, 100);
 	pmulab_set_fault(PMULAB_FAULT_DOUBLE_NMI, 50);
 	/* Tests start with no limit, which would leave the debug kernel no time. */
@@ -310,6 +312,9 @@ TEST(late_interrupt_is_claimed_after_its_cause_has_gone)
 		event_close(&event);
 	}
 	CHECK_GE(pmulab_injected(PMULAB_FAULT_LATE_NMI) - late, 100);
+	/* Every handler of unknown NMIs would run, and a watchdog's would panic. */
+	CHECK_EQ(read_number("/sys/module/host_standin/parameters/unknown_nmis"), 0);
+	CHECK_EQ(unload_module("host_standin"), 0);
 }
 
 /* R4 */

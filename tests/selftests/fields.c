@@ -43,7 +43,7 @@ TEST_IF(registers_are_the_records, has_addresses)
 {
 	struct event event = event_of(LOADS, PERIOD, S_IP | S_ADDR | PERF_SAMPLE_REGS_INTR |
 				      PERF_SAMPLE_REGS_USER);
-	bool xmm = has_groups();
+	bool xmm = has_xmm();
 	long hits = 0;
 
 	event.attr.sample_regs_user = REGS;
@@ -178,6 +178,28 @@ TEST_IF(physical_addresses_and_page_sizes, has_addresses)
 		hits++;
 	}
 	CHECK_NEAR(hits, NR, 10);
+}
+
+TEST_IF(each_bulk_record_has_its_physical_address, has_addresses)
+{
+	struct event event = event_of(LOADS ",bulk=1,compact=1", 101,
+				      S_ADDR | S_RAW | PERF_SAMPLE_PHYS_ADDR);
+	long hits = 0, samples = 0;
+
+	memset(work_array, 1, sizeof(work_array));
+	run(&event, work_loads, 3000 * 102);
+	for_each_sample(&event, sample) {
+		for (u32 i = 0; i < sample.raw->nr_records; i++) {
+			struct record record = sample_record(&sample, i);
+
+			if (work_at(work_loads_ip, record.ip) && ++hits % 7 == 0)
+				CHECK_EQ(record.phys, physical_address(record.addr));
+		}
+		CHECK_EQ(sample_record(&sample, sample.raw->nr_records - 1).phys, sample.phys_addr);
+		samples++;
+	}
+	CHECK_NEAR(hits, 3000, 10);
+	CHECK_LE(samples, 300);
 }
 
 /* On Sapphire Rapids a source beyond L2 shows that the auxiliary event ran. */

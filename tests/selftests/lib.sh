@@ -63,6 +63,11 @@ cpu_has()
 	return $status
 }
 
+is_shared()
+{
+	[ "$(cat $pmu/caps/mode)" = shared ]
+}
+
 need()
 {
 	cpu_has "$1" || skip "only if has_$1()"
@@ -90,7 +95,7 @@ prepare()
 	[ -d $pmu ] ||
 		skip_all "there is no pebs PMU: the module is not loaded, or this CPU has no PEBS"
 	((EUID == 0)) || skip_all "needs root"
-	[ "$(cat /proc/sys/kernel/nmi_watchdog 2>/dev/null)" != 1 ] ||
+	is_shared || [ "$(cat /proc/sys/kernel/nmi_watchdog 2>/dev/null)" != 1 ] ||
 		skip_all "the NMI watchdog has the counters: sysctl kernel.nmi_watchdog=0"
 	command -v perf >/dev/null || skip_all "needs perf"
 

@@ -25,6 +25,9 @@ static void check_msrs(const u64 before[ARRAY_SIZE(msrs)])
 {
 	u64 after[ARRAY_SIZE(msrs)];
 
+	/* Otherwise the kernel's driver programs them, and leaves them as it likes. */
+	if (!is_exclusive())
+		return;
 	read_msrs(after);
 	for (size_t i = 0; i < ARRAY_SIZE(msrs); i++) {
 		doing("MSR %#x", msrs[i]);
@@ -274,6 +277,30 @@ TEST(software_sibling_outlives_the_module)
 		CHECK_GE(event_count(&events[!ours]), 1);
 		event_close(&events[!ours]);
 	}
+}
+
+static bool can_multiplex(void)
+{
+	return !kernel_before(6, 2);
+}
+
+/* The core's timer is still set for the longer interval, and must not fire in freed memory. */
+TEST_IF(multiplexing_timer_does_not_outlive_the_module, can_multiplex)
+{
+	struct event events[12];
+
+	module_path("PEBS_KO");
+	write_number(PMU_DIR "/perf_event_mux_interval_ms", 100000000);
+	for (int i = 0; i < 12; i++) {
+		events[i] = event_of(LOADS, 0, 0);
+		event_start(&events[i]);
+	}
+	write_number(PMU_DIR "/perf_event_mux_interval_ms", 1);
+	for (int i = 0; i < 12; i++)
+		event_close(&events[i]);
+	CHECK_GE(count_lines("/proc/timer_list", "perf_mux_hrtimer_handler"), 1);
+	reload_pebs();
+	CHECK_EQ(count_lines("/proc/timer_list", "perf_mux_hrtimer_handler"), 0);
 }
 
 static void *work_on_second_cpu(void *stop)

@@ -56,7 +56,7 @@ static void check_works(struct event event)
 }
 
 /* M1 */
-TEST(whoever_is_first_has_the_counters)
+TEST_IF(whoever_is_first_has_the_counters, is_exclusive)
 {
 	struct event native = theirs(), pebs = ours();
 
@@ -99,7 +99,7 @@ static void *race(void *arg)
 	while (!race_is_over()) {
 		int err = event_try(&racer->event, 0, -1, NULL);
 
-		CHECK(!err || err == EBUSY);
+		CHECK(!err || (err == EBUSY && is_exclusive()));
 		if (err)
 			continue;
 		check_samples(&racer->event, 3);
@@ -153,7 +153,7 @@ TEST(other_driver_starts_the_counters_without_an_event)
 	CHECK_EQ(book("gaps"), 0);
 }
 
-TEST(watchdog_is_named_in_the_refusal)
+TEST_IF(watchdog_is_named_in_the_refusal, is_exclusive)
 {
 	struct event event = ours();
 
@@ -245,6 +245,10 @@ static void check_guest_is_spared(bool load_first)
 	if (!load_first)
 		CHECK_EQ(load_module(standin), 0);
 
+	if (is_shared() && *read_line("/sys/module/kvm_standin/parameters/switches_msrs") == 'N') {
+		CHECK_EQ(unload_module("kvm_standin"), 0);
+		skip("this kernel lets only KVM stop its driver's counters for a guest");
+	}
 	CHECK_EQ(try_write(STANDIN_RUN, "guest"), 0);
 	CHECK_EQ(try_write(STANDIN_RUN, "failed-entry"), 0);
 	CHECK_EQ(model(PMULAB_GUEST_RECORDS), before);
@@ -311,6 +315,34 @@ TEST(timer_interrupt_from_a_guest_is_labelled_so)
 		work_loads(1000);
 	CHECK_EQ(guest_samples(&clock), 0);
 	CHECK_EQ(unload_module("kvm_standin"), 0);
+}
+
+/* The flush timer fires while the stand-in takes interrupts on its guest's behalf. */
+TEST(host_records_stay_the_hosts)
+{
+	struct event event = event_of(LOADS ",batch=200", PERIOD, S_IP);
+	long hits = 0;
+
+	need_lab();
+	CHECK_EQ(load_module(module_path("PEBS_STANDIN_KO")), 0);
+	if (access(STANDIN_IRQ_MS, F_OK)) {
+		CHECK_EQ(unload_module("kvm_standin"), 0);
+		skip("needs a kernel with CONFIG_GUEST_PERF_EVENTS");
+	}
+	write_number(FLUSH_MS, 50);
+	event.attr.exclude_kernel = 0;
+	event_start(&event);
+	for (int i = 0; i < 3; i++) {
+		work_loads(20 * PERIOD);
+		CHECK_EQ(try_write_number(STANDIN_IRQ_MS, 120), 0);
+	}
+	event_disable(&event);
+	CHECK_EQ(unload_module("kvm_standin"), 0);
+	for_each_sample(&event, sample) {
+		CHECK_LE(sample.misc & PERF_RECORD_MISC_CPUMODE_MASK, PERF_RECORD_MISC_USER);
+		hits += work_at(work_loads_ip, sample.ip);
+	}
+	CHECK_NEAR(hits, 60, 50);
 }
 
 TEST_IF(stall_in_a_drain_shifts_no_time, has_tsc)

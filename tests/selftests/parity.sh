@@ -165,6 +165,34 @@ data_sources_and_weights()
 	same 10 "weights" '{ print int(log($(NF - 2) + 1) / log(2)), $NF }'
 }
 
+# Each event gets the samples that it gets alone, with the watchdog on.
+# shellcheck disable=SC2016
+beside_the_kernels_events()
+{
+	local name alone together work=(./workload loads 600000 stores 600000)
+	local -A events=(
+		[ours]=pebs/precise_loads,period=1009,name=ours/upp
+		[theirs]=$native/event=0xd0,umask=0x82,period=2003,name=theirs/upp
+		[cycles]=$native/event=0x3c,period=20011,name=cycles/u
+	)
+
+	is_shared || skip "only if is_shared()"
+	need addresses
+	need names
+	trap 'echo "$watchdog" >/proc/sys/kernel/nmi_watchdog' EXIT
+	watchdog=$(cat /proc/sys/kernel/nmi_watchdog)
+	echo 1 >/proc/sys/kernel/nmi_watchdog
+	record -d -e "${events[ours]}" -e "${events[theirs]}" -e "${events[cycles]}" "${work[@]}"
+	perf script -F event >all
+	for name in "${!events[@]}"; do
+		record -d -e "${events[$name]}" "${work[@]}"
+		alone=$(perf script -F event | grep -c "$name")
+		together=$(grep -c "$name" all)
+		echo "$name: $alone samples alone, $together together"
+		within 1 "$together" "$alone" "$name"
+	done
+}
+
 counted_events()
 {
 	local name
@@ -178,7 +206,8 @@ counted_events()
 }
 
 tests=(counts_functions_and_addresses several_events frame_pointer_chains dwarf_chains
-	kernel_chains counted_events registers_and_page_sizes data_sources_and_weights)
+	kernel_chains counted_events registers_and_page_sizes data_sources_and_weights
+	beside_the_kernels_events)
 prepare
 (($#)) || set -- "${tests[@]}"
 run_tests "$@"

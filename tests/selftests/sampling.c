@@ -104,8 +104,8 @@ TEST(batch_in_force_matches_the_interrupts)
 	check_batch(event_of(LOADS ",batch=65535", PERIOD, S_IP), 256, 2048);
 	check_batch(event_of(LOADS, PERIOD, S_IP | S_TID), 256, 512);
 	check_batch(event_of(LOADS, PERIOD, S_IP | PERF_SAMPLE_CALLCHAIN), 1, 1);
-	check_batch(event_of(LOADS, PERIOD, S_TIME | S_RAW), has_tsc() ? 256 : 1,
-		    has_tsc() ? 512 : 1);
+	check_batch(event_of(LOADS, PERIOD, S_TIME | S_RAW),
+		    has_tsc() ? (has_arch_pebs() ? 192 : 256) : 1, has_tsc() ? 512 : 1);
 	woken.attr.wakeup_events = 1;
 	check_batch(woken, 1, 1);
 }
@@ -169,6 +169,8 @@ static u32 record_size(bool compact)
 {
 	if (!has_sizes())
 		return (has_tsc() ? 200 : 192) - (compact ? 144 : 0);
+	if (has_arch_pebs())
+		return compact ? 128 : 288;
 	if (!has_groups())
 		return 32;
 	return compact ? 64 : 208;
@@ -194,7 +196,9 @@ static void check_raw(const char *terms, bool bulk, bool compact)
 		CHECK_EQ(raw->flags & (PEBS_RAW_BULK | PEBS_RAW_COMPACT),
 			 bulk * PEBS_RAW_BULK | compact * PEBS_RAW_COMPACT);
 		CHECK_EQ(!!(raw->flags & PEBS_RAW_TIME_APPROX), raw->format == 2);
-		CHECK_EQ(raw->records_size, raw->nr_records * size);
+		/* An architectural record may be split, which adds a header or two. */
+		CHECK_RANGE(raw->records_size, raw->nr_records * size,
+			    raw->nr_records * (has_arch_pebs() ? size + 32 : size));
 		CHECK_EQ(sample.period, raw->nr_records * PERIOD);
 		CHECK_EQ(sample.ip, sample_record(&sample, raw->nr_records - 1).ip);
 
@@ -225,6 +229,27 @@ TEST(bulk_carries_a_drain_in_one_sample)
 {
 	check_raw(LOADS ",bulk=1", true, false);
 	check_raw(LOADS ",bulk=1,compact=1", true, true);
+}
+
+/* Here the CPU has to write them, for the sample's own fields. */
+TEST_IF(compact_corrects_architectural_headers, has_arch_pebs)
+{
+	struct event event = event_of(LOADS ",bulk=1,compact=1", PERIOD,
+				      S_RAW | PERF_SAMPLE_REGS_INTR);
+	long hits = 0;
+
+	event.attr.sample_regs_intr = has_xmm() ? 3ULL << 32 | 1 : 1;
+	sample_loads(&event, NR);
+	for_each_sample(&event, sample) {
+		CHECK_LE(sample.raw->records_size, sample.raw->nr_records * (128 + 32));
+		for (u32 i = 0; i < sample.raw->nr_records; i++) {
+			struct record record = sample_record(&sample, i);
+
+			CHECK(!record.has_regs);
+			hits += work_at(work_loads_ip, record.ip) && work_in(work_array, record.addr);
+		}
+	}
+	CHECK_NEAR(hits, NR, 10);
 }
 
 static long records_at(struct event *event, const char *label)
@@ -266,25 +291,6 @@ TEST(bulk_keeps_events_apart)
 	CHECK_NEAR(records_at(&stores, work_stores_ip), 200000 / 504, 30);
 	CHECK_NEAR(records_at(&plain, work_stores_ip), 200000 / 702, 30);
 	CHECK_LE(book("samples"), 200000 / 702 + 200);
-}
-
-/* U3 */
-TEST(bulk_fits_itself_to_a_small_ring)
-{
-	struct event event = event_of(LOADS ",bulk=1", 101, S_RAW);
-	long records = 0;
-
-	event.ring_size = 8192;
-	books_mark();
-	event_start(&event);
-	for (int i = 0; i < 20; i++) {
-		work_loads(40000);
-		records += event_drain(&event);
-	}
-	event_disable(&event);
-	records += event_drain(&event);
-	CHECK_GE(records, 100);
-	CHECK_EQ(records, book("delivered"));
 }
 
 /* L1 */

@@ -2,7 +2,9 @@
 /*
  * Random use and misuse from several processes, with every fault on. It runs
  * for PEBS_STRESS_SECONDS from PEBS_STRESS_SEED, in rounds; between two rounds
- * nothing is open, so the books are checked and the module is reloaded.
+ * nothing is open, so the books are checked and the module is reloaded. In shared
+ * mode the kernel's events and the watchdog come and go too, and in every other
+ * round so do its precise events, whose records are not in the books.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -17,14 +19,16 @@
 #define NR_SLOTS	8
 #define ROUND_S		10
 
-static struct event slots[NR_SLOTS], templates[16];
+static struct event slots[NR_SLOTS], templates[20];
 static int nr_templates;
+static unsigned int our_type;
 
 static struct {
 	long	steps;
 	long	opened;
 	long	refused;
 	long	hotplugs;
+	long	watchdogs;
 } *tally;
 
 static void count(long *what)
@@ -37,7 +41,7 @@ static bool one_in(int n)
 	return random() % n == 0;
 }
 
-static void make_templates(void)
+static void make_templates(bool their_records)
 {
 	static const char * const terms[] = {
 		LOADS, STORES, BRANCHES, INSTRUCTIONS, CYCLES, LOADS ",batch=1", STORES ",batch=5",
@@ -52,6 +56,15 @@ static void make_templates(void)
 	}
 	/* Neighbours in groups and on the CPU, which write no records. */
 	templates[nr_templates++] = event_on_pmu(native_pmu(), INSTRUCTIONS, 0, 0);
+	templates[nr_templates++] = event_on_pmu(native_pmu(), LOADS, 0, 0);
+	if (is_shared()) {
+		templates[nr_templates] = event_on_pmu(native_pmu(), BRANCHES, 100003, 0);
+		templates[nr_templates++].attr.precise_ip = 0;
+	}
+	if (their_records) {
+		templates[nr_templates++] = event_on_pmu(native_pmu(), LOADS, 20011, 0);
+		templates[nr_templates++] = event_on_pmu(native_pmu(), STORES, 20011, 0);
+	}
 	templates[nr_templates] = tracepoint_of("pebs/pebs_reject", 0);
 	/* The frame-pointer unwinder warns if it starts in an NMI that had a nested one. */
 	templates[nr_templates++].attr.exclude_callchain_kernel = 1;
@@ -61,7 +74,7 @@ static void randomise(struct perf_event_attr *attr)
 {
 	static const u64 periods[] = { 0, 1, 100, 128, 1024, 5003, 100003, 1ULL << 40 };
 
-	if (attr->precise_ip) {
+	if (attr->type == our_type) {
 		attr->sample_period = periods[random() % ARRAY_SIZE(periods)];
 		attr->precise_ip = random() % 4;
 		attr->exclude_kernel = one_in(2);
@@ -130,6 +143,8 @@ static void step_ioctl(struct event *event)
 		ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1 + random() % 20);
 		break;
 	case 4:
+		/* The kernel's driver has no budget that works under emulation. */
+		period += event->attr.type == our_type || !is_shared() ? 0 : 20000;
 		ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
 		break;
 	case 5:
@@ -221,6 +236,8 @@ static void meddle(long long end)
 	while (now_on(CLOCK_MONOTONIC) < end) {
 		write_number(BUDGET, 5 + random() % 30);
 		write_number(FLUSH_MS, 1 + random() % 100);
+		if (is_shared() && one_in(3))
+			tally->watchdogs += !try_write_number(WATCHDOG, one_in(2));
 		usleep(random() % 1000000);
 		if (one_in(2) && !set_online(cpu, false)) {
 			usleep(random() % 100000);
@@ -230,20 +247,35 @@ static void meddle(long long end)
 	}
 }
 
+/*
+ * The kernel's driver has no defence against these where none of our events is
+ * running: it would hang, warn, or report an unknown NMI.
+ */
+static bool kernel_cannot_bear(int fault, bool their_records)
+{
+	if (fault == PMULAB_FAULT_DOUBLE_NMI)
+		return is_shared();
+	return their_records && fault >= PMULAB_FAULT_INDEX_MISALIGNED &&
+	       fault <= PMULAB_FAULT_GARBAGE;
+}
+
 /* Return: the records found. */
 static long long run_round(unsigned int seed, long long end)
 {
 	long long written = model(PMULAB_RECORDS);
 	long long damage = model(PMULAB_DROPPED) + model(PMULAB_BROKEN);
+	bool their_records = is_shared() && seed % 2 == 0;
 	pid_t workers[NR_WORKERS];
 
 	doing("seed %u", seed);
 	srandom(seed);
 	pmulab_seed(seed);
 	for (int fault = 0; fault < PMULAB_NR_FAULTS; fault++)
-		pmulab_set_fault(fault, 1 + random() % 10);
+		pmulab_set_fault(fault, kernel_cannot_bear(fault, their_records) ?
+					0 : 1 + random() % 10);
 	write_number(BUDGET, 20);
-	make_templates();
+	make_templates(their_records);
+	our_type = templates[0].attr.type;
 	books_mark();
 
 	for (int i = 0; i < NR_WORKERS; i++) {
@@ -259,7 +291,10 @@ static long long run_round(unsigned int seed, long long end)
 
 	CHECK_EQ(book("found"), book("delivered") + book("rejected") + book("filtered") +
 		 book("dropped"));
-	if (pmulab_present()) {
+	if (pmulab_present() && their_records) {
+		expect_foreign_records();
+		CHECK_LE(book("found"), model(PMULAB_RECORDS) - written);
+	} else if (pmulab_present()) {
 		CHECK_EQ(book("found"), model(PMULAB_RECORDS) - written);
 		CHECK(book("gaps") || model(PMULAB_DROPPED) + model(PMULAB_BROKEN) == damage);
 	}
@@ -273,7 +308,7 @@ static long setting(const char *name, long fallback)
 
 TEST(random_use_does_no_harm)
 {
-	long seconds = setting("PEBS_STRESS_SECONDS", ROUND_S);
+	long seconds = setting("PEBS_STRESS_SECONDS", 2 * ROUND_S);
 	unsigned int seed = setting("PEBS_STRESS_SEED", 1);
 	long long records = 0, reloads = 0;
 
@@ -289,9 +324,9 @@ TEST(random_use_does_no_harm)
 			reloads++;
 		}
 	}
-	note("%ld s: %ld steps, %ld opens, %ld refusals, %lld records, %ld hotplugs, %lld reloads",
+	note("%ld s: %ld steps, %ld opens, %ld refusals, %lld records, %ld hotplugs, %ld watchdog switches, %lld reloads",
 	     seconds, tally->steps, tally->opened, tally->refused, records, tally->hotplugs,
-	     reloads);
+	     tally->watchdogs, reloads);
 	CHECK_GE(tally->opened, 1);
 	CHECK_GE(records, 1);
 }

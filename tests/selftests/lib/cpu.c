@@ -104,11 +104,16 @@ bool has_sizes(void)
 	return pebs_format() >= 4;
 }
 
+bool has_arch_pebs(void)
+{
+	return pebs_format() == FORMAT_ARCH;
+}
+
 bool has_groups(void)
 {
 	if (!msr_was_read)
 		return read_number(PMU_DIR "/caps/adaptive") == 1;
-	return pebs_format() == FORMAT_ARCH || (has_sizes() && capabilities & CAP_BASELINE);
+	return has_arch_pebs() || (has_sizes() && capabilities & CAP_BASELINE);
 }
 
 bool has_addresses(void)

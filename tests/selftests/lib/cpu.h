@@ -17,6 +17,7 @@ int pebs_format(void);
 bool has_tsc(void);
 bool has_global_status(void);
 bool has_sizes(void);
+bool has_arch_pebs(void);
 bool has_groups(void);
 bool has_addresses(void);
 bool has_pt(void);

@@ -99,6 +99,20 @@ int event_try(struct event *event, pid_t pid, int cpu, const struct event *leade
 	return 0;
 }
 
+/* Linux 7.3 does not give them on every kind of core that has them. */
+bool has_xmm(void)
+{
+	struct event event = event_on_pmu(native_pmu(), LOADS, PERIOD, PERF_SAMPLE_REGS_INTR);
+	int err;
+
+	if (!has_arch_pebs())
+		return has_groups();
+	event.attr.sample_regs_intr = 3ULL << 32;
+	err = event_try(&event, 0, -1, NULL);
+	event_close(&event);
+	return !err;
+}
+
 void event_open(struct event *event, pid_t pid, int cpu)
 {
 	CHECK_EQ(event_try(event, pid, cpu, NULL), 0);
@@ -237,6 +251,35 @@ long event_drain(struct event *event)
 	return records;
 }
 
+#define ARCH_MORE	0x80000000ULL
+#define ARCH_GPR	0x2000000000000000ULL
+#define ARCH_MEMORY	0x4000000000000000ULL
+#define ARCH_BASIC	0x8000000000000000ULL
+
+/* A record is a chain of fragments, whose headers have their sizes and groups. */
+static void read_arch_record(const struct pebs_raw_header *raw, const u64 *at, u32 index,
+			     struct record *record)
+{
+	for (u32 seen = 0; ; at += (*at & 0xffff) / 8) {
+		const u64 *group = at + 2;
+
+		seen += !!(*at & ARCH_BASIC);
+		if (seen <= index)
+			continue;
+		if (*at & ARCH_BASIC) {
+			record->ip = group[0];
+			record->status = group[1];
+			record->time = pebs_raw_time(raw, group[2]);
+			group += 6;
+		}
+		if (*at & ARCH_MEMORY)
+			record->addr = *group;
+		record->has_regs |= !!(*at & ARCH_GPR);
+		if (*at >> 16 && !(*at & ARCH_MORE))
+			return;
+	}
+}
+
 struct record sample_record(const struct sample *sample, u32 index)
 {
 	const struct pebs_raw_header *raw = sample->raw;
@@ -250,7 +293,12 @@ struct record sample_record(const struct sample *sample, u32 index)
 			    repaired[index / 64] >> index % 64 & 1,
 	};
 
-	if (raw->format < 4) {
+	if (raw->flags & PEBS_RAW_PHYS_ADDR)
+		record.phys = repaired[index + (raw->flags & PEBS_RAW_REPAIRED ?
+						(raw->nr_records + 63) / 64 : 0)];
+	if (raw->format == 15) {
+		read_arch_record(raw, (const u64 *)records, index, &record);
+	} else if (raw->format < 4) {
 		u32 regs = raw->flags & PEBS_RAW_COMPACT ? 0 : PEBS_FIXED_REGS_SIZE;
 		const struct pebs_fixed_tail *tail = (const void *)(at + regs);
 

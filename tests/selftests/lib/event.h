@@ -56,8 +56,9 @@ struct sample {
 
 /* One record of a raw sample, read with nothing but the public header. */
 struct record {
-	u64	status, ip, addr, time;
+	u64	status, ip, addr, phys, time;
 	bool	repaired;
+	bool	has_regs;	/* set for architectural records only */
 };
 
 /*
@@ -78,6 +79,8 @@ void event_disable(struct event *event);
 void event_close(struct event *event);
 u64 event_count(const struct event *event);
 u64 event_lost(const struct event *event);
+
+bool has_xmm(void);
 
 bool event_next(struct event *event, struct sample *sample);
 /* Empties the ring. Return: its records, which a bulk sample has many of. */

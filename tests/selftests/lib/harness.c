@@ -49,6 +49,9 @@ static int run_in_child(const struct test *test)
 		alarm(rounds(TIME_LIMIT_S, 4 * TIME_LIMIT_S));
 		pin_to(0);
 		write_number(BUDGET, 0);
+		/* The rate is only taken while there is a limit on the time. */
+		try_write_number(MAX_SAMPLE_RATE, 10000000);
+		try_write_number(CPU_TIME_MAX, 0);
 		pmulab_seed(1);
 		test->run();
 		exit(KSFT_PASS);

@@ -148,9 +148,19 @@ const char *obstacle(void)
 		return "there is no pebs PMU: the module is not loaded, or this CPU has no PEBS";
 	if (geteuid())
 		return "needs root";
-	if (read_number(WATCHDOG) > 0)
+	if (is_exclusive() && read_number(WATCHDOG) > 0)
 		return "the NMI watchdog has the counters: sysctl kernel.nmi_watchdog=0";
 	return NULL;
+}
+
+bool is_exclusive(void)
+{
+	return !strcmp(read_line(PMU_DIR "/caps/mode"), "exclusive");
+}
+
+bool is_shared(void)
+{
+	return !strcmp(read_line(PMU_DIR "/caps/mode"), "shared");
 }
 
 bool kernel_before(int major, int minor)
@@ -253,7 +263,7 @@ const char *module_path(const char *variable)
 	return path;
 }
 
-static int load_with(const char *path, const char *parameters)
+int load_with(const char *path, const char *parameters)
 {
 	int fd = open(path, O_RDONLY), err;
 

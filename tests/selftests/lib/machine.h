@@ -47,6 +47,9 @@ void restore_machine(void);
 /* Return: why no event can be opened here, or NULL. */
 const char *obstacle(void);
 
+/* The back end in use. tests/skips.py says which the lab must get. */
+bool is_exclusive(void);
+bool is_shared(void);
 bool kernel_before(int major, int minor);
 /* The name of the kernel's own PMU for CPU 0. */
 const char *native_pmu(void);
@@ -65,6 +68,7 @@ int log_count(const char *text);
 
 /* The path in an environment variable; the test is skipped without one. */
 const char *module_path(const char *variable);
+int load_with(const char *path, const char *parameters);
 int load_module(const char *path);
 int unload_module(const char *name);
 /* The file in PEBS_KO, with the parameters in PEBS_PARAMS. */

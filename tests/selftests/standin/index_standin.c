@@ -7,9 +7,37 @@
 #include <asm/intel_ds.h>
 #include <asm/msr.h>
 
+#define MSR_ARCH_INDEX	0x3f5
+#define ARCH_OFFSET	GENMASK_ULL(26, 4)
+
+static bool standin_has_arch_pebs(void)
+{
+	return (__rdmsr(MSR_IA32_PERF_CAPABILITIES) >> 8 & 0xf) == 0xf;
+}
+
+static int standin_pull_back_arch(unsigned int bytes)
+{
+	u64 index = __rdmsr(MSR_ARCH_INDEX);
+
+	if (!(index & ARCH_OFFSET))
+		return -ENODATA;
+	index = (index & ~ARCH_OFFSET) | ((index - bytes) & ARCH_OFFSET);
+	asm volatile("wrmsr" : : "c" (MSR_ARCH_INDEX), "a" ((u32)index), "d" (index >> 32));
+	return 0;
+}
+
+static int standin_pull_back_ds(unsigned int bytes)
+{
+	struct debug_store *ds = (struct debug_store *)__rdmsr(MSR_IA32_DS_AREA);
+
+	if (!ds || ds->pebs_index == ds->pebs_buffer_base)
+		return -ENODATA;
+	ds->pebs_index -= bytes;
+	return 0;
+}
+
 static int standin_pull_back(const char *text, const struct kernel_param *param)
 {
-	struct debug_store *ds;
 	unsigned int bytes;
 	int err;
 
@@ -18,11 +46,7 @@ static int standin_pull_back(const char *text, const struct kernel_param *param)
 		return err;
 
 	local_irq_disable();
-	ds = (struct debug_store *)__rdmsr(MSR_IA32_DS_AREA);
-	if (ds && ds->pebs_index != ds->pebs_buffer_base)
-		ds->pebs_index -= bytes;
-	else
-		err = -ENODATA;
+	err = standin_has_arch_pebs() ? standin_pull_back_arch(bytes) : standin_pull_back_ds(bytes);
 	local_irq_enable();
 	return err;
 }

@@ -19,17 +19,42 @@
 
 #define GUEST_STEPS	10000
 
+/* From 7.3 only KVM itself may ask which registers the kernel's driver wants switched. */
+static bool switches_msrs = IS_ENABLED(CAN_GET_MSRS);
+module_param(switches_msrs, bool, 0400);
+MODULE_PARM_DESC(switches_msrs, "Whether the kernel driver's counters stop for the guest");
+
+/* A vCPU with no PMU of its own. This is more than any struct kvm_pmu. */
+static u64 no_guest_pmu[2048];
+
+/* The CPU loads these at entry and exit, and passes no tracepoint. */
+static void switch_msrs(const struct perf_guest_switch_msr *msrs, int nr, bool to_guest)
+{
+	for (; nr--; msrs++) {
+		u64 value = to_guest ? msrs->guest : msrs->host;
+
+		if (msrs->guest != msrs->host && msrs->msr == MSR_CORE_PERF_GLOBAL_CTRL)
+			asm volatile("wrmsr" : : "c" (msrs->msr), "a" ((u32)value),
+				     "d" (value >> 32));
+	}
+}
+
 /* Call with interrupts off. */
 static void run_guest(bool trace_entry, bool trace_exit)
 {
-	int i;
+	struct perf_guest_switch_msr *msrs = NULL;
+	int i, nr = 0;
 
 	if (trace_entry)
 		trace_kvm_entry(0);
+	if (IS_ENABLED(CAN_GET_MSRS) && trace_entry)
+		msrs = perf_guest_get_msrs(&nr, no_guest_pmu);
+	switch_msrs(msrs, nr, true);
 	pmulab_guest_mode(true);
 	for (i = 0; i < GUEST_STEPS; i++)
 		barrier();
 	pmulab_guest_mode(false);
+	switch_msrs(msrs, nr, false);
 	if (trace_exit)
 		trace_kvm_exit(0);
 }
@@ -93,11 +118,13 @@ static int standin_interrupt(const char *text, const struct kernel_param *param)
 
 	preempt_disable();
 	local_irq_disable();
+	current->flags |= PF_VCPU;
 	run_guest(true, true);
 	this_cpu_write(running_vcpu, &interrupted_vcpu);
 	local_irq_enable();
 	mdelay(ms);
 	this_cpu_write(running_vcpu, NULL);
+	current->flags &= ~PF_VCPU;
 	preempt_enable();
 	return 0;
 }
