@@ -97,6 +97,8 @@ class Doctor(Case):
         if "yes" not in self.execute(*unshare, "echo", "yes", status=(0, 1)):
             self.skipTest("no user namespaces")
         self.write("1\n", "kernel/nmi_watchdog")
+        self.write("4000\n", "sys/bus/event_source/devices/pebs/type")
+        self.write("exclusive\n", "sys/bus/event_source/devices/pebs/caps/mode")
         self.write("3\n", "kernel/perf_event_paranoid")
         self.write("none integrity [confidentiality]\n", "sys/kernel/security/lockdown")
         self.write(b"\6\0\0\0\1",

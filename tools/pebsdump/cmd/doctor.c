@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What this machine can do, and what stands in the way.  It changes nothing. */
 #include <cpu.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <record.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -26,6 +31,9 @@ struct doctor {
 	struct pebs_caps caps;
 	enum pebs_probe probe;
 	bool is_loaded;
+	/* Of the module that is loaded, or else of one loaded as it comes. */
+	bool is_exclusive;
+	const char *refusal;
 };
 
 static __printf(3, 4) void say(struct doctor *doctor, enum health health,
@@ -48,6 +56,34 @@ static void prescribe(struct doctor *doctor, const char *command)
 {
 	table_add_string(&doctor->fixes, doctor->subject);
 	table_add_string(&doctor->fixes, command);
+}
+
+static bool kernel_knows_cpu(void)
+{
+	char name[LINE_ROOM];
+
+	return (read_line(PMU_DIR "cpu/caps/pmu_name", name) ||
+		read_line(PMU_DIR "cpu_core/caps/pmu_name", name)) &&
+	       !strstr(name, "generic_arch_v");
+}
+
+/* What loading the module with mode=auto would come to. */
+static void predict_load(struct doctor *doctor)
+{
+	const struct pebs_caps *caps = &doctor->caps;
+	bool read = doctor->probe == PEBS_PROBE_OK;
+	bool reservable = read ? caps->reservable : pebs_cpuid_allows_reserving(caps);
+	/* Given only a guest's basic records, the kernel's driver samples few events. */
+	bool basic = read ? caps->format >= PEBS_FORMAT_ADAPTIVE && !caps->baseline : caps->guest;
+
+	if (!read && doctor->probe != PEBS_PROBE_NO_MSR)
+		doctor->refusal = pebs_probe_text(doctor->probe, caps);
+	else if (kernel_knows_cpu() && !basic)
+		doctor->is_exclusive = false;
+	else if (reservable)
+		doctor->is_exclusive = true;
+	else
+		doctor->refusal = "this CPU needs a newer kernel, whose own driver knows it";
 }
 
 static void check_cpu(struct doctor *doctor)
@@ -75,25 +111,41 @@ static void check_cpu(struct doctor *doctor)
 			  "make demo  # in the source tree; runs on an emulated Intel CPU");
 }
 
+static void explain_unread_msr(struct doctor *doctor)
+{
+	int fd = open("/dev/cpu/0/msr", O_RDONLY | O_CLOEXEC);
+	int err = fd < 0 ? errno : EIO;
+	const char *why = strerror(err), *fix = NULL;
+
+	if (fd >= 0)
+		close(fd);
+	if (geteuid()) {
+		why = "only root can read it";
+		fix = "sudo modprobe msr && sudo pebsdump doctor";
+	} else if (err == ENOENT) {
+		why = "the msr module is not loaded";
+		fix = "modprobe msr && pebsdump doctor";
+	} else if (err == EPERM) {
+		why = "this process lacks CAP_SYS_RAWIO";
+	}
+	say(doctor, HEALTH_NOTE,
+	    "not known yet: the record format is in an MSR (%s)", why);
+	if (fix)
+		prescribe(doctor, fix);
+}
+
 static void check_pebs(struct doctor *doctor)
 {
-	const char *why = pebs_probe_text(doctor->probe, &doctor->caps);
 	char format[LINE_ROOM];
 
-	if (read_line(PMU_DIR "pebs/caps/pebs_format", format)) {
+	if (read_line(PMU_DIR "pebs/caps/pebs_format", format))
 		say(doctor, HEALTH_OK, "record format %s", format);
-	} else if (doctor->probe == PEBS_PROBE_OK && !doctor->caps.reservable) {
-		say(doctor, HEALTH_PROBLEM,
-		    "its counters cannot be reserved against the kernel's own driver");
-	} else if (doctor->probe == PEBS_PROBE_OK) {
+	else if (doctor->refusal)
+		say(doctor, HEALTH_PROBLEM, "%s", doctor->refusal);
+	else if (doctor->probe == PEBS_PROBE_NO_MSR)
+		explain_unread_msr(doctor);
+	else
 		say(doctor, HEALTH_OK, "record format %u", doctor->caps.format);
-	} else if (doctor->probe == PEBS_PROBE_NO_MSR) {
-		say(doctor, HEALTH_NOTE,
-		    "CPUID offers it; the record format is in an MSR, which only root can read");
-		prescribe(doctor, "sudo modprobe msr && sudo pebsdump doctor");
-	} else {
-		say(doctor, HEALTH_PROBLEM, "%s", why);
-	}
 }
 
 static void check_hypervisor(struct doctor *doctor)
@@ -141,11 +193,10 @@ static void check_module(struct doctor *doctor)
 	char version[LINE_ROOM];
 
 	if (doctor->is_loaded) {
-		say(doctor, HEALTH_OK, "loaded, version %s",
-		    read_line("/sys/module/pebs/version", version) ?:
-								     "unknown");
-	} else if (doctor->probe != PEBS_PROBE_OK &&
-		   doctor->probe != PEBS_PROBE_NO_MSR) {
+		say(doctor, HEALTH_OK, "loaded, version %s, in %s mode",
+		    read_line("/sys/module/pebs/version", version) ?: "unknown",
+		    doctor->is_exclusive ? "exclusive" : "shared");
+	} else if (doctor->refusal) {
 		say(doctor, HEALTH_NOTE,
 		    "not loaded, and it would refuse this CPU");
 	} else if (module_is_installed()) {
@@ -159,15 +210,58 @@ static void check_module(struct doctor *doctor)
 	}
 }
 
+/*
+ * Return: 0 if the module can reserve the counters now, EBUSY if something
+ * holds them, or another errno.  The event is never enabled.
+ */
+static int try_to_reserve(void)
+{
+	struct perf_event_attr attr = {
+		.type = read_number(PMU_DIR "pebs/type", -1),
+		.size = sizeof(attr),
+		.disabled = 1,
+		.exclude_kernel = 1,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return errno;
+	close(fd);
+	return 0;
+}
+
+/*
+ * The sysctl says what was asked for.  A watchdog that was switched on while
+ * the counters were reserved found none, and does not try again.
+ */
 static void check_watchdog(struct doctor *doctor)
 {
-	if (read_number("/proc/sys/kernel/nmi_watchdog", 0)) {
-		say(doctor, HEALTH_PROBLEM,
-		    "the NMI watchdog holds the counters");
-		prescribe(doctor, "sudo sysctl kernel.nmi_watchdog=0");
-	} else {
-		say(doctor, HEALTH_OK, "the NMI watchdog is off");
+	bool on = read_number("/proc/sys/kernel/nmi_watchdog", 0);
+	int err;
+
+	if (!doctor->is_exclusive) {
+		say(doctor, HEALTH_OK, "the NMI watchdog is %s",
+		    on ? "on, and can stay on" : "off");
+		return;
 	}
+	if (!on) {
+		say(doctor, HEALTH_OK,
+		    "the NMI watchdog is off, as exclusive mode needs; it will not start while an event is open");
+		return;
+	}
+
+	err = doctor->is_loaded ? try_to_reserve() : EBUSY;
+	if (!err) {
+		say(doctor, HEALTH_NOTE,
+		    "the NMI watchdog reads as on, but has no counter; if it was switched on while an event was open, it is not running");
+		prescribe(doctor,
+			  "sudo sysctl kernel.nmi_watchdog=0 kernel.nmi_watchdog=1  # to start it, after recording");
+		return;
+	}
+	say(doctor, HEALTH_PROBLEM, "%s", err == EBUSY ?
+	    "the NMI watchdog is on, and exclusive mode needs its counter" :
+	    "the NMI watchdog reads as on: it has a counter that exclusive mode needs, or else it never started");
+	prescribe(doctor, "sudo sysctl kernel.nmi_watchdog=0");
 }
 
 static void check_paranoid(struct doctor *doctor)
@@ -267,9 +361,16 @@ static void examine(struct doctor *doctor)
 		{ "secure boot", check_secure_boot },
 		{ "perf", check_perf },
 	};
+	char mode[LINE_ROOM];
 
 	doctor->probe = host_probe(&doctor->caps);
 	doctor->is_loaded = !access(PMU_DIR "pebs/type", F_OK);
+	/* The first release of the module had only exclusive mode, and no such file. */
+	if (doctor->is_loaded)
+		doctor->is_exclusive = !read_line(PMU_DIR "pebs/caps/mode", mode) ||
+				       strcmp(mode, "shared");
+	else
+		predict_load(doctor);
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
 		doctor->subject = checks[i].subject;
 		checks[i].run(doctor);
