@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (write(fd, data, size) < 0)
 		abort();
 	dwarf = elffile_open(&file, path) ? NULL : dwarf_begin_elf(file.elf, DWARF_C_READ, NULL);
-	types = dwarf ? types_open(dwarf, &file) : NULL;
+	types = dwarf ? types_open(dwarf, &file, &file) : NULL;
 	for (u64 i = 0; types && i < 2 * SPAN; i++) {
 		access.pc = TEXT + i / 2;
 		access.addr = i % 3 * 8;

@@ -66,7 +66,7 @@ $(logger): $(wildcard ../heap/*.[ch]) $(objdir)/flags
 		$(filter-out -fsanitize%,$(cflags) $(LDFLAGS)) -fno-builtin -fno-lto \
 		-Wno-unused-parameter -Wno-missing-prototypes \
 		-fvisibility=hidden -fasynchronous-unwind-tables -ftls-model=initial-exec \
-		-fPIC -shared -Wl,-z,now -o $@ $(filter %.c,$^)
+		-fPIC -shared -static-libgcc -Wl,-z,now -o $@ $(filter %.c,$^)
 
 # All but main(), for the fuzzers and unit tests.
 $(objdir)/libpebsdump.a: $(objects)

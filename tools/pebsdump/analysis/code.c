@@ -10,7 +10,7 @@
 
 /* An instruction at one level, or a function or source line and its lowest address. */
 struct code_entry {
-	struct counted counted;
+	struct split split;
 	struct dso *dso;
 	const struct symbol *symbol;
 	u64 vaddr;
@@ -25,7 +25,7 @@ struct line_entry {
 /* Functions and lines are keyed by hashes of their names. */
 static u64 dso_key(const struct code_entry *entry)
 {
-	return event_key(counted_event(&entry->counted),
+	return event_key(counted_event(&entry->split.counted),
 			 entry->dso ? hash_string(entry->dso->path.str) >> 32 : 0);
 }
 
@@ -35,14 +35,13 @@ static u64 function_key(const struct code_entry *entry)
 	return entry->symbol ? hash_string(entry->symbol->name.str) : entry->vaddr;
 }
 
-static void merge(struct code_entry *sum, const struct code_entry *part)
+static void take_lowest(struct code_entry *sum, const struct code_entry *part)
 {
-	if (!sum->counted.tally.samples || part->vaddr < sum->vaddr) {
+	if (!sum->split.counted.tally.samples || part->vaddr < sum->vaddr) {
 		sum->dso = part->dso;
 		sum->symbol = part->symbol;
 		sum->vaddr = part->vaddr;
 	}
-	tally_add(&sum->counted.tally, &part->counted.tally);
 }
 
 static void add_to_function(struct counts *instructions, void *entry)
@@ -52,8 +51,8 @@ static void add_to_function(struct counts *instructions, void *entry)
 						 dso_key(entry));
 	const struct counted *part = entry;
 
-	merge(function, entry);
-	levels_add(c, ROW_FUNCTION, &function->counted, part->key.b & NO_LEVEL, &part->tally);
+	take_lowest(function, entry);
+	split_add(c, ROW_FUNCTION, &function->split, part->key.b & NO_LEVEL, &part->tally);
 }
 
 void code_init(struct collector *c)
@@ -74,19 +73,20 @@ void code_add(struct collector *c, u32 event, const struct record *record,
 			   event_key(event, (place->dso ? place->dso->number << LEVEL_BITS : 0) |
 					    c->level));
 	/* The kernel can put another BPF program where one was. */
-	if (unlikely(entry->symbol != place->symbol) && entry->counted.tally.samples) {
+	if (unlikely(entry->symbol != place->symbol) && entry->split.counted.tally.samples) {
 		add_to_function(&c->code.instructions, entry);
-		entry->counted.tally = (struct tally){};
+		entry->split.counted.tally = (struct tally){};
 	}
 	entry->dso = place->dso;
 	entry->symbol = place->symbol;
 	entry->vaddr = place->vaddr;
-	tally_add(&entry->counted.tally, tally);
+	tally_add(&entry->split.counted.tally, tally);
 }
 
 static bool deserves_lines(const struct collector *c, const struct code_entry *entry)
 {
-	const struct tally *total = &c->profile->events[counted_event(&entry->counted)].total;
+	u32 event = counted_event(&entry->split.counted);
+	const struct tally *total = &c->profile->events[event].total;
 	const struct counted *function;
 
 	if (c->options.top == TOP_ALL)
@@ -108,7 +108,8 @@ static void add_to_line(struct hash *lines, const struct code_entry *entry)
 	/* An inlined line is listed once for each function that has it. */
 	sum = hash_get(lines, hash_mix(hash_string(file->str), function_key(entry)) + line,
 		       dso_key(entry));
-	merge(&sum->code, entry);
+	take_lowest(&sum->code, entry);
+	tally_add(&sum->code.split.counted.tally, &entry->split.counted.tally);
 	sum->file = file;
 	sum->line = line;
 }

@@ -23,7 +23,7 @@ void collector_init(struct collector *c, struct profile *profile,
 fields_t collector_fields(const struct collector *c)
 {
 	return F(SYMBOL) | (c->options.names ? FIELDS_OBJECT | F(LATENCY) : 0) |
-	       (c->options.tables ? FIELDS_DATA | F(COMM) : 0) |
+	       (c->options.tables ? FIELDS_DATA : 0) |
 	       (c->options.stacks ? F(COMM) | F(CALLCHAIN) : 0);
 }
 
@@ -62,7 +62,8 @@ void collector_add(struct collector *c, const struct record *record)
 		stacks_add(c, event, record, &tally);
 	if (!c->options.names)
 		return;
-	c->level = levels_number(&c->levels, record);
+	if (record_get(record, FIELD_DATA_SRC) != c->levels.data_src)
+		levels_decode(c, record_get(record, FIELD_DATA_SRC));
 	if (record_has(record, FIELD_IP))
 		code_add(c, event, record, &tally);
 	if (record_has(record, FIELD_TYPE))

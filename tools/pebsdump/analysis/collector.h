@@ -21,6 +21,12 @@ struct collector_options {
 	bool stacks;
 };
 
+/* An entry that is split by level.  What the other levels leave is its first one's. */
+struct split {
+	struct counted counted;
+	u32 first_level;
+};
+
 struct code_counts {
 	struct counts instructions;
 	struct counts functions;	/* at first, only what @instructions forgot */
@@ -43,7 +49,7 @@ struct data_counts {
 	/* Those of the last record. */
 	struct placement last;
 	u32 last_number, last_event;
-	struct counted *last_object;
+	struct split *last_object;
 
 	struct lines lines;
 	struct uses uses;
@@ -56,6 +62,7 @@ struct object_counts {
 struct task_counts {
 	struct counts threads;
 	struct counts processes;	/* at first, only what @threads forgot */
+	struct task *last;		/* that of the last record, or NULL */
 };
 
 #define LEVEL_BITS	6
@@ -66,6 +73,7 @@ enum row_kind { ROW_FUNCTION, ROW_OBJECT, ROW_MEMBER, ROW_SITE };
 struct level_counts {
 	struct counts counts;
 	const struct name *names[NO_LEVEL + 1];
+	u64 data_src;	/* the last one that was decoded */
 };
 
 struct latency_counts {
@@ -161,26 +169,22 @@ void tasks_free(struct collector *c);
 
 /* levels.c */
 void levels_init(struct collector *c);
-u32 levels_number(struct level_counts *levels, const struct record *record);
-void levels_describe(struct collector *c, enum row_kind kind, const struct counted *owner,
+void levels_decode(struct collector *c, u64 data_src);
+void levels_add(struct collector *c, enum row_kind kind, const struct counted *owner, u32 level,
+		const struct tally *tally);
+void levels_describe(struct collector *c, enum row_kind kind, const struct split *owner,
 		     struct row *row);
 void levels_finish(struct collector *c);
 void levels_free(struct collector *c);
 
-static inline u64 levels_key(const struct counted *owner)
+static inline void split_add(struct collector *c, enum row_kind kind, struct split *split,
+			     u32 level, const struct tally *tally)
 {
-	return hash_mix(owner->key.a, hash_key_b(&owner->key));
-}
-
-static inline void levels_add(struct collector *c, enum row_kind kind,
-			      const struct counted *owner, u32 level, const struct tally *tally)
-{
-	struct counted *entry;
-
-	if (level == NO_LEVEL)
-		return;
-	entry = counts_get(&c->levels.counts, levels_key(owner), kind << 8 | level);
-	tally_add(&entry->tally, tally);
+	if (unlikely(!split->counted.tally.samples))
+		split->first_level = level;
+	if (unlikely(level != split->first_level))
+		levels_add(c, kind, &split->counted, level, tally);
+	tally_add(&split->counted.tally, tally);
 }
 
 /* latency.c */

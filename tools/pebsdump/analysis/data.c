@@ -11,7 +11,7 @@ struct placement_number {
 
 /* A variable is keyed by its place in its file, wherever each process has it. */
 struct object {
-	struct counted counted;
+	struct split split;
 	struct placement at;
 };
 
@@ -80,7 +80,7 @@ static noinline void change_object(struct data_counts *data, u32 event, struct p
 	data->last = at;
 	data->last_number = number_of(data, &at);
 	data->last_event = event;
-	data->last_object = &object->counted;
+	data->last_object = &object->split;
 }
 
 void data_add(struct collector *c, u32 event, const struct record *record,
@@ -94,8 +94,7 @@ void data_add(struct collector *c, u32 event, const struct record *record,
 	if (at.start != data->last.start || at.dso != data->last.dso ||
 	    at.symbol != data->last.symbol || event != data->last_event || !data->last_object)
 		change_object(data, event, at);
-	tally_add(&data->last_object->tally, tally);
-	levels_add(c, ROW_OBJECT, data->last_object, c->level, tally);
+	split_add(c, ROW_OBJECT, data->last_object, c->level, tally);
 
 	access->addr = addr;
 	access->owner = event_key(event, addr >> 63 ? KERNEL_PID : record_get(record, FIELD_PID));

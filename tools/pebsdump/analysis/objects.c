@@ -11,13 +11,13 @@ struct majority {
 };
 
 struct member_entry {
-	struct counted counted;
+	struct split split;
 	const struct member *member;
 	struct majority site;
 };
 
 struct site_entry {
-	struct counted counted;
+	struct split split;
 	const struct alloc_site *site;
 	u64 min_size, max_size;
 	struct majority type;
@@ -51,8 +51,7 @@ void objects_add_member(struct collector *c, u32 event, const struct record *rec
 						event_key(event, 0));
 
 	entry->member = member;
-	tally_add(&entry->counted.tally, tally);
-	levels_add(c, ROW_MEMBER, &entry->counted, c->level, tally);
+	split_add(c, ROW_MEMBER, &entry->split, c->level, tally);
 	c->profile->events[event].nr_typed++;
 	if (site)
 		vote(&entry->site, site, site->id);
@@ -70,8 +69,7 @@ void objects_add_site(struct collector *c, u32 event, const struct record *recor
 	entry->site = record->site;
 	entry->min_size = min_u64(entry->min_size ?: size, size);
 	entry->max_size = max_u64(entry->max_size, size);
-	tally_add(&entry->counted.tally, tally);
-	levels_add(c, ROW_SITE, &entry->counted, c->level, tally);
+	split_add(c, ROW_SITE, &entry->split, c->level, tally);
 	c->profile->events[event].nr_allocated++;
 	if (record_has(record, FIELD_TYPE))
 		vote(&entry->type, record->member->type, record->member->type->id);
@@ -86,19 +84,19 @@ void row_set_member(struct names *names, struct row *row, const struct member *m
 static void describe_member(struct collector *c, const void *from, struct row *row)
 {
 	const struct member_entry *entry = from;
-	const struct alloc_site *site = winner(&entry->site, &entry->counted);
+	const struct alloc_site *site = winner(&entry->site, &entry->split.counted);
 
 	row_set_member(&c->profile->names, row, entry->member);
 	row->offset = entry->member->offset;
 	row->size = entry->member->size;
 	row->symbol = site ? names_keep(&c->profile->names, site->symbol) : NULL;
-	levels_describe(c, ROW_MEMBER, &entry->counted, row);
+	levels_describe(c, ROW_MEMBER, &entry->split, row);
 }
 
 static void describe_site(struct collector *c, const void *from, struct row *row)
 {
 	const struct site_entry *entry = from;
-	const struct type *type = winner(&entry->type, &entry->counted);
+	const struct type *type = winner(&entry->type, &entry->split.counted);
 	struct names *names = &c->profile->names;
 
 	row->symbol = names_keep(names, entry->site->symbol);
@@ -109,7 +107,7 @@ static void describe_site(struct collector *c, const void *from, struct row *row
 	row->size = entry->max_size;
 	row->min_size = entry->min_size;
 	row->type = type ? names_keep(names, &type->name) : NULL;
-	levels_describe(c, ROW_SITE, &entry->counted, row);
+	levels_describe(c, ROW_SITE, &entry->split, row);
 }
 
 void objects_finish(struct collector *c)

@@ -5,7 +5,8 @@
 /* Keyed by its TID, or 0 for a process, and by its event and PID. */
 struct task {
 	struct counted counted;
-	char comm[COMM_LEN + 1];	/* as of the last sample */
+	char comm[COMM_LEN + 1];	/* its latest */
+	u64 renamed;			/* when its thread took that name */
 	bool is_leader;			/* of a process: @comm is its first thread's */
 };
 
@@ -33,13 +34,20 @@ void tasks_add(struct collector *c, u32 event, const struct record *record,
 	       const struct tally *tally)
 {
 	u32 pid = record->value[FIELD_PID].n, tid = record->value[FIELD_TID].n;
-	struct task *thread = counts_get(&c->tasks.threads, tid, event_key(event, pid));
+	const struct thread *known = record->context.thread;
+	struct task *thread = c->tasks.last;
 
+	if (unlikely(!thread || thread->counted.key.a != tid ||
+		     hash_key_b(&thread->counted.key) != event_key(event, pid))) {
+		thread = counts_get(&c->tasks.threads, tid, event_key(event, pid));
+		thread->is_leader = pid == tid;
+		c->tasks.last = thread;
+	}
 	tally_add(&thread->counted.tally, tally);
-	thread->is_leader = pid == tid;
-	/* A thread's name is kept in a field of this size, padded with zeros. */
-	if (record_has(record, FIELD_COMM))
-		memcpy(thread->comm, record->value[FIELD_COMM].name->str, COMM_LEN);
+	if (known && unlikely(!*thread->comm || known->renamed > thread->renamed)) {
+		memcpy(thread->comm, known->comm.text, COMM_LEN);
+		thread->renamed = known->renamed;
+	}
 }
 
 static void describe(struct collector *c, const void *entry, struct row *row)

@@ -5,7 +5,7 @@
 #define QUEUE_SIZE	65536
 
 /* Until something is written nothing is shared, so only the latest loads wait. */
-#define READ_ONLY_SIZE	4096
+#define READ_ONLY_SIZE	1024
 
 #define MARK_BITS	20
 #define MARK_TID	0x003fffffU	/* the first thread; PID_MAX_LIMIT is 2^22 */

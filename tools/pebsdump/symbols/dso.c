@@ -242,18 +242,17 @@ const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line)
 }
 
 /* NULL without DWARF.  The kernel's is too large to index, and our logger's of no interest. */
-struct types *dso_types(struct dso *dso)
+struct types *dso_find_types(struct dso *dso)
 {
-	struct srclines *lines;
+	bool is_wanted = dso->kind == DSO_FILE && strcmp(dso->basename.str, HEAP_LOGGER);
+	struct srclines *lines = is_wanted ? dso_lines(dso) : NULL;
 
-	if (likely(dso->has_types))
-		return dso->types && dso_lines(dso) ? dso->types : NULL;
-	dso->has_types = dso->image;
-	lines = dso->kind == DSO_FILE && strcmp(dso->basename.str, HEAP_LOGGER) ? dso_lines(dso) :
-										  NULL;
+	dso->has_types = dso->image || !is_wanted;
 	if (lines && srclines_dwarf(lines))
 		dso->types = types_open(srclines_dwarf(lines),
-					dso->image->lacks_offsets ? NULL : &dso->image->file);
+					dso->image->lacks_offsets ? NULL : &dso->image->file,
+					dso->image->debug.elf ? &dso->image->debug :
+								&dso->image->file);
 	return dso->types;
 }
 

@@ -109,10 +109,15 @@ struct Dwarf_Frame_s *dso_frame(struct dso *dso, u64 vaddr);
 /* These take any. */
 struct srclines *dso_lines(struct dso *dso);
 const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line);
-struct types *dso_types(struct dso *dso);
+struct types *dso_find_types(struct dso *dso);
 bool dso_is_intact(struct dso *dso);
 void dso_note_fault(struct dso *dso, const char *fmt, ...) __printf(2, 3);
 void dso_complain(struct dso *dso);
 void dso_free(struct dso *dso);
+
+static inline struct types *dso_types(struct dso *dso)
+{
+	return likely(dso->has_types) ? dso->types : dso_find_types(dso);
+}
 
 #endif /* PEBSDUMP_DSO_H */

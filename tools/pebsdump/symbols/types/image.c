@@ -41,7 +41,23 @@ void image_free(struct image *image)
 	dwarf_cfi_end(image->cfi);
 }
 
-/* A copy for free(), or NULL.  libelf would keep every piece that it was asked for. */
+/* libelf would keep every piece that it was asked for, so this reads for itself. */
+static bool read_code(const struct elffile *file, u8 *code, u64 size, u64 offset)
+{
+	const char *whole;
+	size_t whole_size;
+
+	if (file->fd >= 0)
+		return pread_all(file->fd, code, size, offset) == (s64)size &&
+		       elffile_is_intact(file);
+	whole = elf_rawfile(file->elf, &whole_size);
+	if (!whole || offset > whole_size || size > whole_size - offset)
+		return false;
+	memcpy(code, whole + offset, size);
+	return true;
+}
+
+/* A copy for free(), or NULL. */
 u8 *image_code(const struct image *image, u64 vaddr, u64 size)
 {
 	GElf_Phdr segment;
@@ -55,9 +71,7 @@ u8 *image_code(const struct image *image, u64 vaddr, u64 size)
 		    size > MAX_CODE)
 			continue;
 		code = emalloc(size);
-		offset += segment.p_offset;
-		if (pread_all(image->file->fd, code, size, offset) == (s64)size &&
-		    elffile_is_intact(image->file))
+		if (read_code(image->file, code, size, segment.p_offset + offset))
 			return code;
 		free(code);
 	}

@@ -44,6 +44,8 @@ struct types {
 	struct image image;
 	struct hash members, plans, functions;
 	size_t function_bytes;
+	const struct elffile *mapped;	/* the DWARF's file, if it can change under us */
+	bool has_changed;
 };
 
 static const struct type stack_type = { .name = NAME("(stack)") };
@@ -51,10 +53,11 @@ static const struct type canary_type = { .name = NAME("(stack canary)") };
 static const struct member stack_slot = { &stack_type, NAME(""), .id = 1 };
 static const struct member canary = { &canary_type, NAME(""), .id = 2 };
 
-struct types *types_open(Dwarf *dwarf, const struct elffile *file)
+struct types *types_open(Dwarf *dwarf, const struct elffile *file, const struct elffile *debug)
 {
 	struct types *types = ezalloc(sizeof(*types));
 
+	types->mapped = debug->is_mapped ? debug : NULL;
 	image_init(&types->image, dwarf, file);
 	member_table_init(&types->members);
 	hash_init(&types->plans, sizeof(struct plan));
@@ -96,12 +99,24 @@ void types_close(struct types *types)
 	free(types);
 }
 
+/* Call this after reading DWARF.  Once the file has changed, no answer is given. */
+static void check_file(struct types *types)
+{
+	types->has_changed |= types->mapped && !elffile_is_intact(types->mapped);
+}
+
 static const struct member *member_of(struct types *types, const struct finding *found)
 {
+	size_t nr = types->members.nr;
+	const struct member *member;
 	struct path path;
 
-	return found->type && path_find(&path, found->type, found->reach) ?
-	       member_table_get(&types->members, &path) : NULL;
+	if (!found->type || !path_find(&path, found->type, found->reach))
+		return NULL;
+	member = member_table_get(&types->members, &path);
+	if (types->members.nr != nr)
+		check_file(types);
+	return types->has_changed ? NULL : member;
 }
 
 const struct member *types_find_global(struct types *types, u64 vaddr)
@@ -190,6 +205,7 @@ static const struct plan *plan_for(struct types *types, u64 pc)
 		drop_plans(types);
 	plan = hash_insert(&types->plans, pc, 0);
 	make_plan(types, plan, pc);
+	check_file(types);
 	return plan;
 }
 
@@ -245,6 +261,8 @@ const struct member *types_find_access(struct types *types,
 	const struct member *member = plan->member, *seen = NULL;
 	enum match match;
 
+	if (unlikely(types->has_changed))
+		return NULL;
 	if (plan->insn.is_canary)
 		return &canary;
 	if (is_push(&plan->insn, access))

@@ -31,8 +31,11 @@ struct sampled_access {
 	u64 regs[NR_GPRS];
 };
 
-/* @file has the code, or is NULL.  Both must outlive the result, as it must its members. */
-struct types *types_open(Dwarf *dwarf, const struct elffile *file);
+/*
+ * @file has the code, or is NULL, and @dwarf is from @debug.  All must outlive
+ * the result, as that must its members.
+ */
+struct types *types_open(Dwarf *dwarf, const struct elffile *file, const struct elffile *debug);
 void types_close(struct types *types);
 
 /* Both return NULL rather than guess. */
