@@ -47,14 +47,16 @@ static const char *modifiers(const struct event_setup *setup)
 	return setup->attr.exclude_kernel ? "upp" : "pp";
 }
 
-/* The name is the same on every PMU, so that captures can be compared. */
+/* The name is the same with or without the module, but Atom cores add their PMU's. */
 static void add(const struct request *request, const char *pmu, const char *terms,
 		bool needs_aux)
 {
 	const struct event_setup *setup = request->setup;
-	char *all = easprintf("%s%s,period=%llu,name=%s", terms,
+	bool is_main = !strcmp(pmu, "pebs") || !strcmp(pmu, *kernel_pmus());
+	char *all = easprintf("%s%s,period=%llu,name=%s%s%s", terms,
 			      setup->bulk && !strcmp(pmu, "pebs") ? ",bulk=1,compact=1" : "",
-			      request->period, request->name);
+			      request->period, request->name, is_main ? "" : ".",
+			      is_main ? "" : pmu);
 
 	pmu_try(setup, request->name, pmu, all, request->period);
 	words_add(request->perf, estrdup("-e"));

@@ -12,7 +12,8 @@
 #include "util/file.h"
 #include "util/hash.h"
 
-#define MAX_NODES	2000000
+#define MAX_BYTES	(160 * SZ_1M)	/* of live blocks and their stacks */
+#define NODE_BYTES	80
 #define MAX_FORKS	65536	/* whose children have yet to start */
 #define NR_DEAD		65536
 #define CHAIN_BITS	12
@@ -148,7 +149,7 @@ static void insert(struct heap *heap, struct block_node **set, struct heap_block
 {
 	block.start = start;
 	block.end = end;
-	if (heap->nr_nodes >= MAX_NODES)
+	if (heap->nr_nodes * NODE_BYTES + heap->log.stack_bytes >= MAX_BYTES)
 		heap->has_overflowed = true;
 	else if (start < end)
 		blocks_insert(set, &block, &heap->nr_nodes);
@@ -325,6 +326,6 @@ void heap_warn(const struct heap *heap)
 		pr_notice("%s matches none of the samples in process and time, so there are no allocation sites",
 			  heap->path);
 	if (heap->has_overflowed)
-		pr_notice("%s has more than %u live blocks; those beyond have no allocation sites",
-			  heap->path, MAX_NODES);
+		pr_notice("%s has too many live blocks to follow, so some have no allocation sites",
+			  heap->path);
 }

@@ -10,7 +10,7 @@
 #include "util/file.h"
 
 #define BUFFER_WORDS	1024
-#define MAX_OPEN	8192
+#define MAX_OPEN	4096
 
 #define CUT_SHORT	"is cut short"
 #define DAMAGED		"is damaged"
@@ -30,10 +30,17 @@ struct heap_stack *heap_stack_get(struct heap_stack *stack)
 	return stack;
 }
 
+static size_t stack_size(u32 nr_frames)
+{
+	return sizeof(struct heap_stack) + nr_frames * sizeof(u64);
+}
+
 void heap_stack_put(struct heap_stack *stack)
 {
-	if (stack && !--stack->refs)
-		free(stack);
+	if (!stack || --stack->refs)
+		return;
+	*stack->total_bytes -= stack_size(stack->nr);
+	free(stack);
 }
 
 static bool distrust_from(struct heap_log *log, u64 time, const char *why)
@@ -106,11 +113,13 @@ static const u64 *take_words(struct heap_log *log, struct open_chunk *chunk, u32
 	return chunk->buffer + chunk->pos - nr;
 }
 
-static void define_stack(struct heap_stack **slot, const u64 *frames, u32 nr)
+static void define_stack(struct heap_log *log, struct heap_stack **slot, const u64 *frames,
+			 u32 nr)
 {
 	heap_stack_put(*slot);
-	*slot = emalloc(sizeof(**slot) + nr * sizeof(*frames));
-	**slot = (struct heap_stack){ .refs = 1, .nr = nr };
+	*slot = emalloc(stack_size(nr));
+	log->stack_bytes += stack_size(nr);
+	**slot = (struct heap_stack){ .refs = 1, .total_bytes = &log->stack_bytes, .nr = nr };
 	memcpy((*slot)->frames, frames, nr * sizeof(*frames));
 }
 
@@ -143,7 +152,7 @@ static bool advance(struct heap_log *log, struct open_chunk *chunk)
 			return distrust_from(log, event->time,
 					     chunk->end > log->size ? CUT_SHORT : DAMAGED);
 		if (head.type == HEAP_STACK)
-			define_stack(&chunk->stacks[head.slot], words,
+			define_stack(log, &chunk->stacks[head.slot], words,
 				     min_u64(head.nr_words, HEAP_MAX_FRAMES));
 	} while (head.type == HEAP_STACK || head.type >= ARRAY_SIZE(nr_words));
 

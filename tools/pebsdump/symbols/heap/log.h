@@ -9,6 +9,7 @@
 /* Counted by those who keep it.  @site is for them to fill in. */
 struct heap_stack {
 	size_t refs;
+	size_t *total_bytes;	/* its log's count, which it leaves when it is freed */
 	bool has_site;
 	const struct alloc_site *site;
 	u32 nr;
@@ -38,6 +39,7 @@ struct heap_event {
  * @nr_chunks:	their number
  * @room:	of @chunks
  * @last_stack:	the last event's reference to its stack
+ * @stack_bytes: of all the stacks that exist
  */
 struct heap_log {
 	int fd;
@@ -51,6 +53,7 @@ struct heap_log {
 	struct open_chunk **chunks;
 	size_t nr_chunks, room;
 	struct heap_stack *last_stack;
+	size_t stack_bytes;
 };
 
 const char *heap_log_open(struct heap_log *log, int fd);
