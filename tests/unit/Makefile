@@ -4,7 +4,7 @@
 
 top	:= ../..
 O	?= $(top)/build/unit
-groups	:= verdicts layouts arch properties probe events machines assign source raw
+groups	:= verdicts layouts arch index properties probe events machines assign source raw
 
 cflags	:= -std=gnu11 -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter \
 	   -fsanitize=address,undefined -fno-sanitize-recover=all \

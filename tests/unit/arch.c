@@ -166,6 +166,55 @@ static void unknown_bits_never_discard(void **state)
 	}
 }
 
+static void compact_copy_reads_like_any_record(void **state)
+{
+	struct buffer buf = {}, copy = {};
+	struct pebs_layout layout;
+
+	add_fragment(&buf, ARCH_BASIC | ARCH_MEMORY | ARCH_GPR | ARCH_MORE, 288, 0x1);
+	add_fragment(&buf, ARCH_XMM, 288, 0);
+	layout = only_record(&buf);
+	copy.size = pebs_arch_compact(copy.bytes, buf.bytes, &layout);
+	assert_int_equal(copy.size, 128 + 16);
+
+	layout = only_record(&copy);
+	assert_int_equal(layout.regs, -1);
+	assert_int_equal(layout.xmm, -1);
+	assert_memory_equal(copy.bytes + 16, buf.bytes + 16, 112);
+}
+
+/* These differ only in a later fragment, or in the bit that makes a field valid. */
+static void remembered_layout_fits_only_its_own_records(void **state)
+{
+	struct pebs_arch_cache cache = {};
+	struct buffer regs = {}, xmm = {};
+
+	add_fragment(&regs, ARCH_BASIC | ARCH_MORE, 64, 0x1);
+	add_fragment(&regs, ARCH_GPR, 176, 0);
+	add_fragment(&xmm, ARCH_BASIC | ARCH_MORE, 64, 0x1);
+	add_fragment(&xmm, ARCH_XMM, 288, 0);
+	for (int turn = 0; turn < 3; turn++) {
+		put(&regs, 40, turn == 1 ? 0x1beef : 0);
+		assert_int_equal(pebs_arch_lookup(&cache, regs.bytes, 1024)->regs, 80);
+		assert_int_equal(pebs_arch_lookup(&cache, regs.bytes, 1024)->retire,
+				 turn == 1 ? 40 : -1);
+		assert_int_equal(pebs_arch_lookup(&cache, xmm.bytes, 1024)->regs, -1);
+		assert_null(pebs_arch_lookup(&cache, regs.bytes, regs.size - 8));
+	}
+}
+
+static void damaged_record_ends_where_the_next_starts(void **state)
+{
+	struct buffer buf = {};
+
+	add_record(&buf, ARCH, 0x1);
+	add_record(&buf, ARCH, 0x1);
+	/* A register with its top bit alone is not a header. */
+	put(&buf, 64, ARCH_BASIC);
+	put(&buf, 0, ARCH_BASIC | ARCH_MEMORY | 0xfff0);
+	assert_int_equal(pebs_arch_extent(buf.bytes, buf.size), 128);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +229,9 @@ int main(void)
 		cmocka_unit_test(two_heads_are_not_one_record),
 		cmocka_unit_test(padding_to_16_bytes),
 		cmocka_unit_test(unknown_bits_never_discard),
+		cmocka_unit_test(compact_copy_reads_like_any_record),
+		cmocka_unit_test(remembered_layout_fits_only_its_own_records),
+		cmocka_unit_test(damaged_record_ends_where_the_next_starts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

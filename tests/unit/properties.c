@@ -290,18 +290,24 @@ static size_t check_skips(const struct input *in, u32 max)
 	while (pebs_walk_next(&fast, &first)) {
 		u32 n = pebs_walk_skip_alike(&fast, &first, max);
 
-		check_row(in->seed, n <= (first.verdict == PEBS_OK ? max : 0), true);
+		check_row(in->seed, n && first.verdict != PEBS_OK, false);
+		check_row(in->seed, n <= max || in->format == ARCH, true);
 		skipped += n;
 		for (u32 i = 0; i <= n; i++) {
 			check_row(in->seed, pebs_walk_next(&slow, &each), true);
 			check_row(in->seed, each.verdict, first.verdict);
 			check_row(in->seed, each.owners, first.owners);
+			check_row(in->seed, pebs_record_side(each.data, &slow.layout),
+				  pebs_record_side(first.data, &fast.layout));
+			/* Architectural records each say what their layout is. */
+			if (in->format == ARCH)
+				continue;
 			check_row(in->seed, each.size, first.size);
 			check_row(in->seed, slow.layout.addr, fast.layout.addr);
 			check_row(in->seed, slow.layout.regs, fast.layout.regs);
-			check_row(in->seed, pebs_record_side(each.data, &slow.layout),
-				  pebs_record_side(first.data, &fast.layout));
 		}
+		check_row(in->seed, fast.last - a, each.data - b);
+		check_row(in->seed, fast.at - first.data <= (max + 1L) * (long)first.size, true);
 		check_row(in->seed, fast.at - a, slow.at - b);
 	}
 	check_row(in->seed, pebs_walk_next(&slow, &each), false);
