@@ -52,7 +52,7 @@ clean:
 	$(MAKE) -C tests/measure clean
 	$(MAKE) -C examples clean
 	$(RM) -r build Module.symvers modules.order pebs.ko pebs.mod pebs.mod.c kmod/features.h
-	$(RM) $(foreach dir,. kmod lib,$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd)
+	$(RM) $(foreach dir,. kmod kmod/* lib,$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd)
 
 help:
 	@echo 'make             build pebsdump, libpebs, and pebs.ko for KDIR ($(KDIR))'

@@ -19,7 +19,7 @@
 #error "pebs needs an x86-64 kernel with CONFIG_CPU_SUP_INTEL"
 #endif
 #ifndef HAVE_SAMPLE_FLAGS
-#error "pebs needs Linux 6.1 or later"
+#error "pebs needs the perf interfaces of Linux 6.1 or later; this kernel has no perf_sample_data.sample_flags"
 #endif
 #if !defined(CONFIG_EVENT_TRACING) || !defined(CONFIG_PERF_EVENTS)
 #error "pebs needs CONFIG_PERF_EVENTS and CONFIG_EVENT_TRACING"

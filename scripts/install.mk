@@ -27,7 +27,7 @@ depmod		= $(if $(module_root),:,$(DEPMOD) -a '$(release)')
 # DKMS looks nowhere else, whatever the prefix.
 dkms_dir	= $(DESTDIR)/usr/src/pebs-$(version)
 dkms_files	= Kbuild VERSION dkms.conf include/uapi/linux/pebs.h kmod/features.sh \
-		  $(filter-out kmod/features.h,$(wildcard kmod/*.[ch] lib/*.[ch]))
+		  $(filter-out kmod/features.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch] lib/*.[ch]))
 
 install: install-module install-pebsdump install-libpebs
 
