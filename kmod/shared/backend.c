@@ -80,7 +80,7 @@ static void pebs_shared_del(struct perf_event *event, int flags)
 	lease->counter.event = NULL;
 	lease->used = true;
 	if (!lease->keep || host->holds)
-		pebs_lease_del(host, lease);
+		pebs_lease_del(lease);
 	pebs_host_end(host);
 }
 

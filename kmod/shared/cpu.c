@@ -8,11 +8,17 @@
 
 void pebs_host_begin(struct pebs_host *host)
 {
-	if (host->holding)
-		return;
-	host->holding = true;
-	pebs_host_disable(host);
-	pebs_probe_catch_up(host);
+	if (!host->holding) {
+		host->holding = true;
+		pebs_host_disable(host);
+		pebs_probe_catch_up(host);
+	}
+	/*
+	 * On a hybrid part each kind of core has a PMU with its own disable count,
+	 * and to enable any of them starts this CPU's counters.
+	 */
+	if (unlikely(host->counting))
+		host->pmu->pmu_disable(host->pmu);
 }
 
 /* Return: as pebs_lease_add(). */
@@ -25,7 +31,7 @@ int pebs_host_take_counter(struct pebs_host *host, struct pebs_lease *lease)
 	 * task switches. Let it deliver what it has while that still makes sense.
 	 */
 	if (buffer->ops->index(buffer))
-		pebs_host_drain();
+		pebs_host_drain(host);
 	pebs_probe_discard(host);
 	return pebs_lease_add(host, lease);
 }
@@ -49,10 +55,9 @@ void pebs_host_end(struct pebs_host *host)
 	if (host->paused || !host->holding)
 		return;
 
-	if (unlikely(READ_ONCE(host->host_drain_due))) {
-		WRITE_ONCE(host->host_drain_due, false);
-		pebs_host_drain();
-	}
+	pebs_host_begin(host);
+	if (unlikely(READ_ONCE(host->host_drain_due)))
+		pebs_host_drain(host);
 	WRITE_ONCE(host->drain.stop_due, false);
 	barrier();
 	pebs_for_each_lease(lease, host)

@@ -40,7 +40,7 @@ static bool pebs_free_idle_counter(struct pebs_host *host, const struct pebs_lea
 
 	pebs_for_each_lease(lease, host) {
 		if (!lease->counter.event && !pebs_same_group(lease, wanting)) {
-			pebs_lease_del(host, lease);
+			pebs_lease_del(lease);
 			return true;
 		}
 	}
@@ -147,7 +147,11 @@ static struct perf_event *pebs_open_twin(const struct perf_event *event)
 	return IS_ERR(twin) ? NULL : twin;
 }
 
-/* The core evicts flexible events for a pinned one, and is slow to refill its place. */
+/*
+ * The core evicts flexible events for a pinned one, and is slow to refill its place.
+ * The twin is needed even if a counter is free by now: when a lease is added, the
+ * host changes its idea of the buffer, but tells the CPU only when one is started.
+ */
 static void pebs_evict_for(struct pebs_host *host, struct pebs_lease *lease)
 {
 	struct perf_event *twins[] = { pebs_open_twin(lease->main), pebs_open_twin(lease->aux) };
@@ -157,7 +161,7 @@ static void pebs_evict_for(struct pebs_host *host, struct pebs_lease *lease)
 	for (i = 0; i < ARRAY_SIZE(twins); i++)
 		if (twins[i])
 			perf_event_disable(twins[i]);
-	if (!pebs_try_keep(host, lease))
+	if (!evicted || !pebs_try_keep(host, lease))
 		WRITE_ONCE(host->retry_at, jiffies + (evicted ? 1 : RETRY_JIFFIES));
 	for (i = 0; i < ARRAY_SIZE(twins); i++)
 		if (twins[i])
@@ -171,9 +175,7 @@ static void pebs_make_room(struct work_struct *work)
 
 	if (!lease)
 		return;
-	/* If the crowd belongs to a task, it has left the CPU to this worker. */
-	if (!pebs_try_keep(host, lease))
-		pebs_evict_for(host, lease);
+	pebs_evict_for(host, lease);
 	cmpxchg(&host->waiting, lease, NULL);
 }
 
@@ -188,7 +190,7 @@ void pebs_crowd_age(struct pebs_host *host)
 		} else if (lease->used && !host->holds) {
 			lease->used = false;
 		} else {
-			pebs_lease_del(host, lease);
+			pebs_lease_del(lease);
 		}
 	}
 }
@@ -201,7 +203,7 @@ static void pebs_forget_here(void *data)
 	if (lease->state == PEBS_LEASE_OFF)
 		return;
 	pebs_host_begin(host);
-	pebs_lease_del(host, lease);
+	pebs_lease_del(lease);
 	pebs_host_end(host);
 }
 

@@ -84,6 +84,9 @@ static noinline void pebs_host_stopped(struct pebs_host *host)
 	if (!list_empty(&host->leases)) {
 		pebs_probe_drain(host);
 		host->attached = undisturbed;
+		/* Now, as the host may be about to delete the event that is waiting for it. */
+		if (unlikely(READ_ONCE(host->host_drain_due)) && !host->nmi_regs)
+			pebs_host_drain(host);
 		return;
 	}
 	/* All of this is the host's. Note how much there will be to zero. */
@@ -196,7 +199,6 @@ static __always_inline void pebs_global_ctrl_written(u64 value)
 	if (!host->nmi_regs)
 		host->attached = false;
 	host->counting = true;
-	host->starts++;
 }
 
 static __always_inline void pebs_other_msr_written(u32 msr, u64 value)
@@ -330,7 +332,6 @@ void pebs_probe_read_state(struct pebs_host *host)
 const char *pebs_probe_start_cpu(struct pebs_host *host)
 {
 	struct pebs_drain *drain = &host->drain;
-	u64 starts = host->starts;
 	bool stopped;
 
 	pebs_probe_set_ready(host, false);
@@ -346,7 +347,7 @@ const char *pebs_probe_start_cpu(struct pebs_host *host)
 	pebs_host_disable(host);
 	stopped = !host->counting;
 	pebs_host_enable(host);
-	if (stopped && host->starts != starts)
+	if (stopped && host->counting)
 		return NULL;
 	pebs_probe_set_ready(host, false);
 	return "this kernel stops its counters without passing the write_msr tracepoint; try mode=exclusive";

@@ -22,6 +22,10 @@ static bool pebs_sharing;
 /* The events that follow a task, and so need a lease on any CPU that comes online. */
 static DEFINE_MUTEX(pebs_tasks_lock);
 static LIST_HEAD(pebs_task_events);
+static atomic_t pebs_nr_task_events;
+
+/* Each of those takes kernel memory on every CPU, which is charged to nobody. */
+#define UNPRIVILEGED_TASK_EVENTS	1024
 
 static void pebs_start_this_cpu(void *why)
 {
@@ -30,6 +34,9 @@ static void pebs_start_this_cpu(void *why)
 	/* The events that starved this CPU are gone. */
 	host->drain.budget.rest_until = 0;
 	*(const char **)why = pebs_probe_start_cpu(host);
+	/* A CPU that has failed to go offline still has its events. */
+	if (!list_empty(&host->leases))
+		pebs_timer_kick(&host->drain);
 }
 
 /* The CPU must be online, and stay so. */
@@ -174,6 +181,7 @@ void pebs_leases_close(struct pebs_event *pe)
 			pebs_lease_destroy(lease);
 		}
 	}
+	atomic_sub(pe->root->cpu < 0, &pebs_nr_task_events);
 	kvfree(leases);
 	pebs_remove_user();
 }
@@ -196,7 +204,11 @@ int pebs_leases_open(struct pebs_event *pe)
 	INIT_LIST_HEAD(&leases->node);
 	pe->backend = leases;
 
-	err = pebs_lease_all(pe);
+	if (follows_task && atomic_inc_return(&pebs_nr_task_events) > UNPRIVILEGED_TASK_EVENTS &&
+	    !perfmon_capable())
+		err = pebs_refuse(-ENOSPC,
+				  "too many events follow a task to any CPU; open them for one CPU each, or with CAP_PERFMON");
+	err = err ?: pebs_lease_all(pe);
 	if (!err && follows_task) {
 		mutex_lock(&pebs_tasks_lock);
 		list_add(&leases->node, &pebs_task_events);

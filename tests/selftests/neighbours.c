@@ -378,3 +378,25 @@ TEST_IF(stall_in_a_drain_shifts_no_time, has_tsc)
 	event_close(&event);
 	CHECK_EQ(unload_module("stall_standin"), 0);
 }
+
+/* Our step of hotplug comes before the perf core's, which is made to fail. */
+TEST(cpu_that_fails_to_go_offline_samples_again)
+{
+	struct event event = event_of(LOADS, PERIOD, S_IP);
+	FILE *states = fopen("/sys/devices/system/cpu/hotplug/states", "r");
+	char line[128];
+
+	need_cpus(2);
+	while (fgets(line, sizeof(line), states) && !strstr(line, " perf:online"))
+		;
+	event_open(&event, -1, 1);
+	event_enable(&event);
+	write_number("/sys/devices/system/cpu/cpu1/hotplug/fail", atoi(line));
+	CHECK_EQ(set_online(1, false), EAGAIN);
+
+	pin_to(1);
+	event_drain(&event);
+	work_loads(100 * PERIOD);
+	event_disable(&event);
+	CHECK_GE(event_drain(&event), 99);
+}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an unprivileged user can open, and what reaches them. */
+#include <sys/resource.h>
 #include <asm/perf_regs.h>
 
 #include "lib/event.h"
@@ -208,4 +209,20 @@ TEST_IF(lockdown_keeps_records_but_not_samples_back, lockdown_allowed)
 	work_loads(20 * PERIOD);
 	event_disable(&plain);
 	CHECK_NEAR(event_drain(&plain), 20, 0);
+}
+
+TEST_IF(kernel_memory_for_leases_is_limited, is_shared)
+{
+	struct rlimit files = { 2048, 2048 };
+	struct event event = event_of(LOADS, 0, 0);
+
+	CHECK(!setrlimit(RLIMIT_NOFILE, &files));
+	write_number(PARANOID, 2);
+	for (int i = 0; i < 1024; i++)
+		event_open(&event, 0, -1);
+	CHECK(can_open(event, 0, -1));
+
+	become_nobody();
+	CHECK(can_open(event, 0, 0));
+	CHECK_EQ(event_try(&event, 0, -1, NULL), ENOSPC);
 }

@@ -489,3 +489,34 @@ TEST_IF(batch_is_drained_outside_the_kernels_handler, is_shared)
 	CHECK_EQ(unload_module("stall_standin"), 0);
 	CHECK_GE(stalls, 1);
 }
+
+static bool shares_hybrid(void)
+{
+	return is_shared() && strcmp(native_pmu(), "cpu");
+}
+
+/* The core enables that event's PMU at each switch too, though it cannot run here. */
+TEST_IF(other_kind_of_cores_event_does_no_harm, shares_hybrid)
+{
+	static const char * const pmus[] = { "cpu_core", "cpu_atom" };
+
+	write_number(FLUSH_MS, 500);
+	for (int kind = 0; kind < 2; kind++) {
+		struct event other = event_on_pmu(pmus[!kind], INSTRUCTIONS, 0, 0);
+		struct event loads = event_of(LOADS, PERIOD, S_IP | S_ADDR);
+		long all = 0;
+
+		doing("on %s", pmus[kind]);
+		pin_to(atoi(read_line("/sys/bus/event_source/devices/%s/cpus", pmus[kind])));
+		event_start(&other);
+		event_start(&loads);
+		for (int i = 0; i < 20; i++) {
+			usleep(1000);
+			work_loads(NR / 20 * PERIOD);
+		}
+		event_disable(&loads);
+		CHECK_NEAR(samples_at(&loads, work_loads_ip, &all), NR, 20);
+		event_close(&loads);
+		event_close(&other);
+	}
+}
