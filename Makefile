@@ -33,6 +33,12 @@ demo: export DEMO_COMMAND := $(value CMD)
 demo:
 	@scripts/demo
 
+check check-all lint: lab-check
+
+lab-check:
+	@lab/setup --check
+	@lab/need python3
+
 check:
 	@tests/run quick
 
@@ -58,7 +64,7 @@ help:
 	@echo 'make             build pebsdump, libpebs, and pebs.ko for KDIR ($(KDIR))'
 	@echo 'make pebsdump    build tools/pebsdump/pebsdump only'
 	@echo 'make libpebs     build the library only'
-	@echo 'make deps        install the Debian packages that those need'
+	@echo 'make deps        install the packages that those need; on Ubuntu and Fedora, name them'
 	@echo 'make install     install all three; also uninstall. See DESTDIR and PREFIX'
 	@echo "make demo        profile a program on an emulated Haswell; CMD='...' for your own"
 	@echo 'make check       run the linters and tests; check-all adds the slow ones'
@@ -67,4 +73,4 @@ help:
 
 -include scripts/install.mk
 
-.PHONY: all pebsdump libpebs module examples deps demo check check-all lint bench clean help
+.PHONY: all pebsdump libpebs module examples deps demo lab-check check check-all lint bench clean help

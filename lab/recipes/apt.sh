@@ -10,10 +10,45 @@ mirror_of()
 	local suite
 
 	for suite; do
+		# Without its package lists, which it would spend a second reading.
 		# shellcheck disable=SC2016 # apt expands these
 		apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+			-o Dir::State=/nonexistent -o Dir::State::status=/dev/null \
+			-o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= \
 			"Release: $suite" 'Component: main'
 	done | sed -n 1p
+}
+
+# Set $mirror and $security.  A mirror has every release, so Debian 13's serves
+# for Debian 12's QEMU and kernels, and the lab is the same on both.
+find_mirrors()
+{
+	mirror=$(mirror_of {bookworm,trixie}-updates bookworm trixie)
+	security=$(mirror_of {bookworm,trixie}-security)
+}
+
+# Say at once what this system lacks, rather than in the middle of a build.
+check_host()
+{
+	local mirror security lack
+
+	if [ "$(uname -sm)" != 'Linux x86_64' ]; then
+		lack="it is $(uname -sm), and the guest runs the host's own programs"
+	elif ! command -v apt-get >/dev/null; then
+		lack="it has no apt, with which the lab fetches QEMU's source and the kernels"
+	else
+		find_mirrors
+		[[ -z $mirror || -z $security ]] || return 0
+		lack="apt has no source for bookworm-security or trixie-security, where Linux 6.12 is"
+		[ -n "$mirror" ] ||
+			lack="apt has no source for bookworm or trixie, where QEMU and the kernels are"
+	fi
+	cat >&2 <<-END
+	lab: the demo and the tests need Debian 12 or 13 on x86-64; a container will do.
+	lab: This system cannot run them: $lack.
+	lab: pebsdump and the module do not need the lab: "make deps" names their packages.
+	END
+	exit 1
 }
 
 # apt_open bookworm|trixie: set up the private apt, in ./apt.
@@ -22,9 +57,8 @@ apt_open()
 	local key='[arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 	local mirror security
 
-	mirror=$(mirror_of bookworm-updates bookworm)
-	security=$(mirror_of bookworm-security)
-	[ -n "$mirror" ] || die "apt has no source for Debian 12 (bookworm), which the lab needs"
+	check_host
+	find_mirrors
 
 	apt_dir=$PWD/apt
 	mkdir -p apt/lists/partial apt/archives/partial
@@ -35,7 +69,7 @@ apt_open()
 	else
 		echo "deb $key $mirror bookworm main"
 		echo "deb-src $key $mirror bookworm main"
-		[ -z "$security" ] || echo "deb $key $security bookworm-security main"
+		echo "deb $key $security bookworm-security main"
 	fi >apt/sources.list
 	step "reading the package lists of $1" private apt-get update --error-on=any
 }

@@ -35,7 +35,9 @@ objects		:= $(sources:%.c=$(objdir)/%.o) \
 
 warnings	:= -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 		   -Wno-missing-field-initializers $(if $(filter 1,$(WERROR)),-Werror)
-includes	:= -I. -I.. -I$(top)/include/uapi -I$(top)/lib \
+# Debian keeps demangle.h here, and Fedora in /usr/include.
+libiberty	:= -idirafter /usr/include/libiberty
+includes	:= -I. -I.. -I$(top)/include/uapi -I$(top)/lib $(libiberty) \
 		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
 cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
 		   $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),-DHAVE_CPUID) \
@@ -104,7 +106,7 @@ $(objdir)/flags: FORCE
 		for library in $(libraries); do \
 			$(PKG_CONFIG) --exists $$library 2>/dev/null || missing="$$missing $$library"; \
 		done; \
-		$(CC) $(CPPFLAGS) -E -include libiberty/demangle.h -x c /dev/null >/dev/null 2>&1 || \
+		$(CC) $(CPPFLAGS) -E $(libiberty) -include demangle.h -x c /dev/null >/dev/null 2>&1 || \
 			missing="$$missing libiberty"; \
 		$(CC) $(CPPFLAGS) -E -include elfutils/debuginfod.h -x c /dev/null >/dev/null 2>&1 || \
 			missing="$$missing libdebuginfod"; \
@@ -113,6 +115,7 @@ $(objdir)/flags: FORCE
 		if [ -n "$$missing" ]; then \
 			echo "pebsdump cannot be built without:$$missing" >&2; \
 			echo "On Debian: apt-get install" $$(cat packages) >&2; \
+			echo 'Elsewhere, "make deps" at the top of the tree names the packages.' >&2; \
 			exit 1; \
 		fi; \
 		printf '%s\n' "$$flags" >$@; \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <libiberty/demangle.h>
+#include <demangle.h>
 #include <stdlib.h>
 
 #include "symbols/symtab.h"
