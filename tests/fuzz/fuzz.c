@@ -39,16 +39,22 @@ int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
 	return 0;
 }
 
+/* Returns the path of a file that holds @data. */
+const char *fuzz_file(const u8 *data, size_t size)
+{
+	if (ftruncate(input_fd, 0) || lseek(input_fd, 0, SEEK_SET) ||
+	    write_all(input_fd, data, size))
+		abort();
+	return input_path;
+}
+
 void fuzz_command(struct options *options, u8 choice, const u8 *data,
 		  size_t size)
 {
 	size_t mode = choice % (ARRAY_SIZE(modes) - !!options->source.bare.format);
 	struct out out;
 
-	if (ftruncate(input_fd, 0) || lseek(input_fd, 0, SEEK_SET) ||
-	    write_all(input_fd, data, size))
-		abort();
-	options->source.path = input_path;
+	options->source.path = fuzz_file(data, size);
 	options->source.paths.sysroot = "/dev/null";
 	options->source.paths.kallsyms = "/dev/null";
 	options->output = "/dev/null";

@@ -8,6 +8,7 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
+const char *fuzz_file(const u8 *data, size_t size);
 void fuzz_command(struct options *options, u8 choice, const u8 *data,
 		  size_t size);
 
