@@ -131,11 +131,12 @@ class Capture:
                      self.words([len(part)]) + part + bytes(-len(part) % 8))
 
     def attr(self, event):
-        bits = [18] + [27] * event.backward  # sample_id_all, write_backward
+        # sample_id_all, use_clockid, write_backward
+        bits = [18] + [25] * (event.clock is not None) + [27] * event.backward
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
-        attr = self.pack("IIQQQQQ16xQQQ8xQ", event.pmu, self.attr_size, event.config, event.period,
+        attr = self.pack("IIQQQQQ16xQQQ4xiQ", event.pmu, self.attr_size, event.config, event.period,
                          event.fields, event.read_format, flags, event.config2, event.branch_type,
-                         event.regs, event.regs)
+                         event.regs, event.clock or 0, event.regs)
         return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def string(self, text):
