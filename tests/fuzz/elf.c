@@ -5,6 +5,15 @@
 
 #define SYMBOL_LIMIT	32
 
+/*
+ * Once libdw has asked libelf for a whole file, elf_end() no longer frees the
+ * sections that were read before.  That is in elfutils 0.188, and costs us nothing.
+ */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libelf.so";
+}
+
 /* The file is its own stack and registers. */
 static void look_at(struct dso *dso, u64 vaddr, struct cursor bytes)
 {

@@ -17,6 +17,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct sampled_access access = {};
 	int fd = memfd_create("program", 0);
 	struct elffile file;
+	struct srclines *lines;
 	struct types *types;
 	char path[32];
 	Dwarf *dwarf;
@@ -24,7 +25,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (write(fd, data, size) < 0)
 		abort();
-	dwarf = elffile_open(&file, path) ? NULL : dwarf_begin_elf(file.elf, DWARF_C_READ, NULL);
+	lines = elffile_open(&file, path) ? NULL : srclines_open(file.elf);
+	dwarf = lines ? srclines_dwarf(lines) : NULL;
 	types = dwarf ? types_open(dwarf, &file, &file) : NULL;
 	for (u64 i = 0; types && i < 2 * SPAN; i++) {
 		access.pc = TEXT + i / 2;
@@ -34,7 +36,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		types_find_global(types, TEXT + i * 4);
 	}
 	types_close(types);
-	dwarf_end(dwarf);
+	srclines_close(lines);
 	elffile_close(&file);
 	close(fd);
 	return 0;

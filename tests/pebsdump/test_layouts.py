@@ -138,6 +138,17 @@ class Layouts(Case):
         row, = self.names(elf, [self.store(elf)], "-F", "line")
         self.assertEqual(row, {} if "compressed with zstd" in self.errors else {"line": 2})
 
+    def test_a_string_that_runs_off_its_section_is_not_read(self):
+        elf = self.library("a.so", INLINED)
+        offset, size = (int(n, 16) for n in re.search(r"\.debug_str +\w+ +\w+ (\w+) (\w+)",
+                                                      elf.tool("readelf", "-SW")).groups())
+        image = bytearray((self.dir / "a.so").read_bytes())
+        image[offset + size - 1] = ord("x")
+        self.write(image, "a.so")
+        self.assertEqual(self.names(elf, [self.store(elf)], "-F", "symbol,line,inlined"),
+                         [{"symbol": "outer"}])
+        self.assertIn("a.so is damaged", self.errors)
+
     def test_recompiled_code_has_its_last_name(self):
         self.write("1010 40 old\n1000 30 new\n2000 10 first\n2008 10 second\n",
                    "root/tmp/perf-1.map")

@@ -205,6 +205,10 @@ static void explain_lack_of_lines(struct dso *dso, Elf *elf)
 		dsos_warn(dso->dsos,
 			  "the debug sections of %s are compressed%s, and this libdw cannot unpack them, so there are no source lines; use objcopy --compress-debug-sections=zlib",
 			  dso->path.str, chdr.ch_type == COMPRESS_ZSTD ? " with zstd" : "");
+	else if (scn && elffile_has_endless_string(elf))
+		dsos_warn(dso->dsos,
+			  "the debug information of %s is damaged, so there are no source lines or types",
+			  dso->path.str);
 }
 
 /* NULL if there is no DWARF that can be trusted.  A module's would need relocating. */

@@ -216,3 +216,25 @@ bool elffile_has_dwarf(Elf *elf)
 {
 	return elffile_has_section(elf, ".debug_info") || elffile_has_section(elf, ".zdebug_info");
 }
+
+/*
+ * libdw returns strings of DWARF without checking that they end inside their
+ * section.  Ask this after dwarf_begin_elf(), which unpacks the sections.
+ */
+bool elffile_has_endless_string(Elf *elf)
+{
+	static const char *const names[] = {
+		".debug_str", ".debug_line_str", ".debug_str.dwo",
+		".zdebug_str", ".zdebug_line_str", ".zdebug_str.dwo",
+	};
+	GElf_Shdr shdr;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		Elf_Data *data = elf_getdata(elffile_section(elf, names[i], &shdr), NULL);
+
+		if (data && data->d_buf && data->d_size && !(shdr.sh_flags & SHF_COMPRESSED) &&
+		    ((const char *)data->d_buf)[data->d_size - 1])
+			return true;
+	}
+	return false;
+}

@@ -46,6 +46,7 @@ const char *elffile_section_name(Elf *elf, const GElf_Shdr *shdr);
 Elf_Scn *elffile_section(Elf *elf, const char *name, GElf_Shdr *shdr);
 bool elffile_has_section(Elf *elf, const char *name);
 bool elffile_has_dwarf(Elf *elf);
+bool elffile_has_endless_string(Elf *elf);
 
 /* elfsyms.c.  The caller sorts the tables. */
 void elffile_symbols(Elf *elf, struct symtab *code, struct symtab *data, struct anchor *anchor);

@@ -3,6 +3,7 @@
 #include <elfutils/libdw.h>
 #include <stdint.h>
 
+#include "symbols/elffile.h"
 #include "symbols/srcline.h"
 #include "symbols/symtab.h"
 #include "util/names.h"
@@ -72,6 +73,16 @@ static Dwarf_Die *find_range(const struct ranges *ranges, u64 vaddr)
 	return range ? &range->die : NULL;
 }
 
+static Dwarf *open_dwarf(Elf *elf)
+{
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+
+	if (!dwarf || !elffile_has_endless_string(elf))
+		return dwarf;
+	dwarf_end(dwarf);
+	return NULL;
+}
+
 /* Never NULL: a file without DWARF just has no lines. */
 struct srclines *srclines_open(Elf *elf)
 {
@@ -82,7 +93,7 @@ struct srclines *srclines_open(Elf *elf)
 	hash_init(&lines->functions, sizeof(struct unit_functions));
 	hash_init(&lines->known_names, sizeof(struct known_name));
 	names_init(&lines->names);
-	lines->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	lines->dwarf = open_dwarf(elf);
 	while (lines->dwarf && !dwarf_get_units(lines->dwarf, cu, &cu, NULL, NULL, &unit, NULL))
 		add_ranges(&lines->units, &unit);
 	sort(lines->units.list, lines->units.nr, sizeof(struct range), by_start);
@@ -92,9 +103,20 @@ struct srclines *srclines_open(Elf *elf)
 /* @elf is the file that .gnu_debugaltlink names. */
 void srclines_supplement(struct srclines *lines, Elf *elf)
 {
-	lines->supplement = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	lines->supplement = open_dwarf(elf);
 	if (lines->supplement)
 		dwarf_setalt(lines->dwarf, lines->supplement);
+}
+
+/* With -gsplit-dwarf, all of a unit but its lines is in a .dwo file. */
+void srclines_unit_contents(Dwarf_Die *unit, Dwarf_Die *contents)
+{
+	u8 type = 0;
+
+	dwarf_cu_info(unit->cu, NULL, &type, NULL, contents, NULL, NULL, NULL);
+	if (type != DW_UT_skeleton || !contents->addr ||
+	    elffile_has_endless_string(dwarf_getelf(dwarf_cu_getdwarf(contents->cu))))
+		*contents = *unit;
 }
 
 /* NULL if the file has none. */
@@ -163,15 +185,12 @@ static void find_functions(struct ranges *ranges, Dwarf_Die *parent, unsigned in
 static Dwarf_Die *function_at(struct srclines *lines, Dwarf_Die *unit, u64 vaddr)
 {
 	struct unit_functions *functions = hash_find(&lines->functions, (uintptr_t)unit->addr, 0);
-	Dwarf_Die split = {};
-	u8 type = 0;
+	Dwarf_Die contents;
 
 	if (!functions) {
 		functions = hash_insert(&lines->functions, (uintptr_t)unit->addr, 0);
-		/* With -gsplit-dwarf, all but the lines is in a .dwo file. */
-		dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-		find_functions(&functions->ranges,
-			       type == DW_UT_skeleton && split.addr ? &split : unit, 0);
+		srclines_unit_contents(unit, &contents);
+		find_functions(&functions->ranges, &contents, 0);
 		sort(functions->ranges.list, functions->ranges.nr, sizeof(struct range), by_start);
 	}
 	return find_range(&functions->ranges, vaddr);

@@ -3,7 +3,7 @@
 #ifndef PEBSDUMP_SRCLINE_H
 #define PEBSDUMP_SRCLINE_H
 
-#include <libelf.h>
+#include <elfutils/libdw.h>
 
 #include "util/name.h"
 
@@ -21,6 +21,7 @@ struct srclines;
 struct srclines *srclines_open(Elf *elf);
 void srclines_supplement(struct srclines *lines, Elf *elf);
 struct Dwarf *srclines_dwarf(const struct srclines *lines);
+void srclines_unit_contents(Dwarf_Die *unit, Dwarf_Die *contents);
 const struct name *srclines_find(struct srclines *lines, u64 vaddr, u32 *line);
 size_t srclines_frames(struct srclines *lines, u64 vaddr,
 		       struct source_frame frames[MAX_SOURCE_FRAMES]);

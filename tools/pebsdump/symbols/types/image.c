@@ -2,6 +2,7 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+#include "symbols/srcline.h"
 #include "symbols/types/image.h"
 #include "symbols/types/types.h"
 #include "util/file.h"
@@ -123,12 +124,9 @@ static struct extent *extent_before(const struct extents *extents, u64 addr)
 static bool next_unit(struct image *image, Dwarf_CU **cu, Dwarf_Die *unit,
 		      Dwarf_Die *contents)
 {
-	u8 kind;
-
-	if (dwarf_get_units(image->dwarf, *cu, cu, NULL, &kind, unit, contents))
+	if (dwarf_get_units(image->dwarf, *cu, cu, NULL, NULL, unit, NULL))
 		return false;
-	if (kind != DW_UT_skeleton || !contents->addr)
-		*contents = *unit;
+	srclines_unit_contents(unit, contents);
 	return true;
 }
 
