@@ -22,6 +22,7 @@ static const struct {
 	{ cmd_report, STYLE_HTML },
 	{ cmd_report, STYLE_FOLDED },
 	{ cmd_convert, STYLE_TEXT },
+	{ cmd_convert, STYLE_PPROF },
 };
 
 static int input_fd;
@@ -51,7 +52,8 @@ const char *fuzz_file(const u8 *data, size_t size)
 void fuzz_command(struct options *options, u8 choice, const u8 *data,
 		  size_t size)
 {
-	size_t mode = choice % (ARRAY_SIZE(modes) - !!options->source.bare.format);
+	/* The last two, those of convert, take no bare buffer. */
+	size_t mode = choice % (ARRAY_SIZE(modes) - (options->source.bare.format ? 2 : 0));
 	struct out out;
 
 	options->source.path = fuzz_file(data, size);

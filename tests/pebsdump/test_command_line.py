@@ -62,6 +62,7 @@ class CommandLine(Case):
         self.write("", "some.data")
         self.assertEqual(self.complete("dump", "-F", "+ip,lat"), ["+ip,latency"])
         self.assertEqual(self.complete("dump", "--raw", "=", "a"), ["arch"])
+        self.assertEqual(self.complete("convert", "--format", "=", "pp"), ["pprof"])
         self.assertEqual(self.complete("dump", "--color", "so"), ["some.data"])
         self.assertEqual(self.complete("dump", "--pid", "so"), [])
         self.assertEqual(self.complete("doctor", "so"), [])
@@ -97,17 +98,21 @@ class Doctor(Case):
         if "yes" not in self.execute(*unshare, "echo", "yes", status=(0, 1)):
             self.skipTest("no user namespaces")
         self.write("1\n", "kernel/nmi_watchdog")
-        self.write("4000\n", "sys/bus/event_source/devices/pebs/type")
-        self.write("exclusive\n", "sys/bus/event_source/devices/pebs/caps/mode")
         self.write("3\n", "kernel/perf_event_paranoid")
         self.write("none integrity [confidentiality]\n", "sys/kernel/security/lockdown")
         self.write(b"\6\0\0\0\1",
                    "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
         script = ("mount --bind kernel /proc/sys/kernel && mount --bind sys /sys && exec setpriv "
                   '--bounding-set=-all --inh-caps=-all env PATH=/nowhere "$0" doctor --json')
-        output = self.execute(*unshare, "sh", "-c", script, self.program, status=1)
-        fixes = dict(column(json.loads(output)["fixes"], "check", "command"))
-        for check, command in [("watchdog", "kernel.nmi_watchdog=0"), ("lockdown", "=integrity"),
-                               ("paranoid", "perf_event_paranoid=2"), ("perf", "linux-perf"),
-                               ("secure boot", "mokutil --import")]:
-            self.assertIn(command, fixes[check])
+
+        def fixes():
+            output = self.execute(*unshare, "sh", "-c", script, self.program, status=1)
+            return dict(column(json.loads(output)["fixes"], "check", "command"))
+
+        unloaded = fixes()
+        for check, command in [("lockdown", "=integrity"), ("paranoid", "perf_event_paranoid=2"),
+                               ("perf", "linux-perf"), ("secure boot", "mokutil --import")]:
+            self.assertIn(command, unloaded[check])
+        self.write("4000\n", "sys/bus/event_source/devices/pebs/type")
+        self.write("exclusive\n", "sys/bus/event_source/devices/pebs/caps/mode")
+        self.assertIn("kernel.nmi_watchdog=0", fixes()["watchdog"])

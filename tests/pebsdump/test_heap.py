@@ -2,6 +2,7 @@
 """The heap logger and its reader, against what programs/blocks.cc expects."""
 
 import collections
+import gzip
 import random
 import shlex
 import struct
@@ -90,6 +91,9 @@ class Heap(Case):
                          [("second", 6, None, 3000), ("first", 3, 48, None)])
         self.assertIn("p = realloc(", source[rows[0]["alloc_line"] - 1])
         self.assertEqual(rows[0]["alloc_file"], str(PROGRAMS / "blocks.cc"))
+        self.pebsdump("convert", "--format=pprof", "-o", "profile")
+        self.assertIn(b"second (blocks.cc:%d)" % rows[0]["alloc_line"],
+                      gzip.decompress((self.dir / "profile").read_bytes()))
 
     def test_a_late_sample_gets_the_block_of_its_own_time(self):
         self.run_blocks("few")

@@ -13,6 +13,7 @@ completiondir	?= $(datadir)/bash-completion/completions
 
 CFLAGS		?= -O2 -g -flto=auto
 PKG_CONFIG	?= pkg-config
+PROTOC_C	?= protoc-c
 INSTALL		?= install
 RST2MAN		?= $(shell command -v rst2man || command -v rst2man.py || true)
 CHECK		?= sparse
@@ -22,14 +23,14 @@ objdir		:= $(or $(O),build)
 program		:= $(if $(O),$(O)/)pebsdump
 logger		:= $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),$(if $(O),$(O)/)libpebs-heap.so)
 version		:= $(shell cat $(top)/VERSION)
-libraries	:= libelf libdw libzstd zlib
+libraries	:= libelf libdw libprotobuf-c libzstd zlib
 
 # Each layer includes only those after it, and then libpebs and lib.
 layers		:= cmd output analysis records symbols input util
 sources		:= $(sort $(wildcard $(layers:=/*.c) symbols/*/*.c))
 lib_sources	:= $(sort $(wildcard $(top)/lib/*.c))
 libpebs_sources	:= $(sort $(wildcard ../libpebs/*.c))
-objects		:= $(sources:%.c=$(objdir)/%.o) \
+objects		:= $(sources:%.c=$(objdir)/%.o) $(objdir)/pprof.pb-c.o \
 		   $(libpebs_sources:../%.c=$(objdir)/%.o) \
 		   $(lib_sources:$(top)/%.c=$(objdir)/%.o)
 
@@ -95,6 +96,15 @@ $(objdir)/libpebs/%.o: ../libpebs/%.c $(objdir)/flags
 $(objdir)/%.o: %.c $(objdir)/flags
 	$(compile)
 
+$(objdir)/%.pb-c.c $(objdir)/%.pb-c.h: output/%.proto $(objdir)/flags
+	$(call quiet,PROTOC) $(PROTOC_C) --proto_path=output --c_out=$(objdir) $(<F)
+
+$(objdir)/pprof.pb-c.o: $(objdir)/pprof.pb-c.c
+	$(call quiet,CC) $(CC) $(cppflags) $(cflags) -c -o $@ $<
+
+$(objdir)/output/pprof.o: $(objdir)/pprof.pb-c.h
+$(objdir)/output/pprof.o: private cppflags += -I$(objdir)
+
 # Rewritten when the flags change, so that everything is rebuilt; that is also
 # the moment to look for the libraries. -Werror does not change the output.
 $(objdir)/flags: export flags = $(CC) $(cppflags) $(filter-out -Werror,$(cflags)) $(LDFLAGS) $(libs)
@@ -103,6 +113,7 @@ $(objdir)/flags: FORCE
 	@if [ "$$flags" != "$$(cat $@ 2>/dev/null)" ]; then \
 		missing=; \
 		command -v $(PKG_CONFIG) >/dev/null || missing=" $(PKG_CONFIG)"; \
+		command -v $(PROTOC_C) >/dev/null || missing="$$missing $(PROTOC_C)"; \
 		for library in $(libraries); do \
 			$(PKG_CONFIG) --exists $$library 2>/dev/null || missing="$$missing $$library"; \
 		done; \
@@ -142,7 +153,7 @@ uninstall:
 
 clean:
 	rm -f $(program) $(logger) $(objdir)/main.[od] $(objects) $(objects:.o=.d) \
-		$(objdir)/flags $(objdir)/pebsdump.1 $(objdir)/libpebsdump.a
+		$(objdir)/flags $(objdir)/pebsdump.1 $(objdir)/libpebsdump.a $(objdir)/pprof.pb-c.[ch]
 	rm -rf build
 
 -include $(objects:.o=.d) $(objdir)/main.d

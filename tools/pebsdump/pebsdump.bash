@@ -34,6 +34,7 @@ _pebsdump_value()
 	--input) _pebsdump_offer "auto binary bytes words" "$word" ;;
 	--color=) _pebsdump_offer "auto always never" "$word" ;;
 	--sort) _pebsdump_offer "latency events" "$word" ;;
+	--format) _pebsdump_offer "perf pprof" "$word" ;;
 	--verdict) _pebsdump_offer_item "ok repaired rejected" "$word" ;;
 	-F | --fields) _pebsdump_offer_item "all ${help##*\"all\"):}" "$word" ;;
 	--sysroot) _pebsdump_files -d "$word" ;;

@@ -24,7 +24,8 @@ fields_t collector_fields(const struct collector *c)
 {
 	return F(SYMBOL) | (c->options.names ? FIELDS_OBJECT | F(LATENCY) : 0) |
 	       (c->options.tables ? FIELDS_DATA : 0) |
-	       (c->options.stacks ? F(COMM) | F(CALLCHAIN) : 0);
+	       (c->options.stacks ? F(COMM) | F(CALLCHAIN) | F(LATENCY) : 0) |
+	       (c->options.detailed_stacks ? FIELDS_OBJECT : 0);
 }
 
 static noinline void add_events(struct collector *c, size_t nr)

@@ -7,6 +7,8 @@
 #ifndef PEBSDUMP_COLLECTOR_H
 #define PEBSDUMP_COLLECTOR_H
 
+#include <stdint.h>
+
 #include "analysis/lines.h"
 #include "analysis/ranking.h"
 #include "analysis/uses.h"
@@ -19,6 +21,7 @@ struct collector_options {
 	bool tables;		/* all the other tables */
 	bool pictures;
 	bool stacks;
+	bool detailed_stacks;	/* they are told apart by instruction and by label */
 };
 
 /* An entry that is split by level.  What the other levels leave is its first one's. */
@@ -83,9 +86,15 @@ struct latency_counts {
 
 struct stack_counts {
 	struct counts counts;
-	size_t nr_held;			/* frames, in all stacks */
-	const struct name **frames;	/* of the last record */
-	size_t nr_frames, room;
+	size_t bytes;		/* of all stacks */
+	struct place *places;	/* of the last record */
+	size_t nr_places, room;
+};
+
+struct known_locations {
+	struct hash known;
+	size_t bytes, room;
+	bool is_full;
 };
 
 struct collector {
@@ -102,6 +111,7 @@ struct collector {
 	u32 level;			/* of the record that is being added */
 	struct latency_counts latency;
 	struct stack_counts stacks;
+	struct known_locations locations;
 	struct heat *heat;		/* NULL if there will be no pictures */
 };
 
@@ -199,6 +209,18 @@ void stacks_add(struct collector *c, u32 event, const struct record *record,
 		const struct tally *tally);
 void stacks_finish(struct collector *c);
 void stacks_free(struct collector *c);
+
+/* locations.c */
+void locations_init(struct collector *c);
+const struct location *locations_get(struct collector *c, const struct place *place);
+void locations_finish(struct collector *c);
+void locations_free(struct collector *c);
+
+/* Stands for the function of @place, or else for its file. */
+static inline uintptr_t place_owner(const struct place *place)
+{
+	return (uintptr_t)place->symbol ?: (uintptr_t)place->dso;
+}
 
 /* heat.c */
 struct heat *heat_new(void);

@@ -52,8 +52,11 @@ void profile_free(struct profile *profile)
 	free(profile->shared_lines);
 	free(profile->latencies);
 	for (size_t i = 0; i < profile->nr_stacks; i++)
-		free(profile->stacks[i].frames);
+		free(profile->stacks[i]);
 	free(profile->stacks);
+	for (size_t i = 0; i < profile->nr_locations; i++)
+		free(profile->locations[i]);
+	free(profile->locations);
 	free(profile->heat_map);
 	free(profile->histograms);
 	free(profile->notes);

@@ -108,11 +108,32 @@ struct latency_row {
 	u64 min, p50, p90, p99, max;
 };
 
-/* The first frame is the thread's name, and the last was sampled. */
+/**
+ * struct location - a function or, in detailed stacks, an instruction
+ * @index:	its place among the profile's locations
+ * @nr_frames:	at least 1
+ * @name:	of the function, or else of its file; never NULL
+ * @dso:	the file that an instruction is in; NULL for a function
+ * @build_id:	of @dso in hexadecimal, or NULL
+ * @address:	in the terms of @dso's symbols
+ * @frames:	from the innermost inlined function out
+ */
+struct location {
+	u32 index, nr_frames;
+	const struct name *name, *dso, *build_id;
+	u64 address;
+	struct source_frame frames[];
+};
+
+/* What else the samples of a stack have in common.  Only detailed ones have more than a comm. */
+enum label { LABEL_COMM, LABEL_LEVEL, LABEL_TYPE, LABEL_MEMBER, LABEL_SITE, LABEL_NR };
+
+/* The first frame was sampled.  Any label may be NULL. */
 struct stack {
 	u32 event, nr_frames;
-	const struct name **frames;
 	struct tally tally;
+	const struct name *labels[LABEL_NR];
+	const struct location *frames[];
 };
 
 #define HEAT_COLUMNS	160
@@ -162,8 +183,10 @@ struct profile {
 	size_t nr_shared_lines;
 	struct latency_row *latencies;
 	size_t nr_latencies;
-	struct stack *stacks;
+	struct stack **stacks;
 	size_t nr_stacks;
+	struct location **locations;
+	size_t nr_locations;
 
 	struct heat_map *heat_map;	/* or NULL */
 	struct histogram *histograms;

@@ -1,138 +1,223 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The call stacks of the samples. */
-#include <stdint.h>
-
 #include "analysis/collector.h"
+#include "records/access.h"
 #include "records/chain.h"
+#include "symbols/heap/site.h"
+#include "symbols/types/member.h"
 
-/* In all stacks together: 128 MiB. */
-#define FRAME_LIMIT	(16 * SZ_1M)
+/* For all stacks together. */
+#define BYTE_LIMIT	(192 * SZ_1M)
 
-/* Keyed by a hash of the frames, and the event. */
+/* Keyed by a hash of the frames and labels, and the event. */
 struct counted_stack {
 	struct counted counted;
-	const struct name **frames;
-	u32 nr_frames;
+	struct stack *stack;
 };
 
-static const struct name unknown = NAME("[unknown]");
+static size_t stack_size(size_t nr_frames)
+{
+	return sizeof(struct stack) + nr_frames * sizeof(struct location *);
+}
 
 static void forget(struct counts *counts, void *entry)
 {
-	struct counted_stack *stack = entry;
+	struct stack *stack = ((struct counted_stack *)entry)->stack;
 
-	container_of(counts, struct stack_counts, counts)->nr_held -= stack->nr_frames;
-	free(stack->frames);
+	container_of(counts, struct stack_counts, counts)->bytes -= stack_size(stack->nr_frames);
+	free(stack);
 }
 
 void stacks_init(struct collector *c)
 {
 	counts_init(&c->stacks.counts, sizeof(struct counted_stack), COUNTS_LIMIT(21));
 	c->stacks.counts.forget = forget;
+	locations_init(c);
 }
 
 static void push(struct stack_counts *stacks, const struct place *place)
 {
-	stacks->frames = egrow(stacks->frames, stacks->nr_frames, &stacks->room,
-			       sizeof(*stacks->frames));
-	stacks->frames[stacks->nr_frames++] = !place || !place->dso ? &unknown :
-					      place->symbol ? &place->symbol->name :
-							      &place->dso->basename;
+	stacks->places = egrow(stacks->places, stacks->nr_places, &stacks->room, sizeof(*place));
+	stacks->places[stacks->nr_places++] = place && place->dso ? *place : (struct place){};
+}
+
+/*
+ * The kernel's own driver takes a call chain at the interrupt, some instructions
+ * after the record.  By then the sampled function may have called another, whose
+ * frames must go, or returned, so that its own is missing.
+ */
+static void undo_skid(struct stack_counts *stacks, const struct place *sampled)
+{
+	size_t first = 0, nr = stacks->nr_places;
+
+	while (first < nr && (stacks->places[first].dso != sampled->dso ||
+			      stacks->places[first].symbol != sampled->symbol))
+		first++;
+	first = first < nr ? first + 1 : 0;
+	push(stacks, NULL);
+	memmove(stacks->places + 1, stacks->places + first, (nr - first) * sizeof(*sampled));
+	stacks->places[0] = *sampled;
+	stacks->nr_places = nr - first + 1;
 }
 
 /* Innermost first. */
-static void collect_frames(struct stack_counts *stacks, const struct record *record)
+static void collect_places(struct collector *c, const struct record *record)
 {
+	const struct place *place, *sampled = record_has(record, FIELD_DSO) ? record->code : NULL;
+	struct stack_counts *stacks = &c->stacks;
 	struct chain chain = chain_start(record);
-	const struct place *place;
 	u64 ip;
 
-	stacks->nr_frames = 0;
+	stacks->nr_places = 0;
 	while ((place = chain_next(&chain, &ip)))
 		push(stacks, place);
-	if (!stacks->nr_frames)
-		push(stacks, record_has(record, FIELD_DSO) ? record->code : NULL);
+	if (!stacks->nr_places)
+		push(stacks, sampled);
+	else if (sampled && record_get(record, FIELD_EXACT) && !c->options.by_events)
+		undo_skid(stacks, sampled);
 }
 
-static void keep_frames(struct collector *c, struct counted_stack *stack, const struct name *comm)
+static u64 hash_labels(u64 hash, const struct record *record)
+{
+	hash = hash_mix(hash, (uintptr_t)access_level(record_get(record, FIELD_DATA_SRC)));
+	hash = hash_mix(hash, record_has(record, FIELD_TYPE) ? record->member->id : 0);
+	return hash_mix(hash, record_site(record) ? record->site->id : 0);
+}
+
+static const struct name *keep_text(struct names *names, char *text)
+{
+	const struct name *name = names_add(names, text);
+
+	free(text);
+	return name;
+}
+
+static const struct name *site_label(struct names *names, const struct alloc_site *site)
+{
+	if (!site->symbol)
+		return keep_text(names, easprintf("%s+0x%llx", site->dso->basename.str,
+						  site->vaddr));
+	if (!site->file)
+		return names_keep(names, site->symbol);
+	return keep_text(names, easprintf("%s (%s:%u)", site->symbol->str,
+					  basename(site->file->str), site->line));
+}
+
+static void keep_labels(struct names *names, const struct record *record, struct stack *stack)
+{
+	const struct name *type = record_name(record, FIELD_TYPE);
+	const struct name *member = record_name(record, FIELD_MEMBER);
+
+	stack->labels[LABEL_LEVEL] =
+		names_keep(names, access_level(record_get(record, FIELD_DATA_SRC)));
+	stack->labels[LABEL_TYPE] = names_keep(names, type);
+	if (member)
+		stack->labels[LABEL_MEMBER] =
+			keep_text(names, easprintf("%s.%s", type->str, member->str));
+	if (record_site(record))
+		stack->labels[LABEL_SITE] = site_label(names, record->site);
+}
+
+static struct stack *make_stack(struct collector *c, u32 event, const struct record *record)
 {
 	struct stack_counts *stacks = &c->stacks;
-	size_t nr = stacks->nr_frames;
+	struct stack *stack = ezalloc(stack_size(stacks->nr_places));
 
-	stack->nr_frames = nr + 1;
-	stack->frames = ereallocarray(NULL, nr + 1, sizeof(*stack->frames));
-	stack->frames[0] = names_keep(&c->profile->names, comm);
-	for (size_t i = 0; i < nr; i++)
-		stack->frames[nr - i] = names_keep(&c->profile->names, stacks->frames[i]);
-	stacks->nr_held += nr + 1;
+	stack->event = event;
+	stack->nr_frames = stacks->nr_places;
+	for (u32 i = 0; i < stack->nr_frames; i++)
+		stack->frames[i] = locations_get(c, &stacks->places[i]);
+	stack->labels[LABEL_COMM] = names_keep(&c->profile->names, record_name(record, FIELD_COMM));
+	if (c->options.detailed_stacks)
+		keep_labels(&c->profile->names, record, stack);
+	stacks->bytes += stack_size(stack->nr_frames);
+	return stack;
 }
 
 void stacks_add(struct collector *c, u32 event, const struct record *record,
 		const struct tally *tally)
 {
-	const struct name *comm = record_name(record, FIELD_COMM) ?: &unknown;
+	const struct name *comm = record_name(record, FIELD_COMM);
+	u64 hash = comm ? hash_bytes(comm->str, comm->len) : 0;
+	bool detailed = c->options.detailed_stacks;
 	struct stack_counts *stacks = &c->stacks;
-	u64 hash = hash_bytes(comm->str, comm->len);
-	struct counted_stack *stack;
+	struct counted_stack *entry;
 
-	collect_frames(stacks, record);
-	for (size_t i = 0; i < stacks->nr_frames; i++)
-		hash = hash_mix(hash, (uintptr_t)stacks->frames[i]);
-	if (stacks->nr_held > FRAME_LIMIT)
+	collect_places(c, record);
+	for (size_t i = 0; i < stacks->nr_places; i++) {
+		hash = hash_mix(hash, place_owner(&stacks->places[i]));
+		if (detailed)
+			hash = hash_mix(hash, stacks->places[i].vaddr);
+	}
+	if (detailed)
+		hash = hash_labels(hash, record);
+	if (stacks->bytes > BYTE_LIMIT)
 		counts_prune(&stacks->counts);
-	stack = counts_get(&stacks->counts, hash, event_key(event, 0));
-	if (!stack->frames)
-		keep_frames(c, stack, comm);
-	tally_add(&stack->counted.tally, tally);
+	entry = counts_get(&stacks->counts, hash, event_key(event, 0));
+	if (!entry->stack)
+		entry->stack = make_stack(c, event, record);
+	tally_add(&entry->counted.tally, tally);
 }
 
-static int by_event_then_names(const void *pa, const void *pb)
+static int cmp_names(const struct name *a, const struct name *b)
 {
-	const struct stack *a = pa, *b = pb;
+	return a == b ? 0 : !a ? -1 : !b ? 1 : strcmp(a->str, b->str);
+}
 
-	if (a->event != b->event)
-		return cmp_u64(a->event, b->event);
-	for (u32 i = 0; i < a->nr_frames && i < b->nr_frames; i++)
-		if (a->frames[i] != b->frames[i])
-			return strcmp(a->frames[i]->str, b->frames[i]->str);
-	return cmp_u64(a->nr_frames, b->nr_frames);
+/* By event, labels and then frames, from the outermost. */
+static int cmp_stacks(const void *pa, const void *pb)
+{
+	const struct stack *a = *(struct stack *const *)pa, *b = *(struct stack *const *)pb;
+	int order = cmp_u64(a->event, b->event);
+
+	for (int i = 0; !order && i < LABEL_NR; i++)
+		order = cmp_names(a->labels[i], b->labels[i]);
+	for (u32 i = a->nr_frames, j = b->nr_frames; !order && i && j;) {
+		const struct location *x = a->frames[--i], *y = b->frames[--j];
+
+		order = cmp_names(x->name, y->name) ?: cmp_u64(x->index, y->index);
+	}
+	return order ?: cmp_u64(a->nr_frames, b->nr_frames);
 }
 
 void stacks_finish(struct collector *c)
 {
 	struct counts *counts = &c->stacks.counts;
-	struct stack *list = ereallocarray(NULL, counts->hash.nr, sizeof(*list));
+	struct stack **list = ereallocarray(NULL, counts->hash.nr, sizeof(*list));
 	const struct counted_stack *entry;
 	size_t nr = 0, kept = 0;
 
-	hash_for_each(&counts->hash, entry)
-		list[nr++] = (struct stack){ counted_event(&entry->counted), entry->nr_frames,
-					     entry->frames, entry->counted.tally };
+	hash_for_each(&counts->hash, entry) {
+		entry->stack->tally = entry->counted.tally;
+		list[nr++] = entry->stack;
+	}
 	hash_free(&counts->hash);
-	sort(list, nr, sizeof(*list), by_event_then_names);
+	sort(list, nr, sizeof(*list), cmp_stacks);
 
 	/* Different functions may have the same name. */
 	for (size_t i = 0; i < nr; i++) {
-		if (!kept || by_event_then_names(&list[kept - 1], &list[i])) {
+		if (!kept || cmp_stacks(&list[kept - 1], &list[i])) {
 			list[kept++] = list[i];
 			continue;
 		}
-		tally_add(&list[kept - 1].tally, &list[i].tally);
-		free(list[i].frames);
+		tally_add(&list[kept - 1]->tally, &list[i]->tally);
+		free(list[i]);
 	}
 	c->profile->stacks = list;
 	c->profile->nr_stacks = kept;
 	if (counts->is_approximate)
 		profile_add_note(c->profile, "stacks_note",
 				 "Stacks are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
+	locations_finish(c);
 }
 
 void stacks_free(struct collector *c)
 {
-	struct counted_stack *stack;
+	struct counted_stack *entry;
 
-	hash_for_each(&c->stacks.counts.hash, stack)
-		free(stack->frames);
+	hash_for_each(&c->stacks.counts.hash, entry)
+		free(entry->stack);
 	hash_free(&c->stacks.counts.hash);
-	free(c->stacks.frames);
+	free(c->stacks.places);
+	locations_free(c);
 }

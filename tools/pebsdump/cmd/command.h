@@ -18,7 +18,7 @@ enum command_id {
 	CMD_NR
 };
 
-enum style { STYLE_TEXT, STYLE_JSON, STYLE_CSV, STYLE_HTML, STYLE_FOLDED };
+enum style { STYLE_TEXT, STYLE_JSON, STYLE_CSV, STYLE_HTML, STYLE_FOLDED, STYLE_PPROF };
 
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
@@ -54,6 +54,10 @@ int cmd_report(const struct options *options, struct out *out);
 int cmd_diff(const struct options *options, struct out *out);
 int cmd_convert(const struct options *options, struct out *out);
 int cmd_doctor(const struct options *options, struct out *out);
+
+/* convert.c and convert_pprof.c */
+void convert_keep_private(const struct source *source, struct out *out);
+int convert_to_pprof(const struct options *options, struct out *out);
 
 /* options.c */
 bool options_parse(struct options *options, enum command_id command, int argc,

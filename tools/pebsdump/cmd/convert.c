@@ -198,7 +198,7 @@ static void finish(struct convert *convert)
 }
 
 /* A capture has addresses and stacks in it.  One from a pipe gets perf's own mode. */
-static void keep_private(const struct source *source, struct out *out)
+void convert_keep_private(const struct source *source, struct out *out)
 {
 	struct stat like;
 
@@ -207,7 +207,7 @@ static void keep_private(const struct source *source, struct out *out)
 	out_restrict(out, &like);
 }
 
-int cmd_convert(const struct options *options, struct out *out)
+static int convert_to_perf(const struct options *options, struct out *out)
 {
 	struct convert convert = {
 		.consumer = { .record = take_record, .other = take_other },
@@ -227,10 +227,16 @@ int cmd_convert(const struct options *options, struct out *out)
 		source->failed =
 			pr_err("a big-endian capture has no PEBS records");
 	} else {
-		keep_private(source, out);
+		convert_keep_private(source, out);
 		perf_writer_begin(out);
 		if (!source_read(source))
 			finish(&convert);
 	}
 	return source_close(source);
+}
+
+int cmd_convert(const struct options *options, struct out *out)
+{
+	return options->style == STYLE_PPROF ? convert_to_pprof(options, out) :
+					       convert_to_perf(options, out);
 }

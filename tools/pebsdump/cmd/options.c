@@ -21,6 +21,7 @@
 #define CONVERT		BIT(CMD_CONVERT)
 #define DOCTOR		BIT(CMD_DOCTOR)
 #define READERS		(DUMP | CHECK | REPORT)
+#define NAMERS		(DUMP | REPORT | CONVERT)
 #define EVERY		(READERS | DIFF | CONVERT | DOCTOR)
 
 #define DEFAULT_TOP	10
@@ -33,7 +34,8 @@ struct parser {
 	const struct option_info *option;
 	const char *style_option;
 	const char *buffer_option;	/* one that needs --raw */
-	bool has_enabled;
+	const char *pprof_option;	/* one that convert has only for pprof */
+	bool has_enabled, has_sort;
 };
 
 struct option_info {
@@ -115,6 +117,15 @@ static void set_sort(struct parser *parser, const char *text)
 	static const char *const words[] = { "latency", "events", NULL };
 
 	parser->options->by_events = parse_choice(parser, text, words, "latency or events");
+	parser->has_sort = true;
+}
+
+static void set_format(struct parser *parser, const char *text)
+{
+	static const char *const words[] = { "perf", "pprof", NULL };
+
+	parser->options->style = parse_choice(parser, text, words, "perf or pprof") ?
+				 STYLE_PPROF : STYLE_TEXT;
 }
 
 static void set_type(struct parser *parser, const char *text)
@@ -294,7 +305,9 @@ static const struct option_info table[] = {
 	{ "html", 0, "[FILE]", REPORT, set_style, STYLE_HTML,
 	  "write one HTML page, with pictures" },
 	{ "folded", 0, NULL, REPORT, set_style, STYLE_FOLDED,
-	  "print folded stacks, for flame graphs" },
+	  "print stacks for flame graphs; cycles with --sort=latency" },
+	{ "format", 0, "FORMAT", CONVERT, set_format, 0,
+	  "perf (the default) or pprof, which the options below need" },
 	{ "fields", 'F', "LIST", DUMP, set_fields, 0,
 	  "print these fields; +a,-b changes the defaults" },
 	{ "hex", 'x', NULL, DUMP, set_hex, 0,
@@ -307,29 +320,29 @@ static const struct option_info table[] = {
 	  "show this struct's layout, and each member's share" },
 	{ "color", 0, "[WHEN]", READERS | DIFF | DOCTOR, set_color, 0,
 	  "auto (the default), always or never" },
-	{ "event", 'e', "TEXT", DUMP | REPORT | DIFF, set_filter, FIELD_EVENT,
+	{ "event", 'e', "TEXT", NAMERS | DIFF, set_filter, FIELD_EVENT,
 	  "only events with TEXT in their names" },
-	{ "cpu", 'C', "LIST", DUMP | REPORT, set_filter, FIELD_CPU,
+	{ "cpu", 'C', "LIST", NAMERS, set_filter, FIELD_CPU,
 	  "only these CPUs, such as 0,4-7" },
-	{ "pid", 'p', "LIST", DUMP | REPORT, set_filter, FIELD_PID,
+	{ "pid", 'p', "LIST", NAMERS, set_filter, FIELD_PID,
 	  "only these processes" },
-	{ "tid", 't', "LIST", DUMP | REPORT, set_filter, FIELD_TID,
+	{ "tid", 't', "LIST", NAMERS, set_filter, FIELD_TID,
 	  "only these threads" },
-	{ "cgroup", 'G', "PATH", DUMP | REPORT, set_filter, FIELD_CGROUP,
+	{ "cgroup", 'G', "PATH", NAMERS, set_filter, FIELD_CGROUP,
 	  "only this cgroup and those below it" },
-	{ "time", 0, "START,END", DUMP | REPORT, set_filter, FIELD_TIME,
+	{ "time", 0, "START,END", NAMERS, set_filter, FIELD_TIME,
 	  "only this time, in seconds; either may be empty" },
-	{ "addr", 0, "RANGES", DUMP | REPORT, set_filter, FIELD_ADDR,
+	{ "addr", 0, "RANGES", NAMERS, set_filter, FIELD_ADDR,
 	  "only data at FIRST-LAST or START+LENGTH, in hex" },
-	{ "ip", 0, "RANGES", DUMP | REPORT, set_filter, FIELD_IP,
+	{ "ip", 0, "RANGES", NAMERS, set_filter, FIELD_IP,
 	  "only instructions at these addresses" },
-	{ "verdict", 0, "LIST", DUMP | REPORT, set_filter, FIELD_VERDICT,
+	{ "verdict", 0, "LIST", NAMERS, set_filter, FIELD_VERDICT,
 	  "only records that are ok, repaired or rejected" },
-	{ "sysroot", 0, "DIR", DUMP | REPORT | DIFF, set_sysroot, 0,
+	{ "sysroot", 0, "DIR", NAMERS | DIFF, set_sysroot, 0,
 	  "look for the recorded machine's files under DIR" },
-	{ "kallsyms", 0, "FILE", DUMP | REPORT, set_kallsyms, 0,
+	{ "kallsyms", 0, "FILE", NAMERS, set_kallsyms, 0,
 	  "a copy of the recorded kernel's /proc/kallsyms" },
-	{ "vmlinux", 0, "FILE", DUMP | REPORT, set_vmlinux, 0,
+	{ "vmlinux", 0, "FILE", NAMERS, set_vmlinux, 0,
 	  "the recorded kernel's ELF image" },
 	{ "raw", 0, "FORMAT", READERS, set_raw, 0,
 	  "FILE is a bare DS buffer: format 1 to 6, or arch" },
@@ -438,6 +451,8 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 		if (!parser.option->set)
 			return false;
 		parser.option->set(&parser, optarg);
+		if (parser.option->commands != EVERY && parser.option->commands != CONVERT)
+			parser.pprof_option = parser.option->name;
 	}
 	if (command == CMD_RECORD) {
 		options->record.command = optind < argc ? argv + optind : NULL;
@@ -454,6 +469,12 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 		    commands[command].reads_input ?
 			    "there is one input, and -o names the output" :
 			    "this command reads no file");
+	if (command == CMD_CONVERT && parser.pprof_option && options->style != STYLE_PPROF)
+		die("--%s needs --format=pprof; for perf, the whole capture is converted",
+		    parser.pprof_option);
+	/* Scripts rely on folded stacks' counting events, so cycles have to be asked for. */
+	if (options->style == STYLE_FOLDED && !parser.has_sort)
+		options->by_events = true;
 	check_buffer_options(&parser);
 	return true;
 }

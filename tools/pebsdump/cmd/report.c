@@ -2,6 +2,7 @@
 #include "analysis/collector.h"
 #include "cmd/command.h"
 #include "output/page.h"
+#include "output/stacks.h"
 #include "util/diag.h"
 
 struct report {
@@ -68,7 +69,7 @@ int cmd_report(const struct options *options, struct out *out)
 		source.failed = true;
 	}
 	if (!source.failed && wanted.stacks)
-		folded_print(out, &profile);
+		folded_print(out, &profile, !options->by_events);
 	else if (!source.failed)
 		print_page(options, out, &profile, &source.reader.books);
 	out_flush(out);

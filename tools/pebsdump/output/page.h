@@ -56,9 +56,6 @@ void page_shared_lines(struct page *page, const struct profile *profile);
 struct diff;
 void page_diff(struct page *page, const struct diff *diff);
 
-/* folded.c */
-void folded_print(struct out *out, const struct profile *profile);
-
 /* Print a table, and free it. */
 static inline void page_table(struct page *page, struct table *table)
 {

@@ -36,7 +36,7 @@ static const struct name *intern(struct names *names, const char *str, size_t le
 
 const struct name *names_add(struct names *names, const char *str)
 {
-	return str ? intern(names, str, strnlen(str, NAME_LIMIT)) : NULL;
+	return str ? intern(names, str, min_u64(strlen(str), NAME_LIMIT)) : NULL;
 }
 
 const struct name *names_keep(struct names *names, const struct name *name)
