@@ -58,6 +58,8 @@ static bool decode_event(struct pmu *pmu, unsigned int i)
 			counter->events = 0;
 		counter->inverted = counter->select & SELECT_INV;
 	}
+	if (modified && rule->plain_only)
+		return true;
 	return rule->pebs_counters & BIT(i) && !(modified && profile->format < 4);
 }
 

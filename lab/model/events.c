@@ -102,10 +102,13 @@ static const struct event_rule icelake_rules[] = {
 	{}
 };
 
-/* The host runs these on a fixed counter, and KVM then withholds their records. */
+/*
+ * The host runs these on a fixed counter, and KVM then withholds their records.
+ * A fixed counter has no cmask or edge, so with those they stay where they are.
+ */
 static const struct event_rule guest_rules[] = {
-	{ CODE(0x3c, 0x00), EV_CYCLE,			ANY, NO_PEBS },
-	{ CODE(0xc0, 0x00), EV_INSTRUCTION,		ANY, NO_PEBS },
+	{ CODE(0x3c, 0x00), EV_CYCLE,			ANY, NO_PEBS, .plain_only = true },
+	{ CODE(0xc0, 0x00), EV_INSTRUCTION,		ANY, NO_PEBS, .plain_only = true },
 	{}
 };
 

@@ -254,11 +254,13 @@ static void write_late_record(struct pmu *pmu)
 static void try_empty_interrupt(struct pmu *pmu)
 {
 	struct pmu_state *s = &pmu->s;
+	bool in_nmi = pmu->env->hflags2 & HF2_NMI_MASK;
 	struct buffer buffer;
 
-	if (!s->sampling)
+	/* A handler may switch PEBS off for a while, and that ends no event. */
+	if (!s->sampling && !in_nmi)
 		s->empty_interrupt = false;
-	if (!recording_counters(pmu) || pmi_is_masked(pmu) || pmu->env->hflags2 & HF2_NMI_MASK)
+	if (!recording_counters(pmu) || pmi_is_masked(pmu) || in_nmi)
 		return;
 
 	s->empty_interrupt = false;

@@ -47,6 +47,7 @@ struct event_rule {
 	u32 counters;		/* on the others it counts nothing */
 	u32 pebs_counters;	/* on the others it writes no record */
 	u8 offcore;		/* n + 1 if OFFCORE_RSP_n says what it counts */
+	bool plain_only;	/* @pebs_counters does not apply with a cmask or an edge */
 };
 
 struct event_table {
