@@ -84,8 +84,12 @@ static noinline void pebs_host_stopped(struct pebs_host *host)
 	if (!list_empty(&host->leases)) {
 		pebs_probe_drain(host);
 		host->attached = undisturbed;
-		/* Now, as the host may be about to delete the event that is waiting for it. */
-		if (unlikely(READ_ONCE(host->host_drain_due)) && !host->nmi_regs)
+		/*
+		 * Unless it batches, the host counts on an interrupt for each record,
+		 * and may be about to delete the record's event without a drain.
+		 */
+		if (unlikely(buffer->kept) && !host->nmi_regs &&
+		    (READ_ONCE(host->host_drain_due) || host->threshold.host <= buffer->stride))
 			pebs_host_drain(host);
 		return;
 	}
