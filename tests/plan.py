@@ -118,10 +118,12 @@ SHARED = [
     ("6.1", "haswell"), ("7.3", "broadwell"), ("6.12", "skylake"), ("6.1", "icelake"),
     ("7.3", "sapphirerapids"), ("6.12", "graniterapids"), ("6.1", "alderlake"),
     ("6.12", "meteorlake"), ("6.12", "lunarlake"), ("7.3", "arrowlake-h"), ("7.3", "pantherlake"),
+]
+# One CPU of each record format, and a guest.
+EXCLUSIVE = [
+    ("6.12", "haswell"), ("6.1", "skylake"), ("7.3", "alderlake"), ("6.1", "graniterapids"),
     ("7.3", "kvm-guest"),
 ]
-# One CPU of each record format.
-EXCLUSIVE = [("6.12", "haswell"), ("6.1", "skylake"), ("7.3", "alderlake"), ("6.1", "graniterapids")]
 
 
 def whole_matrix() -> list[Suite]:

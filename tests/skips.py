@@ -56,7 +56,8 @@ PROFILES = {
     "lunarlake": Cpu(format=6, kinds=2, known_from="6.12", reservable=False),
     "arrowlake-h": Cpu(format=5, kinds=3, known_from="7.3", reservable=False),
     "pantherlake": Cpu(format=15, kinds=2, known_from="7.3", reservable=False),
-    "kvm-guest": Cpu(format=4, pt=False, addresses=False, load_latency=False),
+    # Without adaptive records, the kernel's driver samples too few events to borrow from.
+    "kvm-guest": Cpu(format=4, pt=False, addresses=False, load_latency=False, known_from="never"),
     "unknown-model": Cpu(format=4, load_latency=False, names=False, known_from="never"),
 }
 
