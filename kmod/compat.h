@@ -19,13 +19,13 @@
 #error "pebs needs an x86-64 kernel with CONFIG_CPU_SUP_INTEL"
 #endif
 #ifndef HAVE_SAMPLE_FLAGS
-#error "pebs needs the perf interfaces of Linux 6.1 or later; this kernel has no perf_sample_data.sample_flags"
+#error "pebs needs the perf interfaces of Linux 6.1 or later, such as sample_flags"
 #endif
 #if !defined(CONFIG_EVENT_TRACING) || !defined(CONFIG_PERF_EVENTS)
 #error "pebs needs CONFIG_PERF_EVENTS and CONFIG_EVENT_TRACING"
 #endif
 #if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
-#error "pebs cannot run under CFI: it attaches to kvm_entry and kvm_exit, whose prototypes are private to KVM"
+#error "pebs cannot run under CFI: it hooks KVM's tracepoints, whose prototypes are private"
 #endif
 
 #ifndef HAVE_WRMSRQ		/* renamed after 6.12 */
@@ -72,7 +72,9 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 static inline struct perf_cpu_pmu_context *pebs_cpu_context(struct pmu *pmu, unsigned int cpu)
 {
 #ifdef HAVE_CPC_POINTERS	/* from 6.15, and in Debian's 6.12 */
-	return *per_cpu_ptr(pmu->cpu_pmu_context, cpu);
+	/* At first the kernel had the __percpu on the wrong pointer. */
+	return *per_cpu_ptr((struct perf_cpu_pmu_context * __percpu __force *)pmu->cpu_pmu_context,
+			    cpu);
 #else
 	return per_cpu_ptr(pmu->cpu_pmu_context, cpu);
 #endif

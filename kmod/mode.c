@@ -25,8 +25,9 @@ int __init pebs_mode_choose(void)
 			return pebs_machine_refuse(obstacle);
 		pebs_backend = obstacle ? &pebs_exclusive_backend : &pebs_shared_backend;
 	} else if (!strcmp(pebs_mode, pebs_exclusive_backend.name)) {
+		obstacle = "its counters cannot be reserved against the kernel; use mode=auto";
 		if (!reservable)
-			return pebs_machine_refuse("its counters cannot be reserved against the kernel's own driver; leave mode=exclusive out");
+			return pebs_machine_refuse(obstacle);
 		pebs_backend = &pebs_exclusive_backend;
 	} else {
 		pr_err("mode=%s is unknown; there are auto, shared and exclusive\n", pebs_mode);

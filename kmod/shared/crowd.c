@@ -185,13 +185,12 @@ void pebs_crowd_age(struct pebs_host *host)
 	struct pebs_lease *lease, *next;
 
 	list_for_each_entry_safe(lease, next, &host->leases, node) {
-		if (lease->counter.event) {
+		if (lease->counter.event)
 			lease->keep &= pebs_pmu_multiplexing(host->pmu);
-		} else if (lease->used && !host->holds) {
+		else if (lease->used && !host->holds)
 			lease->used = false;
-		} else {
+		else
 			pebs_lease_del(lease);
-		}
 	}
 }
 

@@ -9,9 +9,8 @@
 
 #include "shared.h"
 
-/* From perfmon version 6, four registers for each counter. */
+/* From perfmon version 6, four registers for each counter; the fixed ones from the 32nd. */
 #define MSR_GP_COUNTERS		0x1900
-#define MSR_FIXED_COUNTERS	0x1980
 #define COUNTER_MSRS		4
 #define COUNTER_SELECT		1
 #define COUNTER_PEBS		3
@@ -161,8 +160,6 @@ static bool pebs_note_arch_msr(struct pebs_host *host, u32 msr, u64 value)
 	}
 	return true;
 }
-
-static_assert(MSR_FIXED_COUNTERS == MSR_GP_COUNTERS + PEBS_FIXED_BASE * COUNTER_MSRS);
 
 static noinline void pebs_host_reconfigured(struct pebs_host *host, u32 msr, u64 value)
 {
@@ -341,7 +338,7 @@ const char *pebs_probe_start_cpu(struct pebs_host *host)
 	pebs_probe_set_ready(host, false);
 	if (!(drain->caps.format == PEBS_FORMAT_ARCH ? pebs_arch_adopt(&drain->buffer) :
 						       pebs_ds_adopt(&drain->buffer)))
-		return "the kernel's own driver has no PEBS buffer of a size that is known; try mode=exclusive";
+		return "the kernel's own driver has an unknown kind of buffer; try mode=exclusive";
 	pebs_probe_read_state(host);
 	host->threshold = (struct pebs_threshold){ 0 };
 	host->attached = false;
@@ -354,7 +351,7 @@ const char *pebs_probe_start_cpu(struct pebs_host *host)
 	if (stopped && host->counting)
 		return NULL;
 	pebs_probe_set_ready(host, false);
-	return "this kernel stops its counters without passing the write_msr tracepoint; try mode=exclusive";
+	return "this kernel stops counters without the write_msr tracepoint; try mode=exclusive";
 }
 
 /* On this CPU, which has no leases; interrupts are off. */

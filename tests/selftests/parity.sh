@@ -171,9 +171,9 @@ beside_the_kernels_events()
 {
 	local name alone together work=(./workload loads 600000 stores 600000)
 	local -A events=(
-		[ours]=pebs/precise_loads,period=1009,name=ours/upp
-		[theirs]=$native/event=0xd0,umask=0x82,period=2003,name=theirs/upp
-		[cycles]=$native/event=0x3c,period=20011,name=cycles/u
+		[ours]="pebs/precise_loads,period=1009,name=ours/upp"
+		[theirs]="$native/event=0xd0,umask=0x82,period=2003,name=theirs/upp"
+		[cycles]="$native/event=0x3c,period=20011,name=cycles/u"
 	)
 
 	is_shared || skip "only if is_shared()"

@@ -246,7 +246,8 @@ TEST_IF(compact_corrects_architectural_headers, has_arch_pebs)
 			struct record record = sample_record(&sample, i);
 
 			CHECK(!record.has_regs);
-			hits += work_at(work_loads_ip, record.ip) && work_in(work_array, record.addr);
+			hits += work_at(work_loads_ip, record.ip) &&
+				work_in(work_array, record.addr);
 		}
 	}
 	CHECK_NEAR(hits, NR, 10);

@@ -426,7 +426,7 @@ TEST_IF(kernel_that_bypasses_the_probe_is_refused, is_shared)
 	write_number(STANDIN "untraced", 0);
 	CHECK_EQ(unload_module("host_standin"), 0);
 	CHECK_EQ(err, EOPNOTSUPP);
-	CHECK_EQ(log_count("without passing the write_msr tracepoint"), 1);
+	CHECK_EQ(log_count("without the write_msr tracepoint"), 1);
 	event_open(&event, 0, -1);
 }
 

@@ -324,8 +324,9 @@ TEST(random_use_does_no_harm)
 			reloads++;
 		}
 	}
-	note("%ld s: %ld steps, %ld opens, %ld refusals, %lld records, %ld hotplugs, %ld watchdog switches, %lld reloads",
-	     seconds, tally->steps, tally->opened, tally->refused, records, tally->hotplugs,
+	note("%ld s: %ld steps, %ld opens, %ld refusals, %lld records", seconds, tally->steps,
+	     tally->opened, tally->refused, records);
+	note("%ld hotplugs, %ld watchdog switches, %lld reloads", tally->hotplugs,
 	     tally->watchdogs, reloads);
 	CHECK_GE(tally->opened, 1);
 	CHECK_GE(records, 1);

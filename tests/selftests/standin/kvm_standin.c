@@ -20,7 +20,7 @@
 #define GUEST_STEPS	10000
 
 /* From 7.3 only KVM itself may ask which registers the kernel's driver wants switched. */
-static bool switches_msrs = IS_ENABLED(CAN_GET_MSRS);
+static bool switches_msrs = CAN_GET_MSRS;
 module_param(switches_msrs, bool, 0400);
 MODULE_PARM_DESC(switches_msrs, "Whether the kernel driver's counters stop for the guest");
 
@@ -47,7 +47,7 @@ static void run_guest(bool trace_entry, bool trace_exit)
 
 	if (trace_entry)
 		trace_kvm_entry(0);
-	if (IS_ENABLED(CAN_GET_MSRS) && trace_entry)
+	if (CAN_GET_MSRS && trace_entry)
 		msrs = perf_guest_get_msrs(&nr, no_guest_pmu);
 	switch_msrs(msrs, nr, true);
 	pmulab_guest_mode(true);
