@@ -5,8 +5,10 @@ The facts are stated here, and never asked of the code under test: a driver that
 lost a feature would otherwise excuse that feature's tests.
 """
 
+import ctypes
 import os
 import re
+import struct
 import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -150,6 +152,16 @@ def can_unshare(*flags: str) -> bool:
     return subprocess.call(["unshare", *flags, "true"], stderr=subprocess.DEVNULL) == 0
 
 
+def can_use_perf() -> bool:
+    """Debian lets only root. This asks the kernel, as perf may not be installed yet."""
+    perf_event_open, software, page_faults, user_only = 298, 1, 2, 0x60
+    attr = struct.pack("IIQ24xQ16x", software, 64, page_faults, user_only)
+    fd: int = ctypes.CDLL(None).syscall(perf_event_open, attr, 0, -1, -1, ctypes.c_ulong(0))
+    if fd >= 0:
+        os.close(fd)
+    return fd >= 0
+
+
 def on_host(suite: str, depth: str) -> list[str]:
     """The skips of a suite that runs on this machine, which depend on what it has."""
     captures = Path(os.environ.get("PEBS_PERF_DATA", TOP.parent / "shared" / "perf-data"))
@@ -162,6 +174,7 @@ def on_host(suite: str, depth: str) -> list[str]:
         ("pebsdump", "test_public.*", not has_captures),
         ("pebsdump", "*.test_each_obstacle_gets_its_command*", not has_namespaces),
         ("pebsdump", "test_record.*", not has_namespaces),
+        ("pebsdump", "*.test_dwarf_stacks_are_unwound_through_a_signal*", not can_use_perf()),
         ("lab", "a host's modules of the same release*", not has_namespaces),
         ("package", "qualify explains a machine without PEBS*", has_pebs),
         ("package", "qualify on a mock machine", not has_namespaces),

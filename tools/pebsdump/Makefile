@@ -81,9 +81,12 @@ print-cppflags:
 print-libs:
 	@echo $(libs)
 
+# gcc 14's own <cpuid.h> has a 0 for a null pointer.
+$(objdir)/cmd/host.o $(objdir)/libpebs/pmu.o: check_flags := -Wno-non-pointer-null
+
 define compile
 	@mkdir -p $(@D)
-	$(if $(filter 1,$(C)),@$(CHECK) -Wsparse-error $(cppflags) $<)
+	$(if $(filter 1,$(C)),@$(CHECK) -Wsparse-error $(check_flags) $(cppflags) $<)
 	$(call quiet,CC) $(CC) $(cppflags) $(cflags) -MMD -MP -c -o $@ $<
 endef
 
