@@ -183,8 +183,10 @@ static noinline void pebs_host_reconfigured(struct pebs_host *host, u32 msr, u64
 /* Return: this CPU, if the probe is at work on it. */
 static __always_inline struct pebs_host *pebs_probed_host(void)
 {
+	struct pebs_host *host = __this_cpu_read(pebs_probed);
+
 	/* The host never writes the PMU's registers with interrupts on. */
-	return irqs_disabled() ? __this_cpu_read(pebs_probed) : NULL;
+	return host && (host->nmi_regs || irqs_disabled()) ? host : NULL;
 }
 
 static __always_inline void pebs_global_ctrl_written(u64 value)
