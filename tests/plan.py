@@ -86,6 +86,7 @@ def host_suites(depth: str) -> list[Suite]:
         host("lab", "tests/lab/run", depth),
         host("lint", "tests/lint"),
         host("pebsdump", "tests/pebsdump/run", depth),
+        host("page", "tests/page/run"),
         host("fuzz corpus", "tests/fuzz/run"),
         host("unit", "tests/unit/run"),
         host("runner", "tests/runner/run"),

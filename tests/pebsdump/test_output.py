@@ -28,7 +28,7 @@ class Texts(html.parser.HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.attributes.update(name for name, _ in attributes)
+        self.attributes.update(attributes)
 
     def handle_data(self, data):
         self.texts.append(data)
@@ -63,8 +63,9 @@ class Names(Case):
     def test_html(self):
         page = Texts(self.pebsdump("report", "--html"))
         self.assertIn("<b>&'</b>", page.texts)
-        self.assertFalse(page.tags & {"b", "i", "script", "link", "img"})
-        self.assertFalse(page.attributes & {"src", "href"})
+        self.assertFalse(page.tags & {"b", "i", "link", "img"})
+        self.assertEqual({value for name, value in page.attributes if name in ("src", "href")},
+                         {"#functions"})
 
 
 class Choices(Case):

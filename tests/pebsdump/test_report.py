@@ -94,7 +94,7 @@ class Report(Case):
 
         page = self.pebsdump("report", "--html")
         self.assertEqual(sum(map(int, re.findall(r"cycles: (\d+)<", page))), 201)
-        self.assertGreater(page[page.index("heat-map"):].count('<rect class="s'), 100)
+        self.assertGreater(page[page.index('id="heat-map"'):].count("h1v1h-1z"), 99)
 
     def test_sharing_needs_a_writer_and_another_thread_of_the_process(self):
         loads, stores = Event("loads", MEMORY), Event("stores", MEMORY)

@@ -27,10 +27,14 @@ libraries	:= libelf libdw libprotobuf-c libzstd zlib
 
 # Each layer includes only those after it, and then libpebs and lib.
 layers		:= cmd output analysis records symbols input util
-sources		:= $(sort $(wildcard $(layers:=/*.c) symbols/*/*.c))
+sources		:= $(sort $(wildcard $(layers:=/*.c) output/*/*.c symbols/*/*.c))
 lib_sources	:= $(sort $(wildcard $(top)/lib/*.c))
 libpebs_sources	:= $(sort $(wildcard ../libpebs/*.c))
-objects		:= $(sources:%.c=$(objdir)/%.o) $(objdir)/pprof.pb-c.o \
+# The scripts become one, in this order.
+assets		:= $(addprefix output/html/assets/,page.html page.css \
+		     util.js model.js table.js ranking.js heat.js layout.js latency.js sharing.js \
+		     diff.js main.js)
+objects		:= $(sources:%.c=$(objdir)/%.o) $(objdir)/assets.o $(objdir)/pprof.pb-c.o \
 		   $(libpebs_sources:../%.c=$(objdir)/%.o) \
 		   $(lib_sources:$(top)/%.c=$(objdir)/%.o)
 
@@ -108,6 +112,13 @@ $(objdir)/pprof.pb-c.o: $(objdir)/pprof.pb-c.c
 $(objdir)/output/pprof.o: $(objdir)/pprof.pb-c.h
 $(objdir)/output/pprof.o: private cppflags += -I$(objdir)
 
+$(objdir)/assets.c: output/html/embed $(assets)
+	@mkdir -p $(@D)
+	$(call quiet,GEN) sh $^ >$@
+
+$(objdir)/assets.o: $(objdir)/assets.c $(objdir)/flags
+	$(compile)
+
 # Rewritten when the flags change, so that everything is rebuilt; that is also
 # the moment to look for the libraries. -Werror does not change the output.
 $(objdir)/flags: export flags = $(CC) $(cppflags) $(filter-out -Werror,$(cflags)) $(LDFLAGS) $(libs)
@@ -156,7 +167,8 @@ uninstall:
 
 clean:
 	rm -f $(program) $(logger) $(objdir)/main.[od] $(objects) $(objects:.o=.d) \
-		$(objdir)/flags $(objdir)/pebsdump.1 $(objdir)/libpebsdump.a $(objdir)/pprof.pb-c.[ch]
+		$(objdir)/flags $(objdir)/pebsdump.1 $(objdir)/libpebsdump.a $(objdir)/pprof.pb-c.[ch] \
+		$(objdir)/assets.c
 	rm -rf build
 
 -include $(objects:.o=.d) $(objdir)/main.d

@@ -53,8 +53,7 @@ static void add_rows(struct collector *c, struct rows *rows, struct ranking *ran
 
 	for (u32 event = 0; event < c->profile->nr_events; event++)
 		ranking_drain(&rankings[event], block)
-			block_describe(c, block,
-				       profile_add_row(rows, event, &block->counted.tally));
+			block_describe(c, block, collector_add_row(rows, event, &block->counted));
 	free(rankings);
 }
 
@@ -64,9 +63,9 @@ void blocks_finish(struct collector *c)
 	struct ranking *pages, *cache_lines;
 	const struct line_page *page;
 
-	pages = rankings_new(profile->nr_events, sizeof(struct block), c->options.top,
+	pages = rankings_new(profile->nr_events, sizeof(struct block), c->nr_rows,
 			     c->options.by_events);
-	cache_lines = rankings_new(profile->nr_events, sizeof(struct block), c->options.top,
+	cache_lines = rankings_new(profile->nr_events, sizeof(struct block), c->nr_rows,
 				   c->options.by_events);
 	hash_for_each(&c->data.lines.pages, page) {
 		u32 event = hash_key_b(&page->key) >> 32;

@@ -35,6 +35,12 @@ static u64 function_key(const struct code_entry *entry)
 	return entry->symbol ? hash_string(entry->symbol->name.str) : entry->vaddr;
 }
 
+/* An inlined line is listed once for each function that has it. */
+static u64 line_key(const struct code_entry *entry, const struct name *file, u32 line)
+{
+	return hash_mix(hash_string(file->str), function_key(entry)) + line;
+}
+
 static void take_lowest(struct code_entry *sum, const struct code_entry *part)
 {
 	if (!sum->split.counted.tally.samples || part->vaddr < sum->vaddr) {
@@ -105,9 +111,7 @@ static void add_to_line(struct hash *lines, const struct code_entry *entry)
 	file = dso_srcline(entry->dso, entry->vaddr, &line);
 	if (!file)
 		return;
-	/* An inlined line is listed once for each function that has it. */
-	sum = hash_get(lines, hash_mix(hash_string(file->str), function_key(entry)) + line,
-		       dso_key(entry));
+	sum = hash_get(lines, line_key(entry, file, line), dso_key(entry));
 	take_lowest(&sum->code, entry);
 	tally_add(&sum->code.split.counted.tally, &entry->split.counted.tally);
 	sum->file = file;
@@ -160,6 +164,26 @@ void code_finish(struct collector *c)
 	if (c->options.tables && code->instructions.is_approximate)
 		profile_add_note(c->profile, "lines_note",
 				 "Source lines are approximate: too many instructions were sampled, so the coldest were forgotten along the way, and counts may be low.");
+}
+
+/* Set the IDs of the function and source line at @place.  For after code_finish(). */
+void code_identify(struct collector *c, u32 event, const struct place *place, u64 ids[NR_FACETS])
+{
+	struct code_entry entry = {
+		.split.counted.key.b = event_key(event, 0),
+		.dso = place->dso,
+		.symbol = place->symbol,
+		.vaddr = place->vaddr,
+	};
+	const struct name *file;
+	u32 line;
+
+	ids[FACET_FUNCTION] = row_id(function_key(&entry), dso_key(&entry));
+	if (!entry.dso || !deserves_lines(c, &entry))
+		return;
+	file = dso_srcline(entry.dso, entry.vaddr, &line);
+	if (file)
+		ids[FACET_LINE] = row_id(line_key(&entry, file, line), dso_key(&entry));
 }
 
 void code_free(struct collector *c)

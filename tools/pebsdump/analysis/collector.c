@@ -7,7 +7,6 @@ void collector_init(struct collector *c, struct profile *profile,
 	*c = (struct collector){
 		.options = *options,
 		.profile = profile,
-		.heat = options->pictures ? heat_new() : NULL,
 	};
 	code_init(c);
 	data_init(c);
@@ -17,6 +16,7 @@ void collector_init(struct collector *c, struct profile *profile,
 	levels_init(c);
 	latency_init(c);
 	stacks_init(c);
+	facts_init(c);
 }
 
 /* Those that it needs in its records. */
@@ -79,40 +79,85 @@ void collector_add(struct collector *c, const struct record *record)
 		tasks_add(c, event, record, &tally);
 	if (tally.latency)
 		latency_add(c, event, c->levels.names[c->level], tally.latency);
+	if (c->options.pictures)
+		facts_add(c, event, record, &tally);
+}
+
+struct row *collector_add_row(struct rows *rows, u32 event, const struct counted *entry)
+{
+	struct row *row = profile_add_row(rows, event, &entry->tally);
+
+	row->id = counted_id(entry);
+	return row;
 }
 
 void collector_add_rows(struct collector *c, struct rows *rows, const struct hash *entries,
 			void (*describe)(struct collector *c, const void *entry, struct row *row))
 {
 	struct ranking *rankings = rankings_new(c->profile->nr_events, entries->entry_size,
-						c->options.top, c->options.by_events);
+						c->nr_rows, c->options.by_events);
 	const struct counted *entry;
 
 	hash_for_each(entries, entry)
 		ranking_offer(&rankings[counted_event(entry)], entry);
 	for (u32 event = 0; event < c->profile->nr_events; event++)
 		ranking_drain(&rankings[event], entry)
-			describe(c, entry, profile_add_row(rows, event, &entry->tally));
+			describe(c, entry, collector_add_row(rows, event, entry));
 	free(rankings);
+}
+
+/* Keyed by an event's name. */
+struct namesakes {
+	struct hash_key key;
+	unsigned int nr;
+};
+
+/* A page picks events by name, so there a second "cycles" is "cycles (2)". */
+static const struct name *name_event(struct collector *c, struct hash *seen, const char *text)
+{
+	const struct name *name = names_add(&c->profile->names, text);
+	struct namesakes *namesakes = hash_get(seen, (unsigned long)name, 0);
+	char *numbered;
+
+	if (!namesakes->nr++ || !c->options.pictures)
+		return name;
+	numbered = easprintf("%.*s (%u)", NAME_LIMIT / 2, text, namesakes->nr);
+	name = names_add(&c->profile->names, numbered);
+	free(numbered);
+	return name;
+}
+
+/* Returns the number of those that were sampled. */
+static size_t describe_events(struct collector *c)
+{
+	struct profile *profile = c->profile;
+	size_t nr_sampled = 0;
+	struct hash seen;
+
+	hash_init(&seen, sizeof(struct namesakes));
+	for (size_t i = 0; i < profile->nr_events; i++) {
+		const struct event *event = c->events[i];
+
+		nr_sampled += !!profile->events[i].total.samples;
+		if (!event)
+			continue;
+		profile->events[i].name = name_event(c, &seen, event->name);
+		profile->events[i].code = hash_mix(event->attr.config, event->attr.config1) +
+					  event->attr.type;
+	}
+	hash_free(&seen);
+	return nr_sampled;
 }
 
 /* The largest part goes first, and is freed, to make room for the work of the others. */
 void collector_finish(struct collector *c)
 {
-	struct profile *profile = c->profile;
+	size_t nr_sampled = describe_events(c);
 
-	for (size_t i = 0; i < profile->nr_events; i++) {
-		const struct event *event = c->events[i];
-
-		if (!event)
-			continue;
-		profile->events[i].name = names_add(&profile->names, event->name);
-		profile->events[i].code = hash_mix(event->attr.config, event->attr.config1) +
-					  event->attr.type;
-	}
+	c->nr_rows = c->options.top;
+	if (c->options.pictures && nr_sampled)
+		c->nr_rows = max_u64(c->nr_rows, PAGE_ROWS / nr_sampled);
 	data_finish(c);
-	if (c->heat)
-		heat_finish(c);
 	code_finish(c);
 	objects_finish(c);
 	layout_finish(c);
@@ -120,6 +165,10 @@ void collector_finish(struct collector *c)
 	levels_finish(c);
 	latency_finish(c);
 	stacks_finish(c);
+	if (c->options.pictures) {
+		heat_finish(c);
+		facts_finish(c);
+	}
 }
 
 void collector_free(struct collector *c)
@@ -132,6 +181,6 @@ void collector_free(struct collector *c)
 	levels_free(c);
 	latency_free(c);
 	stacks_free(c);
-	free(c->heat);
+	facts_free(c);
 	free(c->events);
 }

@@ -9,6 +9,7 @@
 
 #include <stdint.h>
 
+#include "analysis/facts.h"
 #include "analysis/lines.h"
 #include "analysis/ranking.h"
 #include "analysis/uses.h"
@@ -19,7 +20,7 @@ struct collector_options {
 	const char *type;	/* the one to lay out, or NULL */
 	bool names;		/* functions, members and sites */
 	bool tables;		/* all the other tables */
-	bool pictures;
+	bool pictures;		/* and the facts, layouts and further rows of a page */
 	bool stacks;
 	bool detailed_stacks;	/* they are told apart by instruction and by label */
 };
@@ -62,14 +63,21 @@ struct object_counts {
 	struct counts members, sites;
 };
 
+struct layout_counts {
+	struct counts spots;
+
+	/* With pictures, the types of the hottest members are laid out. */
+	struct hash types;
+	size_t nr_slots;		/* in the types so far */
+	struct held *held;
+	size_t nr_held, room;
+};
+
 struct task_counts {
 	struct counts threads;
 	struct counts processes;	/* at first, only what @threads forgot */
 	struct task *last;		/* that of the last record, or NULL */
 };
-
-#define LEVEL_BITS	6
-#define NO_LEVEL	(BIT(LEVEL_BITS) - 1)
 
 enum row_kind { ROW_FUNCTION, ROW_OBJECT, ROW_MEMBER, ROW_SITE };
 
@@ -101,18 +109,19 @@ struct collector {
 	struct collector_options options;
 	struct profile *profile;
 	const struct event **events;	/* beside the profile's */
+	size_t nr_rows;			/* of each event in each table, once finishing */
 
 	struct code_counts code;
 	struct data_counts data;
 	struct object_counts objects;
-	struct counts layout;
+	struct layout_counts layout;
 	struct task_counts tasks;
 	struct level_counts levels;
 	u32 level;			/* of the record that is being added */
 	struct latency_counts latency;
 	struct stack_counts stacks;
 	struct known_locations locations;
-	struct heat *heat;		/* NULL if there will be no pictures */
+	struct fact_counts facts;
 };
 
 /* collector.c.  Finish while the source is open; the profile then needs neither. */
@@ -123,6 +132,8 @@ void collector_add(struct collector *c, const struct record *record);
 void collector_finish(struct collector *c);
 void collector_free(struct collector *c);
 
+struct row *collector_add_row(struct rows *rows, u32 event, const struct counted *entry);
+
 /* Rank @entries, and make a row of each that is kept. */
 void collector_add_rows(struct collector *c, struct rows *rows, const struct hash *entries,
 			void (*describe)(struct collector *c, const void *entry, struct row *row));
@@ -132,6 +143,7 @@ void code_init(struct collector *c);
 void code_add(struct collector *c, u32 event, const struct record *record,
 	      const struct tally *tally);
 void code_finish(struct collector *c);
+void code_identify(struct collector *c, u32 event, const struct place *place, u64 ids[NR_FACETS]);
 void code_free(struct collector *c);
 
 /* data.c */
@@ -167,6 +179,7 @@ void objects_free(struct collector *c);
 void layout_init(struct collector *c);
 void layout_add(struct collector *c, u32 event, const struct member *member,
 		const struct tally *tally);
+void layout_add_listed(struct collector *c, const struct row *row, const struct member *member);
 void layout_finish(struct collector *c);
 void layout_free(struct collector *c);
 
@@ -222,9 +235,14 @@ static inline uintptr_t place_owner(const struct place *place)
 	return (uintptr_t)place->symbol ?: (uintptr_t)place->dso;
 }
 
+/* facts.c and facts_rows.c */
+void facts_init(struct collector *c);
+void facts_add(struct collector *c, u32 event, const struct record *record,
+	       const struct tally *tally);
+void facts_finish(struct collector *c);
+void facts_free(struct collector *c);
+
 /* heat.c */
-struct heat *heat_new(void);
-void heat_add(struct heat *heat, u64 addr, u64 time, u32 placement);
 void heat_finish(struct collector *c);
 
 #endif /* PEBSDUMP_COLLECTOR_H */

@@ -37,6 +37,17 @@ static inline u32 counted_event(const struct counted *entry)
 	return hash_key_b(&entry->key) >> 32;
 }
 
+/* From the key of an entry, less its event, to the ID of its row.  Never 0. */
+static inline u64 row_id(u64 a, u32 rest)
+{
+	return hash_mix(a, rest) | 1;
+}
+
+static inline u64 counted_id(const struct counted *entry)
+{
+	return row_id(entry->key.a, entry->key.b);
+}
+
 /* For finding what the colder half is: how many entries have each number of samples. */
 struct census {
 	size_t by_magnitude[65];

@@ -102,8 +102,6 @@ void data_add(struct collector *c, u32 event, const struct record *record,
 	access->latency = tally->latency;
 	access->placement = data->last_number;
 	uses_add(&data->uses, record, data->last_number);
-	if (c->heat)
-		heat_add(c->heat, addr, record_get(record, FIELD_TIME), data->last_number);
 }
 
 static void describe_object(struct collector *c, const void *entry, struct row *row)

@@ -1,66 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Data addresses against time.  The range of neither is known until the end,
- * so the map is drawn from a random choice of the accesses, of fixed size.
+ * so the map is drawn from the points of facts.h.
  */
-#include <stdlib.h>
-
 #include "analysis/collector.h"
 
-#define NR_POINTS	262144
-
-struct point {
-	u64 addr, time;
-	u32 placement;
-};
-
-struct heat {
-	u64 nr_seen;
-	bool timed;
-	struct point points[NR_POINTS];
-};
-
-struct heat *heat_new(void)
+static int by_address(const void *pa, const void *pb)
 {
-	return ezalloc(sizeof(struct heat));
+	const struct point *a = pa, *b = pb;
+
+	return cmp_u64(a->addr, b->addr) ?: cmp_u64(a->serial, b->serial);
 }
 
-/* Reservoir sampling, with a hash for a generator so that runs repeat. */
-void heat_add(struct heat *heat, u64 addr, u64 time, u32 placement)
+/*
+ * A new band starts at each block, and where one object gives way to another.
+ * Samples without an address have one to themselves.  Bands never overlap.
+ */
+static bool starts_band(const struct point *point, unsigned int shift, bool by_object)
 {
-	u64 n = heat->nr_seen++;
-	u64 slot = n < NR_POINTS ? n : (hash_mix(n, 0) >> 8) % (n + 1);
+	u64 difference = point->addr ^ point[-1].addr;
 
-	if (!n)
-		heat->timed = time;
-	if (slot < NR_POINTS && (time || !heat->timed))
-		heat->points[slot] = (struct point){ addr,
-						     heat->timed ? time : n,
-						     placement };
+	return difference && (difference >> shift || !point[-1].addr ||
+			      (by_object && point->placement != point[-1].placement));
 }
 
-static int by_address(const void *a, const void *b)
+static size_t count_bands(const struct point *points, size_t nr, unsigned int shift,
+			  bool by_object)
 {
-	return cmp_u64(((const struct point *)a)->addr,
-		       ((const struct point *)b)->addr);
-}
+	size_t bands = 1;
 
-/* A new row starts at each block, and where one object gives way to another. */
-static bool starts_row(const struct point *point, unsigned int shift,
-		       bool by_object)
-{
-	return (point->addr ^ point[-1].addr) >> shift ||
-	       (by_object && point->placement != point[-1].placement);
-}
-
-static size_t count_rows(const struct point *points, size_t nr,
-			 unsigned int shift, bool by_object)
-{
-	size_t rows = 1;
-
-	for (size_t i = 1; i < nr && rows <= HEAT_ROWS; i++)
-		rows += starts_row(&points[i], shift, by_object);
-	return rows;
+	for (size_t i = 1; i < nr && bands <= HEAT_BANDS; i++)
+		bands += starts_band(&points[i], shift, by_object);
+	return bands;
 }
 
 static const struct name *object_name(const struct placement *object)
@@ -70,49 +41,53 @@ static const struct name *object_name(const struct placement *object)
 	return object->dso ? &object->dso->basename : NULL;
 }
 
-static void fill(struct heat_map *map, const struct collector *c,
-		 const struct point *points, size_t nr)
+static u8 column_of(const struct heat_map *map, const struct point *point)
 {
-	bool by_object = count_rows(points, nr, 63, true) <= HEAT_ROWS / 2;
-	double span = (double)(map->end - map->start) + 1;
+	u64 when = map->timed ? point->time : point->serial;
+
+	return when < map->start ? HEAT_COLUMNS : (when - map->start) / map->step;
+}
+
+static void fill(struct heat_map *map, const struct collector *c, struct point *points, size_t nr)
+{
+	bool by_object = count_bands(points, nr, 63, true) <= HEAT_BANDS / 2;
 	const struct placement *objects = c->data.placements;
-	struct heat_row *row = NULL;
+	struct heat_band *band = NULL;
 
 	map->shift = LINE_SHIFT;
-	while (count_rows(points, nr, map->shift, by_object) > HEAT_ROWS)
+	while (count_bands(points, nr, map->shift, by_object) > HEAT_BANDS)
 		map->shift++;
-	for (const struct point *point = points; point < points + nr; point++) {
-		if (!row || starts_row(point, map->shift, by_object)) {
-			row = &map->rows[map->nr_rows++];
-			row->address = point->addr >> LINE_SHIFT << LINE_SHIFT;
-			row->object = names_keep(&c->profile->names,
-						 object_name(&objects[point->placement]));
+	for (struct point *point = points; point < points + nr; point++) {
+		if (!band || starts_band(point, map->shift, by_object)) {
+			band = &map->bands[map->nr_bands++];
+			band->first = point->addr;
+			band->object = names_keep(&c->profile->names,
+						  object_name(&objects[point->placement]));
 		}
-		row->counts[min_u64((point->time - map->start) / span *
-					    HEAT_COLUMNS,
-				    HEAT_COLUMNS - 1)]++;
+		band->last = point->addr;
+		point->band = band - map->bands;
+		point->column = column_of(map, point);
+		if (point->column < HEAT_COLUMNS)
+			band->counts[point->column]++;
 	}
 }
 
+/* Draws the map, and gives each point its place in it. */
 void heat_finish(struct collector *c)
 {
-	struct point *points = c->heat->points;
-	size_t nr = min_u64(c->heat->nr_seen, NR_POINTS);
+	struct fact_counts *facts = &c->facts;
 	struct heat_map *map;
+	u64 span;
 
-	sort(points, nr, sizeof(*points), by_address);
-	for (; nr && !points->addr;
-	     nr--) /* slots of accesses that had no time */
-		points++;
-	if (!nr)
+	if (!facts->nr_points)
 		return;
 	map = ezalloc(sizeof(*map));
-	map->timed = c->heat->timed;
-	map->start = U64_MAX;
-	for (size_t i = 0; i < nr; i++) {
-		map->start = min_u64(map->start, points[i].time);
-		map->end = max_u64(map->end, points[i].time);
-	}
-	fill(map, c, points, nr);
+	map->timed = facts->last_time;
+	map->start = facts->first_time;
+	span = map->timed ? facts->last_time - map->start : facts->nr_seen - 1;
+	map->step = span / HEAT_COLUMNS + 1;
+	map->nr_columns = span / map->step + 1;
+	sort(facts->points, facts->nr_points, sizeof(*facts->points), by_address);
+	fill(map, c, facts->points, facts->nr_points);
 	c->profile->heat_map = map;
 }

@@ -91,6 +91,8 @@ static void describe_member(struct collector *c, const void *from, struct row *r
 	row->size = entry->member->size;
 	row->symbol = site ? names_keep(&c->profile->names, site->symbol) : NULL;
 	levels_describe(c, ROW_MEMBER, &entry->split, row);
+	if (c->options.pictures)
+		layout_add_listed(c, row, entry->member);
 }
 
 static void describe_site(struct collector *c, const void *from, struct row *row)

@@ -12,6 +12,9 @@
 /* As a number of rows: no limit. */
 #define TOP_ALL	U32_MAX
 
+/* The rows that a table of a page holds, for all events together, however few it shows. */
+#define PAGE_ROWS	2000
+
 /* @latency is the sum over the samples, and @cycles over the events that they stand for. */
 struct tally {
 	u64 samples;
@@ -47,6 +50,8 @@ struct level_share {
  * @pid:	of a page, cache line or task; 0 for the kernel's memory
  * @tid:	of a thread
  * @line:	of a source line or site
+ * @twin:	the first row of its table that has the same @id; only set if there are facts
+ * @id:		the same for the rows that one thing has in different events
  * @tally:	its part of that event
  * @symbol:	the function or variable; for a member, the function that allocated
  *		it, or in a layout its own type
@@ -65,7 +70,8 @@ struct level_share {
  * Any name may be NULL.
  */
 struct row {
-	u32 event, pid, tid, line;
+	u32 event, pid, tid, line, twin;
+	u64 id;
 	struct tally tally;
 	const struct name *symbol, *dso, *file, *comm, *type, *member;
 	u64 address, size, min_size, offset;
@@ -98,6 +104,7 @@ struct shared_line {
 	const struct name *site;
 	struct shared_access *accesses;
 	size_t nr_accesses;
+	size_t nr_folded;		/* accesses that a page has no room for */
 };
 
 /* Of one event at one level.  The percentiles are 0 if they could not be kept. */
@@ -137,21 +144,68 @@ struct stack {
 };
 
 #define HEAT_COLUMNS	160
-#define HEAT_ROWS	96
+#define HEAT_BANDS	96
 
-/*
- * Rows are equal blocks of memory; those that were never touched are left out.
- */
+/* Bands are blocks of memory, of equal size; those that were never touched are left out. */
 struct heat_map {
-	u64 start, end;		/* in time */
-	bool timed;		/* or else those count records */
+	u64 start, step;	/* the time of the first column, and the width of each */
+	bool timed;		/* or else those count samples */
 	unsigned int shift;	/* the size of a block */
-	size_t nr_rows;
-	struct heat_row {
-		u64 address;
+	size_t nr_columns, nr_bands;
+	struct heat_band {
+		u64 first, last;	/* sampled addresses; 0 for the samples that have none */
 		const struct name *object;
 		u32 counts[HEAT_COLUMNS];
-	} rows[HEAT_ROWS];
+	} bands[HEAT_BANDS];
+};
+
+#define LEVEL_BITS	6
+#define NO_LEVEL	(BIT(LEVEL_BITS) - 1)
+
+/* The tables in which a sample has a row. */
+enum facet {
+	FACET_FUNCTION,
+	FACET_LINE,
+	FACET_MEMBER,
+	FACET_SITE,
+	FACET_OBJECT,
+	FACET_PROCESS,
+	FACET_THREAD,
+	FACET_PAGE,
+	FACET_CACHE_LINE,
+	NR_FACETS,
+};
+
+enum {
+	FACT_NO_ROW,	/* such as the member of a sample that has no type */
+	FACT_FOLDED,	/* the row was too cold to be kept */
+	FACT_FIRST_ROW,	/* plus the row's twin */
+};
+
+/**
+ * struct fact - samples that agree in every table
+ * @event:	an index into the profile's events
+ * @rows:	by facet
+ * @level:	an index into the profile's levels
+ * @column:	in the heat map, or HEAT_COLUMNS if the sample has no time
+ * @band:	in the heat map
+ * @tally:	of the samples
+ */
+struct fact {
+	u32 event;
+	u32 rows[NR_FACETS];
+	u8 level, column, band;
+	struct tally tally;
+};
+
+struct facts {
+	struct fact *list;
+	size_t nr;
+};
+
+/* A row of the members is counted in this row of the layouts. */
+struct holding {
+	u32 member, slot;
 };
 
 #define HISTOGRAM_BARS	32
@@ -192,6 +246,16 @@ struct profile {
 	struct histogram *histograms;
 	size_t nr_histograms;
 
+	/*
+	 * @chosen has a fact for each sample, or for a random choice of them.  Only
+	 * then, and only if they are few enough, @exact has facts that cover all
+	 * samples, without pages, cache lines or places in the heat map.
+	 */
+	struct facts chosen, exact;
+	const struct name *levels[NO_LEVEL + 1];
+	struct holding *holdings;
+	size_t nr_holdings;
+
 	struct note *notes;
 	size_t nr_notes;
 };
@@ -199,6 +263,9 @@ struct profile {
 void profile_init(struct profile *profile);
 struct row *profile_add_row(struct rows *rows, u32 event, const struct tally *tally);
 void profile_add_note(struct profile *profile, const char *key, const char *text);
+const struct rows *profile_facet(const struct profile *profile, enum facet facet);
+const struct row *profile_companion(const struct profile *profile, enum facet facet,
+				    const struct row *row, enum facet wanted);
 void profile_free(struct profile *profile);
 
 #endif /* PEBSDUMP_PROFILE_H */

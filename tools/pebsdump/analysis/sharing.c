@@ -5,6 +5,9 @@
 /* Every pair of parties is compared, so only this many of a line's take part. */
 #define PARTY_LIMIT	256
 
+/* The lines that a page holds, however few it shows. */
+#define PAGE_SHARED_LINES	50
+
 struct span {
 	u64 samples, first, last;
 };
@@ -191,7 +194,8 @@ static void consider(struct ranking *ranking, struct line_use *uses, size_t nr,
 void sharing_finish(struct collector *c)
 {
 	struct ranking ranking = {
-		.entry_size = sizeof(struct candidate), .wanted = c->options.top
+		.entry_size = sizeof(struct candidate),
+		.wanted = max_u64(c->options.top, c->options.pictures ? PAGE_SHARED_LINES : 0),
 	};
 	struct counts *counts = &c->data.uses.counts;
 	struct profile *profile = c->profile;

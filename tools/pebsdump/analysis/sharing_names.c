@@ -3,6 +3,9 @@
 #include "analysis/sharing.h"
 #include "symbols/heap/site.h"
 
+/* Of one line, in a page.  A lock can have thousands. */
+#define PAGE_ACCESSES	32
+
 static struct shared_access describe_access(struct names *names, const struct use_entry *entry)
 {
 	const struct use *use = &entry->use;
@@ -71,6 +74,21 @@ static void list_accesses(struct names *names, const struct line_use *uses, size
 	line->nr_accesses = last - list + 1;
 }
 
+static int busiest_first(const void *pa, const void *pb)
+{
+	const struct shared_access *a = pa, *b = pb;
+
+	return cmp_u64(b->row.tally.samples, a->row.tally.samples) ?: by_names(a, b);
+}
+
+static void fold_accesses(struct shared_line *line)
+{
+	sort(line->accesses, line->nr_accesses, sizeof(*line->accesses), busiest_first);
+	for (; line->nr_accesses > PAGE_ACCESSES; line->nr_folded++)
+		free(line->accesses[--line->nr_accesses].frames);
+	sort(line->accesses, line->nr_accesses, sizeof(*line->accesses), by_names);
+}
+
 /* The line is named as its writer saw it. */
 void sharing_describe(struct collector *c, const struct line_use *uses, size_t nr,
 		      struct shared_line *line)
@@ -89,4 +107,6 @@ void sharing_describe(struct collector *c, const struct line_use *uses, size_t n
 	}
 	line->phys_addr = uses->phys_line << LINE_SHIFT;
 	list_accesses(&c->profile->names, uses, nr, line);
+	if (c->options.pictures && c->options.top != TOP_ALL)
+		fold_accesses(line);
 }

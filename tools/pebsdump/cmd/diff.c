@@ -15,7 +15,8 @@ static void add_record(struct consumer *consumer, const struct record *record)
 	collector_add(&container_of(consumer, struct reading, consumer)->collector, record);
 }
 
-static int read_profile(struct source_options options, const char *path, struct profile *profile)
+static int read_profile(struct source_options options, const char *path, struct profile *profile,
+			struct losses *losses)
 {
 	struct reading reading = {
 		.consumer = { .any_order = true, .members = true, .record = add_record },
@@ -31,6 +32,8 @@ static int read_profile(struct source_options options, const char *path, struct 
 		collector_finish(&reading.collector);
 	collector_free(&reading.collector);
 	source_summarize(&source);
+	losses->summary = books_summary(&source.reader.books);
+	losses->nr_damaged = source.reader.problems.nr_damaged;
 	for (size_t i = 0; i < profile->nr_notes; i++)
 		pr_notice("%s", profile->notes[i].text);
 	return source_close(&source);
@@ -64,8 +67,11 @@ static void compare(struct diff *diff, const struct profile profiles[2],
 {
 	const struct profile *old = &profiles[0], *new = &profiles[1];
 	bool *taken = ezalloc(new->nr_events + 1);
+	size_t top = options->top;
 	u32 events[2];
 
+	if (options->style == STYLE_HTML && old->nr_events)
+		top = max_u64(top, PAGE_ROWS / old->nr_events);
 	for (events[0] = 0; events[0] < old->nr_events; events[0]++) {
 		const struct profile_event *event = &old->events[events[0]];
 
@@ -76,7 +82,7 @@ static void compare(struct diff *diff, const struct profile profiles[2],
 			continue;
 		}
 		taken[events[1]] = true;
-		diff_add_event(diff, profiles, events, options->top, options->by_events);
+		diff_add_event(diff, profiles, events, top, options->by_events);
 	}
 	for (size_t i = 0; i < new->nr_events; i++)
 		if (new->events[i].total.samples && !taken[i])
@@ -86,11 +92,33 @@ static void compare(struct diff *diff, const struct profile profiles[2],
 	free(taken);
 }
 
+static void print_page(const struct options *options, struct out *out, const struct diff *diff,
+		       const char *const paths[2], const struct losses losses[2])
+{
+	struct page page = { .out = out, .top = options->top, .by_events = options->by_events };
+
+	if (options->style == STYLE_HTML) {
+		char *subject = easprintf("%s \u2192 %s", paths[0], paths[1]);
+
+		page.ops = &html_page;
+		page.ops->begin(&page, subject);
+		free(subject);
+		html_lead_diff(&page, diff);
+		for (int side = 0; side < 2; side++)
+			html_lead_losses(&page, paths[side], &losses[side]);
+	} else {
+		page.ops = options->style == STYLE_JSON ? &json_page : &text_page;
+		page.ops->begin(&page, NULL);
+	}
+	page_diff(&page, diff);
+	page.ops->end(&page);
+}
+
 int cmd_diff(const struct options *options, struct out *out)
 {
 	const char *const paths[2] = { options->baseline, options->source.path };
-	struct page page = { options->style == STYLE_JSON ? &json_page : &text_page, out };
 	struct profile profiles[2];
+	struct losses losses[2];
 	int status = STATUS_SOUND;
 	struct diff diff;
 
@@ -99,7 +127,7 @@ int cmd_diff(const struct options *options, struct out *out)
 		profile_init(&profiles[side]);
 		if (status != STATUS_FAILED)
 			status = max_u64(status, read_profile(options->source, paths[side],
-							      &profiles[side]));
+							      &profiles[side], &losses[side]));
 	}
 	diag_set_input(NULL);
 	if (status != STATUS_FAILED)
@@ -108,11 +136,8 @@ int cmd_diff(const struct options *options, struct out *out)
 		pr_err("the captures have no sampled event in common");
 		status = STATUS_FAILED;
 	}
-	if (status != STATUS_FAILED) {
-		page.ops->begin(&page, NULL);
-		page_diff(&page, &diff);
-		page.ops->end(&page);
-	}
+	if (status != STATUS_FAILED)
+		print_page(options, out, &diff, paths, losses);
 	diff_free(&diff);
 	profile_free(&profiles[0]);
 	profile_free(&profiles[1]);

@@ -16,21 +16,35 @@ static void add_record(struct consumer *consumer, const struct record *record)
 }
 
 static void print_page(const struct options *options, struct out *out,
-		       const struct profile *profile, const struct books *books)
+		       const struct profile *profile, const struct reader *reader)
 {
 	static const struct page_ops *const pages[] = {
 		[STYLE_TEXT] = &text_page,
 		[STYLE_JSON] = &json_page,
 		[STYLE_HTML] = &html_page,
 	};
-	struct page page = { .ops = pages[options->style], .out = out };
+	struct page page = {
+		.ops = pages[options->style],
+		.out = out,
+		.top = options->top,
+		.by_events = options->by_events,
+	};
 
 	page.ops->begin(&page, options->source.path);
+	if (options->style == STYLE_HTML) {
+		struct losses losses = {
+			books_summary(&reader->books), reader->problems.nr_damaged
+		};
+
+		if (!options->type)
+			html_lead_profile(&page, profile);
+		html_lead_losses(&page, NULL, &losses);
+	}
 	if (options->type) {
 		page_layout(&page, profile);
 	} else {
 		page_profile(&page, profile);
-		page_books(&page, books);
+		page_books(&page, &reader->books);
 	}
 	page.ops->end(&page);
 }
@@ -71,7 +85,7 @@ int cmd_report(const struct options *options, struct out *out)
 	if (!source.failed && wanted.stacks)
 		folded_print(out, &profile, !options->by_events);
 	else if (!source.failed)
-		print_page(options, out, &profile, &source.reader.books);
+		print_page(options, out, &profile, &source.reader);
 	out_flush(out);
 	source_summarize(&source);
 	profile_free(&profile);

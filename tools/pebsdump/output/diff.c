@@ -20,7 +20,7 @@
 static void print_changes(struct page *page, const char *key, const char *title,
 			  const struct column *columns, const struct changes *changes)
 {
-	struct table table = { key, title, columns, .grouped = true };
+	struct table table = { key, title, columns, .grouped = true, .ranked = true };
 
 	for (size_t i = 0; i < changes->nr; i++) {
 		const struct change *change = &changes->list[i];

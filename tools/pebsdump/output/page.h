@@ -23,6 +23,11 @@ struct page {
 	struct out *out;
 	struct tree tree;
 	bool is_started;
+
+	/* An HTML page holds more rows of a ranked table than it shows at first. */
+	size_t top;
+	bool by_events;
+	struct html *html;
 };
 
 /* Findings, if there is a list of them, come first.  Pictures are optional. */
@@ -32,9 +37,7 @@ struct page_ops {
 	void (*finding)(struct page *page, const struct finding *finding);
 	void (*end_findings)(struct page *page);
 	void (*table)(struct page *page, const struct table *table);
-	void (*heat_map)(struct page *page, const struct heat_map *map);
-	void (*histograms)(struct page *page, const struct histogram *list,
-			   size_t nr);
+	void (*pictures)(struct page *page, const struct profile *profile);
 	void (*conclude)(struct page *page, const char *key, const char *text);
 	void (*end)(struct page *page);
 };
@@ -47,6 +50,7 @@ void page_books(struct page *page, const struct books *books);
 /* profile.c */
 void table_add_block(struct table *table, const struct row *row);
 void page_profile(struct page *page, const struct profile *profile);
+struct table layout_table(const struct profile *profile);
 void page_layout(struct page *page, const struct profile *profile);
 
 /* sharing.c */
@@ -55,6 +59,16 @@ void page_shared_lines(struct page *page, const struct profile *profile);
 /* diff.c */
 struct diff;
 void page_diff(struct page *page, const struct diff *diff);
+
+/* html/lead*.c: what matters most, in words.  It comes before the tables. */
+struct losses {
+	struct summary summary;
+	u64 nr_damaged;
+};
+
+void html_lead_profile(struct page *page, const struct profile *profile);
+void html_lead_diff(struct page *page, const struct diff *diff);
+void html_lead_losses(struct page *page, const char *capture, const struct losses *losses);
 
 /* Print a table, and free it. */
 static inline void page_table(struct page *page, struct table *table)

@@ -230,15 +230,25 @@ static const struct column slot_columns[] =
 		      { "member_type", "Of type", KIND_NAME });
 static const struct row_format slot = { slot_columns, add_slot };
 
-static void print_rows(struct page *page, const struct profile *profile, const char *key,
-		       const char *title, const struct row_format *format, const struct rows *rows)
+static struct table make_table(const struct profile *profile, const char *key, const char *title,
+			       const struct row_format *format, const struct rows *rows)
 {
-	struct table table = { key, title, format->columns, .grouped = true };
+	struct table table = {
+		key, title, format->columns, .grouped = true, .ranked = format != &slot,
+	};
 
 	for (size_t i = 0; i < rows->nr; i++) {
 		add_tally(&table, &profile->events[rows->list[i].event], &rows->list[i].tally);
 		format->add(&table, &rows->list[i]);
 	}
+	return table;
+}
+
+static void print_rows(struct page *page, const struct profile *profile, const char *key,
+		       const char *title, const struct row_format *format, const struct rows *rows)
+{
+	struct table table = make_table(profile, key, title, format, rows);
+
 	page_table(page, &table);
 }
 
@@ -305,10 +315,8 @@ static void print_latencies(struct page *page, const struct profile *profile)
 void page_profile(struct page *page, const struct profile *profile)
 {
 	print_events(page, profile);
-	if (profile->heat_map && page->ops->heat_map)
-		page->ops->heat_map(page, profile->heat_map);
-	if (page->ops->histograms)
-		page->ops->histograms(page, profile->histograms, profile->nr_histograms);
+	if (page->ops->pictures)
+		page->ops->pictures(page, profile);
 	print_rows(page, profile, "functions", "Functions", &code, &profile->functions);
 	print_rows(page, profile, "lines", "Source lines", &code, &profile->lines);
 	print_rows(page, profile, "members", "Members", &member, &profile->members);
@@ -324,8 +332,15 @@ void page_profile(struct page *page, const struct profile *profile)
 		page->ops->conclude(page, profile->notes[i].key, profile->notes[i].text);
 }
 
+struct table layout_table(const struct profile *profile)
+{
+	return make_table(profile, "layout", "Layout", &slot, &profile->layout);
+}
+
 void page_layout(struct page *page, const struct profile *profile)
 {
+	struct table table = layout_table(profile);
+
 	print_events(page, profile);
-	print_rows(page, profile, "layout", "Layout", &slot, &profile->layout);
+	page_table(page, &table);
 }

@@ -94,11 +94,13 @@ void page_shared_lines(struct page *page, const struct profile *profile)
 		{ "data_symbol", "Variable", KIND_NAME },
 		{ "data_offset", "Offset", KIND_HEX },
 		{ "mapping", "In", KIND_NAME },
+		{ "folded_accesses", "Accesses not shown", KIND_DEC },
 		{ "accesses", NULL, KIND_NAME },
 		{}
 	};
 	struct table table = {
-		"shared_lines", "Cache lines written by one thread and used by another", columns
+		"shared_lines", "Cache lines written by one thread and used by another", columns,
+		.ranked = true,
 	};
 
 	for (size_t i = 0; i < profile->nr_shared_lines; i++) {
@@ -114,6 +116,7 @@ void page_shared_lines(struct page *page, const struct profile *profile)
 		table_add_if(&table, line->phys_addr, line->phys_addr);
 		table_add_name(&table, line->site);
 		table_add_block(&table, &line->row);
+		table_add_if(&table, line->nr_folded, line->nr_folded);
 		add_accesses(&table, line);
 	}
 	page_table(page, &table);

@@ -23,6 +23,7 @@ struct table {
 	const char *title;
 	const struct column *columns;	/* ended by one without a key */
 	bool grouped;		/* the first column is shown as a heading */
+	bool ranked;		/* the first rows of a group matter most */
 	bool upright; /* few rows, many columns: list each row's cells */
 	struct cell *cells;
 	size_t nr_cells, room;

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+// A struct drawn as its cache lines, with each member coloured by what it costs.
+/* global element, fill, select, count, percent, bytes, shorten, shadeOf, legend, groupBy, sumOf,
+   Tally, without, Table, nameCell, tallyColumns, captionOf */
+/* exported Layout */
+
+const LINE_SIZE = 64;
+
+// A layout starts wherever the offsets start again.
+function splitLayouts(slots) {
+	const layouts = [];
+
+	slots.forEach((slot, i) => {
+		const last = slots[i - 1];
+
+		if (!last || slot.type !== last.type || slot.member_offset < last.member_offset + last.size)
+			layouts.push([]);
+		layouts[layouts.length - 1].push(slot);
+	});
+	return layouts;
+}
+
+// The parts of a slot in its first line, in all its middle lines together, and in its last.
+function piecesOf(slot) {
+	const end = slot.member_offset + slot.size;
+	const first = slot.cache_line, last = slot.last_cache_line || first;
+	const piece = (line, through) => ({
+		slot, line, through,
+		from: Math.max(slot.member_offset - line * LINE_SIZE, 0),
+		to: Math.min(end - line * LINE_SIZE, LINE_SIZE),
+	});
+
+	return [piece(first, first), last > first + 1 && piece(first + 1, last - 1), last > first && piece(last, last)]
+		.filter(part => part && part.to > part.from);
+}
+
+function describeSlot(slot) {
+	return { name: slot.hole ? "(hole)" : slot.member, detail: slot.member_type };
+}
+
+class Layout {
+	constructor(page) {
+		const { facts, tables } = page.model;
+
+		Object.assign(this, { page, chosen: null, followed: null });
+		this.holdings = groupBy(facts ? facts.holdings : [], ([, slot]) => slot);
+		this.table = new Table("layout", "Layout", facts ? page.model.top : tables.layout.length);
+		this.chooser = element("div", { class: "chooser" });
+		this.picture = element("div", { class: "struct" });
+		this.node = this.table.node;
+		this.node.classList.add("whole");
+		this.node.append(element("div", { class: "halves" },
+			element("div", {}, this.chooser, this.picture), this.table.body));
+	}
+
+	// With facts, a slot has the tallies of the members that are in it.
+	tallied(selection) {
+		const { model } = this.page, rows = model.rowsOf("layout", selection.event);
+
+		if (!model.facts)
+			return {
+				slots: rows.map(row => ({ ...row, values: [], tally: Tally.ofRow(row) })),
+				total: Tally.ofRow(model.totals.get(selection.event)),
+			};
+
+		const result = model.narrow(selection, "members");
+		const tallies = new Map(result.rows.map(row => [row.value, row.tally]));
+
+		result.slots = rows.map(row => {
+			const values = (this.holdings.get(row.index) || []).map(([i]) => model.tables.members[i].value);
+			const tally = values.reduce((sum, value) => sum.add(tallies.get(value) || new Tally()), new Tally());
+
+			return { ...row, values, tally };
+		});
+		return result;
+	}
+
+	// The type that was asked for, or that has the picked member, or else the dearest.
+	choose(layouts, picked, measure) {
+		const hasPick = layout => layout.some(slot => slot.values.some(value => picked.includes(value)));
+		const cost = layout => sumOf(layout, slot => slot.tally[measure]);
+		const chosen = layouts.find(([slot]) => slot.index === this.chosen);
+		const isNewPick = this.followed !== picked.join();
+
+		this.followed = picked.join();
+		layouts.sort((a, b) => cost(b) - cost(a));
+		if (chosen && !(isNewPick && !hasPick(chosen) && layouts.some(hasPick)))
+			return chosen;
+		this.chosen = null;
+		return layouts.find(hasPick) || layouts[0];
+	}
+
+	pick(slot) {
+		if (slot.values.length)
+			this.page.toggle("members", { noun: "Member", label: `${slot.type}.${slot.member}`, values: slot.values });
+	}
+
+	// The table beside the picture has the same members, for the keyboard.
+	drawPicture(slots, isPicked, measure, total) {
+		const most = slots.reduce((a, slot) => Math.max(a, slot.tally[measure]), 0);
+		const box = ({ slot, from, to }) => {
+			const { name } = describeSlot(slot), amount = slot.tally[measure];
+			const cost = amount > 0 && percent(amount / total[measure]);
+			const latency = slot.tally.latency > 0 && `${count(slot.tally.meanLatency)} cyc`;
+			const shade = slot.hole ? "hole" : amount ? shadeOf(Math.sqrt(amount / most)) : "cold";
+
+			return element("div", {
+				class: `${shade}${isPicked(slot) ? " picked" : ""}`,
+				style: `grid-column:${from + 2}/${to + 2}`,
+				title: `${name}: ${bytes(slot.size)} at offset ${slot.member_offset}\n${
+					[cost || "no samples", latency].filter(Boolean).join(", ")}`,
+				click: () => this.pick(slot),
+			}, !slot.hole && element("b", {}, name), [cost, latency].map(text => text && element("span", {}, text)));
+		};
+
+		fill(this.picture, [...groupBy(slots.flatMap(piecesOf), piece => piece.line).values()].map(pieces => {
+			const [{ line, through }] = pieces;
+
+			return element("div", { class: "line" },
+				element("span", {}, through > line ? `${line}–${through}` : `line ${line}`), pieces.map(box));
+		}), element("p", { class: "footer" }, "Each row is a 64-byte cache line, if the object starts one. ",
+			measure === "cycles" ? "A member shows its share of the cycles, and its mean latency." :
+				"A member shows its share of the events."));
+	}
+
+	draw(selection) {
+		const { model } = this.page, measure = model.measure(selection.event);
+		const picked = selection.picks.members ? selection.picks.members.values : [];
+		const result = this.tallied(selection), layouts = splitLayouts(result.slots);
+		const isPicked = slot => slot.values.some(value => picked.includes(value));
+		const number = (heading, key) =>
+			({ heading, class: "number", value: slot => slot[key], cell: slot => count(slot[key]) });
+		const name = {
+			heading: "Member",
+			class: "name",
+			value: slot => Object.values(describeSlot(slot)).join(" "),
+			cell: (slot, isWhole) => nameCell(describeSlot(slot), isWhole),
+		};
+
+		this.node.hidden = !layouts.length;
+		if (!layouts.length)
+			return;
+
+		const slots = this.choose(layouts, picked, measure);
+		const choices = layouts.map(layout =>
+			[layout[0].index, `${shorten(layout[0].type)} (${bytes(sumOf(layout, slot => slot.size))})`]);
+
+		fill(this.chooser, select("layout-type", "Type", choices, slots[0].index, index => {
+			this.chosen = index;
+			this.page.draw();
+		}), legend("few", measure === "cycles" ? "most cycles" : "most events"));
+		this.drawPicture(slots, isPicked, measure, result.total);
+		this.table.show({
+			columns: [name, number("Offset", "member_offset"), number("Size", "size"),
+				...tallyColumns(result, model.totals.get(selection.event).total_latency)],
+			rows: model.facts ? [...slots].sort((a, b) => b.tally[measure] - a.tally[measure]) : slots,
+			isPicked,
+			pick: model.facts && (slot => this.pick(slot)),
+			caption: captionOf(without(selection, "members"), result.isEstimate),
+			remark: picked.length > 0 && !result.slots.some(isPicked) &&
+				"The picked row is in no struct that this page has room for; try report --type.",
+		});
+	}
+}

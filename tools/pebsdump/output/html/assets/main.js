@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+// The live page: it holds the selection, and draws every view for it.
+//
+// A view has a node and draw(selection). It changes the selection through the page.
+/* global element, fill, button, select, count, percent, plural, shorten, Model, Tally, without, isNarrowed,
+   Ranking, HeatMap, Layout, Latency, Sharing, Changes, CHANGES */
+
+// In the order of the page.
+const REPORT_VIEWS = ["heat", "members", "functions", "allocations", "lines", "layout", "shared_lines",
+	"latency", "objects", "pages", "cache_lines", "threads", "processes"];
+const SPECIAL_VIEWS = { heat: HeatMap, layout: Layout, shared_lines: Sharing, latency: Latency };
+
+// The event that the findings speak of.
+function mainEvent(totals) {
+	const cycles = row => row.total_latency || row.new_total_latency || 0;
+	const samples = row => row.samples || row.new_samples;
+
+	return totals.reduce((a, b) => (cycles(b) - cycles(a) || samples(b) - samples(a)) > 0 ? b : a).event;
+}
+
+class Page {
+	constructor(model) {
+		const isDiff = "old_period" in model.tables.events[0];
+		const exists = key => key === "heat" ? model.facts : model.tables[key] && model.tables[key].length;
+
+		this.model = model;
+		this.start = { event: mainEvent(model.tables.events), picks: {}, range: null };
+		this.selection = this.start;
+		this.views = new Map((isDiff ? Object.keys(CHANGES) : REPORT_VIEWS).filter(exists).map(key =>
+			[key, new (isDiff ? Changes : SPECIAL_VIEWS[key] || Ranking)(this, key)]));
+		this.controls = element("div", { class: "controls" });
+		this.status = element("p", { id: "status", role: "status" });
+		this.bar = element("div", { id: "bar" }, this.controls, this.status);
+		document.getElementById("lead").after(element("div", { id: "live" }, this.bar,
+			element("div", { class: "views" }, [...this.views.values()].map(view => view.node))));
+		this.draw();
+		this.replaceStill();
+		this.listen();
+	}
+
+	// What has no live view stays: the books, say. The notes move up, to where they are seen.
+	replaceStill() {
+		for (const section of document.querySelectorAll("#still section"))
+			section.hidden = this.views.has(section.dataset.key);
+		this.bar.after(...document.querySelectorAll("#still .note"));
+		for (const name of document.querySelectorAll("#lead a, #lead code"))
+			Object.assign(name, { title: name.textContent, textContent: shorten(name.textContent) });
+	}
+
+	listen() {
+		// A reload starts afresh, as the file may now be the report of another capture.
+		const visit = Math.random();
+
+		this.remember = how => history[how]({ visit, selection: this.selection }, "");
+		this.remember("replaceState");
+		window.addEventListener("popstate", ({ state }) => {
+			this.selection = state && state.visit === visit ? state.selection : this.start;
+			this.draw();
+		});
+		for (const kind of ["pointerdown", "keydown"])
+			document.addEventListener(kind, event => (this.inUse = event.target.closest("section")), true);
+		document.addEventListener("keydown", event => {
+			if (event.key === "Escape" && !event.target.matches("input") && isNarrowed(this.selection))
+				this.clear();
+		});
+		for (const link of document.querySelectorAll("#lead a"))
+			link.addEventListener("click", event => {
+				const key = link.hash.slice(1);
+
+				event.preventDefault();
+				this.goTo(key, this.model.tables[key][link.dataset.row], key, this.start.event);
+			});
+	}
+
+	// The browser's Back button undoes it, together with any amendments to it.
+	select(selection, isAmendment) {
+		this.selection = selection;
+		this.draw();
+		this.remember(isAmendment ? "replaceState" : "pushState");
+	}
+
+	clear() {
+		this.select({ ...this.start, event: this.selection.event });
+	}
+
+	toggle(key, pick) {
+		const { selection } = this, old = selection.picks[key];
+
+		this.select(old && old.values.join() === pick.values.join() ? without(selection, key) :
+			{ ...selection, picks: { ...selection.picks, [key]: pick } });
+	}
+
+	// Start again from one row, and scroll to a table.
+	goTo(key, row, destination, event = row.event) {
+		const view = this.views.get(key), { node } = this.views.get(destination);
+
+		view.table.clearFilter();
+		view.open = row.index;
+		this.select({ event, picks: view.pickOf ? { [key]: view.pickOf(row) } : {}, range: null });
+		node.scrollIntoView();
+		(node.querySelector(".picked button") || node.querySelector("button")).focus({ preventScroll: true });
+	}
+
+	taskMenu(key) {
+		const view = this.views.get(key), { selection } = this, pick = selection.picks[key];
+		const { processes } = selection.picks;
+		const { rows } = this.model.narrow({ event: selection.event, picks: processes ? { processes } : {} }, key);
+		const picks = new Map([...rows.map(row => view.pickOf(row)), ...pick ? [pick] : []]
+			.map(choice => [choice.values[0], choice]));
+		const others = without(key === "processes" ? without(selection, "threads") : selection, key);
+
+		return select(`pick-${key}`, view.noun, [[0, "all"], ...[...picks].map(([value, { label }]) => [value, label])],
+			pick ? pick.values[0] : 0,
+			value => this.select(value ? { ...others, picks: { ...others.picks, [key]: picks.get(value) } } : others));
+	}
+
+	chip(key, noun, label) {
+		return button(`chip-${key}`, {
+			class: "chip",
+			title: `${label}\nClick to remove`,
+			click: () => this.select(without(this.selection, key)),
+		}, element("span", {}, noun), element("b", {}, shorten(label)));
+	}
+
+	drawControls() {
+		const { model, selection } = this;
+		const events = [...model.totals.keys()].map(event => [event, model.names[event] || "(no name)"]);
+		const menus = ["processes", "threads"].filter(key => this.views.has(key));
+
+		fill(this.controls,
+			select("pick-event", "Event", events, selection.event, event => this.select({ ...selection, event })),
+			menus.map(this.taskMenu, this),
+			Object.entries(selection.picks).filter(([key]) => !menus.includes(key))
+				.map(([key, pick]) => this.chip(key, pick.noun, pick.label)),
+			selection.range && this.chip("range", "Range", this.views.get("heat").describe(selection.range)),
+			isNarrowed(selection) && button("clear", { class: "link", click: () => this.clear() }, "Clear all"));
+	}
+
+	drawStatus() {
+		const { model, selection } = this, whole = Tally.ofRow(model.totals.get(selection.event));
+
+		if (!isNarrowed(selection)) {
+			fill(this.status, `${plural(whole.samples, "sample")}. `,
+				"Click any row to narrow the other tables to it. Escape clears, and Back undoes.");
+			return;
+		}
+
+		const { total, isEstimate, basis } = model.tally(selection, "levels");
+		const options = isEstimate && selection.range && this.views.get("heat").options(selection.range);
+
+		fill(this.status,
+			`${isEstimate ? "About " : ""}${count(total.samples)} of ${plural(whole.samples, "sample")}`,
+			whole.cycles > 0 && `, with ${percent(total.cycles / whole.cycles)} of the cycles`, ". ",
+			isEstimate && element("strong", {},
+				`Approximate: estimated from ${plural(basis, "sample")} chosen at random. `),
+			options && ["For exact figures: ", element("code", {}, `pebsdump report ${options}`)]);
+	}
+
+	// Tables grow and shrink, but the one in use stays where it is on the screen.
+	// A control that has gone leaves the focus with the first of the bar.
+	draw() {
+		const focused = document.activeElement.id, { inUse } = this;
+		const top = inUse && inUse.getBoundingClientRect().top;
+
+		this.drawControls();
+		if (this.model.facts)
+			this.drawStatus();
+		for (const view of this.views.values())
+			view.draw(this.selection);
+		if (inUse && !inUse.hidden)
+			window.scrollBy(0, inUse.getBoundingClientRect().top - top);
+		if (focused && document.activeElement.id !== focused)
+			(document.getElementById(focused) || document.getElementById("pick-event")).focus({ preventScroll: true });
+	}
+}
+
+// The still part is not drawn while the page loads, and comes back whatever happens.
+document.documentElement.classList.add("loading");
+document.addEventListener("DOMContentLoaded", () => {
+	try {
+		const model = new Model();
+
+		if (model.tables.events.length)
+			new Page(model);
+	} finally {
+		document.documentElement.classList.remove("loading");
+	}
+});

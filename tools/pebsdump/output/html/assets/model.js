@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+// The page's data, and adding it up for a selection. ../data*.c write the data,
+// and analysis/profile.h says what a fact is.
+//
+// A selection has an event, picks and perhaps a range. An event is the number of
+// its name. A pick belongs to a table, and has a label and the values that facts
+// may have for that table. A range is a rectangle of the heat map.
+/* global groupBy */
+/* exported Model, Tally, NO_ROW, without, isNarrowed */
+
+const NO_ROW = 0, FIRST_ROW = 2;
+
+// The exact facts do not say where in memory a sample was.
+const BY_ADDRESS = ["pages", "cache_lines"];
+
+class Tally {
+	constructor() {
+		this.samples = this.period = this.latency = this.cycles = 0;
+		this.levels = new Map();	// events, by the name of the level
+	}
+
+	static ofRow(row) {
+		return Object.assign(new Tally(), {
+			samples: row.samples,
+			period: row.period,
+			latency: row.mean_latency * row.samples || 0,
+			cycles: row.total_latency || 0,
+			levels: new Map((row.levels || []).map(part => [part.level, part.period])),
+		});
+	}
+
+	add(other) {
+		for (const key of ["samples", "period", "latency", "cycles"])
+			this[key] += other[key];
+		return this;
+	}
+
+	get meanLatency() {
+		return this.samples && this.latency / this.samples;
+	}
+}
+
+function without(selection, key) {
+	const picks = { ...selection.picks };
+
+	delete picks[key];
+	return { ...selection, picks, range: key === "range" ? null : selection.range };
+}
+
+function isNarrowed(selection) {
+	return Boolean(selection.range) || Object.keys(selection.picks).length > 0;
+}
+
+// The reverse of put_packed().
+function unpack(packed, length) {
+	const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	const numbers = new Float64Array(length), values = new Uint8Array(128);
+
+	if (typeof packed === "number")
+		return numbers.fill(packed);
+	[...digits].forEach((digit, value) => (values[digit.charCodeAt(0)] = value));
+	for (let at = 0, i = 0, weight = 1; at < packed.length; at++) {
+		const value = values[packed.charCodeAt(at)];
+
+		numbers[i] += value % 32 * weight;
+		weight = value < 32 ? 1 : weight * 32;
+		i += value < 32 ? 1 : 0;
+	}
+	return numbers;
+}
+
+function unpackFacts({ length, ...traits }) {
+	const facts = { length };
+
+	for (const [key, packed] of Object.entries(traits))
+		facts[key] = unpack(packed, length);
+	facts.cycles = facts.cycles || facts.period.map((period, i) => period * facts.latency[i]);
+	return facts;
+}
+
+class Model {
+	constructor() {
+		const read = node => node && JSON.parse(node.textContent);
+
+		Object.assign(this, read(document.getElementById("common")));
+		this.tables = {};
+		for (const node of document.querySelectorAll("script[data-table]"))
+			this.tables[node.dataset.table] = this.toRows(read(node));
+		this.totals = new Map(this.tables.events.map(row => [row.event, row]));
+		this.facts = read(document.getElementById("facts"));
+		if (this.facts)
+			this.prepareFacts();
+	}
+
+	// A row becomes an object with the keys of "pebsdump report --json".
+	toRows({ columns, rows }) {
+		return rows.map((cells, index) => {
+			const row = { index };
+
+			columns.forEach(([key, kind], i) => {
+				if (Array.isArray(kind))
+					row[key] = this.toRows({ columns: kind, rows: cells[i] || [] });
+				else
+					row[key] = kind && key !== "event" ? this.names[cells[i]] : cells[i];
+			});
+			return row;
+		});
+	}
+
+	prepareFacts() {
+		const { facts } = this;
+
+		facts.chosen = unpackFacts(facts.chosen);
+		facts.exact = unpackFacts(facts.exact);
+		for (const [key, packed] of Object.entries(facts.twins))
+			unpack(packed, this.tables[key].length).forEach((twin, i) => {
+				this.tables[key][i].value = FIRST_ROW + twin;
+			});
+		this.levelNames = facts.levels.map(name => this.names[name]);
+		this.nrChosen = new Map();
+		for (const [index, list] of groupBy(facts.chosen.event, event => event))
+			this.nrChosen.set(facts.events[index], list.length);
+	}
+
+	rowsOf(key, event) {
+		return (this.tables[key] || []).filter(row => row.event === event);
+	}
+
+	// The field of a tally by which an event's rows are ranked and coloured.
+	measure(event) {
+		return this.totals.get(event).total_latency && !this.byEvents ? "cycles" : "period";
+	}
+
+	// How many of an event's samples each chosen one stands for.
+	scale(event) {
+		return this.totals.get(event).samples / this.nrChosen.get(event);
+	}
+
+	// The indexes of those of the facts that are in the selection.
+	matching(facts, { event, picks, range }) {
+		const wanted = this.facts.events.indexOf(event);
+		let found = [];
+
+		for (let i = 0; i < facts.length; i++)
+			if (facts.event[i] === wanted)
+				found.push(i);
+		for (const [key, pick] of Object.entries(picks)) {
+			const values = new Set(pick.values);
+
+			found = found.filter(i => values.has(facts[key][i]));
+		}
+		return !range ? found : found.filter(i =>
+			facts.column[i] >= range.left && facts.column[i] <= range.right &&
+			facts.band[i] >= range.top && facts.band[i] <= range.bottom);
+	}
+
+	// A tally for each value that the selected facts have for one table, and their total.
+	tally(selection, key) {
+		const { chosen, exact } = this.facts;
+		const isExact = exact.length && !selection.range &&
+			!BY_ADDRESS.some(other => other === key || other in selection.picks);
+		const facts = isExact ? exact : chosen, scale = isExact ? 1 : this.scale(selection.event);
+		const byValue = new Map(), found = this.matching(facts, selection);
+
+		for (const i of found) {
+			const level = this.levelNames[facts.levels[i]];
+			let tally = byValue.get(facts[key][i]);
+
+			if (!tally)
+				byValue.set(facts[key][i], tally = new Tally());
+			tally.samples += scale * facts.samples[i];
+			tally.period += scale * facts.period[i];
+			tally.latency += scale * facts.latency[i];
+			tally.cycles += scale * facts.cycles[i];
+			if (level)
+				tally.levels.set(level, (tally.levels.get(level) || 0) + scale * facts.period[i]);
+		}
+		return {
+			byValue,
+			total: [...byValue.values()].reduce((sum, tally) => sum.add(tally), new Tally()),
+			isEstimate: scale !== 1,
+			basis: found.length,
+		};
+	}
+
+	// The rows of a table, each with its tally. A table is not narrowed by its own pick,
+	// so the alternatives stay in view. If nothing narrows it, it is the text report's.
+	narrow(selection, key) {
+		const others = without(selection, key), own = this.rowsOf(key, selection.event);
+		const sums = this.tally(others, key), byValue = groupBy(own, row => row.value);
+
+		if (!isNarrowed(others))
+			return {
+				rows: own.map(row => ({ ...row, tally: Tally.ofRow(row) })),
+				total: Tally.ofRow(this.totals.get(selection.event)),
+				sums,
+			};
+
+		const rows = [...sums.byValue].filter(([value]) => value >= FIRST_ROW).map(([value, tally]) => {
+			const [row] = byValue.get(value) || [this.tables[key][value - FIRST_ROW]];
+
+			return { ...row, tally };
+		});
+
+		return { rows, total: sums.total, isEstimate: sums.isEstimate, sums };
+	}
+}

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The findings of a diff: the total, the largest gain and the largest loss. */
+#include <math.h>
+
+#include "analysis/diff.h"
+#include "output/html/lead.h"
+
+/* A change of less than one part in this of the total is no finding. */
+#define TRIFLE	200
+
+struct lead {
+	struct out *out;
+	const struct change *total;	/* of the event that is spoken of */
+	bool by_cycles;
+};
+
+/* The event with the most cycles, or else samples.  The page opens on the same one. */
+static const struct change *main_event(const struct changes *events)
+{
+	const struct change *best = events->list;
+
+	for (const struct change *c = best + 1; c < events->list + events->nr; c++)
+		if ((cmp_u64(c->has_cycles * c->tallies[1].cycles,
+			     best->has_cycles * best->tallies[1].cycles) ?:
+		     cmp_u64(c->tallies[1].samples, best->tallies[1].samples)) > 0)
+			best = c;
+	return best;
+}
+
+static u64 amount(const struct lead *lead, const struct change *change, int side)
+{
+	return lead->by_cycles ? change->tallies[side].cycles : change->tallies[side].period;
+}
+
+static void put_verb(const struct lead *lead, const struct change *change)
+{
+	if (!amount(lead, change, 0)) {
+		out_puts(lead->out, " appeared.");
+	} else if (!change->difference) {
+		out_puts(lead->out, " did not change.");
+	} else {
+		out_puts(lead->out, change->difference < 0 ? " fell by " : " rose by ");
+		lead_percent(lead->out, fabs(change->difference), amount(lead, change, 0));
+		out_puts(lead->out, ".");
+	}
+}
+
+static void put_figures(const struct lead *lead, const struct change *change)
+{
+	out_puts(lead->out, "From ");
+	html_count(lead->out, amount(lead, change, 0));
+	out_puts(lead->out, " to ");
+	html_count(lead->out, amount(lead, change, 1));
+	out_puts(lead->out, lead->by_cycles ? " cycles." : " events.");
+}
+
+static const char *tone_of(const struct change *change)
+{
+	return change->is_noise ? "plain" : change->difference < 0 ? "good" : "bad";
+}
+
+static void say_total(const struct lead *lead)
+{
+	struct out *out = lead->out;
+
+	lead_begin(out, tone_of(lead->total), "In all");
+	out_puts(out, lead->by_cycles ? "The sampled cycles" : "The sampled events");
+	put_verb(lead, lead->total);
+	lead_detail(out);
+	put_figures(lead, lead->total);
+	out_puts(out, lead->total->is_noise ? " That is within the noise of sampling." :
+					      " That is more than the noise of sampling.");
+	lead_end(out);
+}
+
+/* The largest change that has the sign of @direction and is more than noise. */
+static void say_largest(const struct lead *lead, const char *topic, const struct changes *changes,
+			bool are_members, int direction)
+{
+	u64 least = max_u64(amount(lead, lead->total, 0), amount(lead, lead->total, 1)) / TRIFLE;
+	struct out *out = lead->out;
+
+	for (size_t i = 0; i < changes->nr; i++) {
+		const struct change *change = &changes->list[i];
+
+		if (change->event != lead->total->event || change->is_noise ||
+		    change->difference * direction <= least || !change->names[are_members])
+			continue;
+		lead_begin(out, tone_of(change), topic);
+		lead_link(out, are_members ? "members" : "functions", i);
+		lead_member(out, change->names[0], are_members ? change->names[1] : NULL);
+		out_puts(out, "</a>");
+		put_verb(lead, change);
+		lead_detail(out);
+		put_figures(lead, change);
+		lead_end(out);
+		return;
+	}
+}
+
+void html_lead_diff(struct page *page, const struct diff *diff)
+{
+	struct lead lead = { page->out, main_event(&diff->events) };
+
+	lead.by_cycles = lead.total->has_cycles && !page->by_events;
+	say_total(&lead);
+	say_largest(&lead, "Most improved member", &diff->members, true, -1);
+	say_largest(&lead, "Most improved function", &diff->functions, false, -1);
+	say_largest(&lead, "Most worsened member", &diff->members, true, 1);
+	say_largest(&lead, "Most worsened function", &diff->functions, false, 1);
+}
