@@ -29,9 +29,12 @@ static const struct row *hottest(const struct lead *lead, enum facet facet)
 {
 	const struct rows *rows = profile_facet(lead->profile, facet);
 
-	for (const struct row *row = rows->list; row < rows->list + rows->nr; row++)
+	for (size_t i = 0; i < rows->nr; i++) {
+		const struct row *row = &rows->list[i];
+
 		if (row->event == lead->event && (facet != FACET_MEMBER || row->member))
 			return row;
+	}
 	return NULL;
 }
 
