@@ -168,9 +168,12 @@ static noinline void pebs_host_reconfigured(struct pebs_host *host, u32 msr, u64
 		host->pebs_on = value;
 	} else if (msr == MSR_PEBS_DATA_CFG) {
 		pebs_set_data_cfg(host, value);
+		if (host->counting || host->draining || list_empty(&host->leases))
+			return;
 		/* What is left of the old records would be out of step with the new. */
-		if (!host->counting && !host->draining && !list_empty(&host->leases))
-			pebs_probe_discard(host);
+		pebs_probe_discard(host);
+		/* And a batch of the old ones may no longer fit. */
+		pebs_threshold_update(host);
 		return;
 	} else if (!host->drain.buffer.arch ||
 		   (msr != PEBS_MSR_ARCH_INDEX && !pebs_note_arch_msr(host, msr, value))) {
