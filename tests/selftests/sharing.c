@@ -447,6 +447,8 @@ TEST_IF(record_between_the_two_drains_is_counted, shares_a_ds_area)
 	books_mark();
 	event_start(&ours);
 	event_start(&others);
+	/* Until a task switch each record interrupts, and so would be ours in time. */
+	usleep(1000);
 	for (int i = 0; i < 5; i++) {
 		write_number(STANDIN "late_records", 1);
 		event_count(&others);
