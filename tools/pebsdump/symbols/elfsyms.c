@@ -154,9 +154,13 @@ void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data)
 	struct reading r = { elf, code, data };
 	Dwfl_Module *module;
 	void **user_data;
+	GElf_Ehdr ehdr;
 	Dwfl *dwfl;
 
 	if (elffile_has_section(elf, ".dynsym") && !elffile_has_section(elf, ".gnu_debugdata"))
+		return;
+	/* For an object that is not linked, libdwfl would ask us where its sections are. */
+	if (!gelf_getehdr(elf, &ehdr) || ehdr.e_type == ET_REL)
 		return;
 	dwfl = must(dwfl_begin(&callbacks));
 	module = must(dwfl_report_module(dwfl, "", 0, U64_MAX));
