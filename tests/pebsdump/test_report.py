@@ -72,7 +72,7 @@ class Report(Case):
                 column(self.report(self.write(capture))["functions"], "samples", "dso"),
                 [(before, str(self.dir / "a.so")), (10 - before, "/other")])
 
-    def test_every_sample_reaches_the_counting_thread(self):
+    def test_no_sample_is_lost_between_batches(self):
         capture, batch = Capture(Event(fields=MEMORY)), 16384
         for n in range(6 * batch):
             capture.sample(addr=BASE + n // batch * 4096, period=1, time=1)

@@ -142,6 +142,15 @@ class Pprof(Stacks):
         self.assertEqual(self.default, "events")
         self.assertEqual(self.convert("--pid=9"), [])
 
+    def test_the_program_is_the_first_mapping(self):
+        capture = Capture()
+        for n, (path, samples) in enumerate([("/ld.so.2", 3), ("/env", 1), ("/app", 2)], 1):
+            capture.mmap(path, n << 12, 4096)
+            for _ in range(samples):
+                capture.sample(ip=n << 12, time=1)
+        self.convert(self.write(capture))
+        self.assertEqual([path for path, _ in self.mappings], ["/app", "/ld.so.2", "/env"])
+
     def test_names_that_are_not_text_are_escaped(self):
         capture = Capture()
         capture.comm(b"a\xff\x1b")

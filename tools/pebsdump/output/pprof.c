@@ -232,6 +232,29 @@ static void write_columns(struct pprof *pprof, size_t nr_sampled)
 	pprof__profile__pack_to_buffer(&part, &pprof->buffer);
 }
 
+/* pprof takes the first mapping for the program, so pass over libraries and the kernel. */
+static void write_main_mapping(struct pprof *pprof)
+{
+	const struct location *best = NULL;
+	u64 most = 0;
+
+	for (size_t i = 0; i < pprof->profile->nr_stacks; i++) {
+		const struct stack *stack = pprof->profile->stacks[i];
+
+		for (u32 j = 0; j < stack->nr_frames && stack->tally.samples > most; j++) {
+			const struct name *dso = stack->frames[j]->dso;
+
+			if (!dso || *dso->str != '/' || strstr(basename(dso->str), ".so") ||
+			    strstr(basename(dso->str), ".ko"))
+				continue;
+			best = stack->frames[j];
+			most = stack->tally.samples;
+		}
+	}
+	if (best)
+		mapping_id(pprof, best);
+}
+
 static void write_profile(struct pprof *pprof, size_t nr_sampled)
 {
 	static const char *const keys[LABEL_NR] = {
@@ -247,6 +270,7 @@ static void write_profile(struct pprof *pprof, size_t nr_sampled)
 	for (int i = 0; i < LABEL_NR; i++)
 		pprof->label_keys[i] = add_string(pprof, keys[i]);
 	write_columns(pprof, nr_sampled);
+	write_main_mapping(pprof);
 	for (size_t i = 0; i < profile->nr_locations; i++)
 		write_location(pprof, profile->locations[i]);
 	for (size_t i = 0; i < profile->nr_stacks; i++)
