@@ -154,8 +154,8 @@ def can_unshare(*flags: str) -> bool:
 
 def can_use_perf() -> bool:
     """Debian lets only root. This asks the kernel, as perf may not be installed yet."""
-    perf_event_open, software, page_faults, user_only = 298, 1, 2, 0x60
-    attr = struct.pack("IIQ24xQ16x", software, 64, page_faults, user_only)
+    perf_event_open, software, page_faults, callchain, user_only = 298, 1, 2, 0x20, 0x60
+    attr = struct.pack("IIQQQ8xQ16x", software, 64, page_faults, 1, callchain, user_only)
     fd: int = ctypes.CDLL(None).syscall(perf_event_open, attr, 0, -1, -1, ctypes.c_ulong(0))
     if fd >= 0:
         os.close(fd)
@@ -168,13 +168,15 @@ def on_host(suite: str, depth: str) -> list[str]:
     has_captures = any(captures.glob("expected/*.tsv"))
     has_pebs = bool({"pebs", "arch_pebs"} & set(Path("/proc/cpuinfo").read_text().split()))
     has_namespaces = can_unshare("-rmu")
+    has_perf = can_use_perf()
     can_mount = os.geteuid() == 0 and can_unshare("-m")
 
     table = [
         ("pebsdump", "test_public.*", not has_captures),
         ("pebsdump", "*.test_each_obstacle_gets_its_command*", not has_namespaces),
-        ("pebsdump", "test_record.*", not has_namespaces),
-        ("pebsdump", "*.test_dwarf_stacks_are_unwound_through_a_signal*", not can_use_perf()),
+        ("pebsdump", "test_record.*", not (has_namespaces and has_perf)),
+        ("pebsdump", "*.test_a_live_ring*", not has_perf),
+        ("pebsdump", "*.test_dwarf_stacks_are_unwound_through_a_signal*", not has_perf),
         ("lab", "a host's modules of the same release*", not has_namespaces),
         ("package", "qualify explains a machine without PEBS*", has_pebs),
         ("package", "qualify on a mock machine", not has_namespaces),

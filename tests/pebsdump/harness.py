@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tests share: running pebsdump in a scratch directory."""
 
+import functools
 import json
 import os
 import re
@@ -13,6 +14,12 @@ import perfdata
 
 HERE = Path(__file__).resolve().parent
 TOP = HERE.parents[1]
+
+
+@functools.cache
+def may_use_perf():
+    return not subprocess.call("perf record -qgBN -e page-faults:u -o - true".split(),
+                               stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def cases(quick):
@@ -70,6 +77,10 @@ class Case(unittest.TestCase):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data.encode() if isinstance(data, str) else data)
         return path
+
+    def need_perf(self):
+        if not may_use_perf():
+            self.skipTest("this user may not use perf")
 
     def execute(self, *command, status=0, **more):
         """status is that expected, or a tuple of them. Sets self.errors."""

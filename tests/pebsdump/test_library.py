@@ -185,6 +185,7 @@ class Library(Case):
 
     def test_a_live_ring(self):
         """Page faults have an address and need no PMU. Each of 4096 pages faults once."""
+        self.need_perf()
         for arguments in [], ["-c"], ["-r", 4096]:
             self.assertHas(self.live(*arguments, "software/config=2/", 1),
                            in_array=4096, strays=0, lost=0, damaged=0)

@@ -25,6 +25,7 @@ int main(void) {
 
 class Record(Case):
     def mocked(self, *arguments, events=EVENTS):
+        self.need_perf()
         unshare = ["unshare", "--mount"] + ["--map-root-user"] * bool(os.geteuid())
         if "yes" not in self.execute(*unshare, "echo", "yes", status=(0, 1)):
             self.skipTest("no user namespaces")

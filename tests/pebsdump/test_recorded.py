@@ -39,9 +39,7 @@ class Recorded(Case):
         return [column(row["callchain"], "symbol") for row in rows]
 
     def test_dwarf_stacks_are_unwound_through_a_signal(self):
-        if subprocess.call(["perf", "stat", "-e", "page-faults:u", "true"],
-                           stderr=subprocess.DEVNULL):
-            self.skipTest("this user may not use perf")
+        self.need_perf()
         for flags in [], ["-fno-asynchronous-unwind-tables"]:
             self.compile("app", SIGNALLED, "-fomit-frame-pointer", *flags)
             self.execute("perf", "record", "-qN", "-e", "page-faults:u", "-c", 1, "--call-graph",

@@ -49,7 +49,9 @@ static unsigned long physical(unsigned long addr)
 /* The linker puts the loop between these. */
 extern const char __start_loop[], __stop_loop[];
 
-static __attribute__((noinline, section("loop"))) void touch(size_t first, size_t end)
+/* Under a sanitizer, the array's shadow would cause page faults of its own. */
+__attribute__((noinline, section("loop"), no_sanitize_address))
+static void touch(size_t first, size_t end)
 {
 	for (size_t at = first * PAGE; at < end * PAGE; at += STEP)
 		(void)array[at];
