@@ -239,13 +239,15 @@ static void check_total_under(enum pmulab_fault fault, enum kind kind)
 	/* In the kernel, so that interrupts come in the middle of our drains. */
 	ours.attr.exclude_kernel = 0;
 	others.attr.exclude_kernel = 0;
+	/* Nothing throttles theirs, and a debug kernel's NMI makes 2,000 stores on its way out. */
+	others.attr.sample_period = 10 * THEIR_PERIOD;
 	books_mark();
 	event_open(&ours, -1, 0);
 	event_enable(&ours);
 	event_start(&others);
 	pmulab_set_fault(fault, 50);
 	for (int i = 0; i < 300; i++) {
-		work_stores(500 + i);
+		work_stores(10 * (500 + i));
 		work_loads(i % 10 ? 1 : 10000);
 		event_count(&ours);
 	}
@@ -271,7 +273,8 @@ TEST_IF(no_record_is_lost_between_the_drivers, is_shared)
 	};
 
 	need_lab();
-	write_number(BUDGET, 50);
+	/* With more, emulated ticks would leave the debug kernel no time. */
+	write_number(BUDGET, 20);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
 		check_total_under(faults[i], i % 2 ? BATCHED : UNBATCHED);
 }
@@ -448,11 +451,14 @@ TEST_IF(record_between_the_two_drains_is_counted, shares_a_ds_area)
 	event_start(&ours);
 	event_start(&others);
 	/* Until a task switch each record interrupts, and so would be ours in time. */
-	usleep(1000);
+	usleep(30000);
 	for (int i = 0; i < 5; i++) {
 		write_number(STANDIN "late_records", 1);
 		event_count(&others);
 	}
+	/* At a task switch, our lease stops with no drain of ours in between. */
+	write_number(STANDIN "late_records", 1);
+	usleep(30000);
 	event_disable(&ours);
 	CHECK_EQ(unload_module("host_standin"), 0);
 	CHECK_GE(book("dropped_stopped"), 1);
@@ -465,7 +471,8 @@ TEST_IF(batch_is_drained_outside_the_kernels_handler, is_shared)
 {
 	struct event event = event_of(LOADS ",batch=8", PERIOD, S_IP | S_TIME);
 	struct event handlers = tracepoint_of("nmi/nmi_handler", S_RAW);
-	const u64 modules = 0xffffffffc0000000, stall = 300 * MS;
+	const u64 text = strtoull(read_line("/sys/module/pebs/sections/.text"), NULL, 0);
+	const u64 stall = 300 * MS;
 	long stalls = 0;
 
 	need_lab();
@@ -484,7 +491,7 @@ TEST_IF(batch_is_drained_outside_the_kernels_handler, is_shared)
 
 			memcpy(fields, (const u8 *)sample.raw + 12, sizeof(fields));
 			stalls += fields[1] >= stall;
-			CHECK(fields[1] < stall || fields[0] >= modules);
+			CHECK(fields[1] < stall || fields[0] - text < 1 << 17);
 		}
 	}
 	event_close(&event);
