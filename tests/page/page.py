@@ -15,7 +15,7 @@ READ_TABLE = """
     const table = document.querySelector(`#live-${arguments[0]} table`);
     const headings = [...table.tHead.rows[0].cells].map(cell => cell.innerText);
     return [...table.tBodies[0].rows].filter(row => row.cells.length > 1).map(row => ({
-        name: row.querySelector(".label").innerText,
+        name: row.querySelector(".label").textContent,
         ...Object.fromEntries([...row.cells].map((cell, i) => [headings[i], cell.innerText])),
     }));
 """

@@ -214,7 +214,7 @@ class Large(Explored):
         self.assertIn("Approximate", status)
         self.assertAlmostEqual(number(status.split()[1]), len(inside), delta=len(inside) / 50)
         self.assertRegex(self.rows("functions")[0]["Samples"], "^≈")
-        report = self.report("-e", "loads", *status.split("pebsdump report ")[1].split())
+        report = self.report("-e", "loads", *self.text("#status code").split())
         self.assertEqual(report["events"][0]["samples"], len(inside))
 
         # The rare event was not thinned along with the busy one.

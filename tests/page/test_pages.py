@@ -2,10 +2,11 @@
 """Diffs, odd captures and names, and how a page looks with and without scripts."""
 
 import re
+from array import array
 
-from depot import BASE, FIELDS, Depot
+from depot import BASE, FIELDS, STORE, Depot
 from page import PageCase, number
-from perfdata import BASIC, S, Capture, Event
+from perfdata import BASIC, USER, S, Capture, Event
 
 HOSTILE = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>", "<!--<script>",
            "\"'><b>&amp;\\", "{{more}}${alert(1)}", "__proto__", "constructor"]
@@ -73,6 +74,7 @@ class Pages(PageCase):
         usual = self.widths("#live-functions thead th")
         self.open("report", self.named(["x" * 3000, LONG]))
         self.assertEqual(self.widths("#live-functions thead th"), usual)
+        self.assertLess(len(self.text("#lead .headline")), 120)
         self.click("functions", "shop::Index<…>::find")
         self.assertEqual(self.names("functions")[1], LONG)
         self.assertEqual(self.widths("#live-functions thead th"), usual)
@@ -86,6 +88,32 @@ class Pages(PageCase):
         self.assertRegex(self.text("#live-functions .footer"),
                          r"10 of 2,000 rows.* 20.0% of the cycles are in colder rows")
         self.assertIn("names of over 512 bytes have lost their middles", self.text(".note"))
+
+    def test_a_crowded_line_keeps_its_busiest_accesses(self):
+        capture = Capture(Event(fields=FIELDS))
+        for tid in range(1, 41):
+            for time in range(tid):
+                capture.sample(tid=tid, ip=BASE, addr=4096, data_src=STORE, time=1 + time)
+        self.open("report", self.write(capture))
+        self.assertIn("Two threads use the same bytes", self.text("#lead"))
+        self.assertEqual(re.findall(r"(\d+) 0 store", self.text(".below")),
+                         [str(tid) for tid in range(9, 41)])
+        self.assertIn("folded away: 8.", self.text(".below"))
+
+    def test_too_many_combinations_make_a_pick_an_estimate(self):
+        """A fifth of the samples are one thread's, and each of the rest has an IP of its own."""
+        capture, count = Capture(Event(fields=S.IP | S.TID)), 120_000
+        words = array("Q", [9 | USER << 32 | 24 << 48, 0, 1 | 1 << 32]) * count
+        words[1::3] = array("Q", range(8192, 8192 + count))
+        words[1::15] = array("Q", [4096]) * (count // 5)
+        words[2::15] = array("Q", [1 | 2 << 32]) * (count // 5)
+        capture.frames.append(words.tobytes())
+        self.open("report", self.write(capture))
+        self.assertHas(self.rows("functions")[0], name="0x1000", Samples="24,000")
+        self.click("functions", "0x1000")
+        self.assertRegex(self.text("#status"), r"^About 2[34],\d+ of 120,000 .* Approximate")
+        thread, = self.rows("threads")
+        self.assertRegex(thread["name"] + thread["Samples"], r" 2≈2[34]")
 
     def test_without_scripts(self):
         depot = Depot(self)

@@ -3,7 +3,7 @@
 #include "output/html/html.h"
 
 /* A longer name wraps in a box of its own, and so leaves the other columns their room. */
-#define SHORT_NAME	40
+#define SHORT_NAME	24
 
 static void put_cell(struct out *out, const struct cell *cell, enum kind kind)
 {

@@ -6,6 +6,9 @@
 
 const LINE_SIZE = 64;
 
+// In bytes. A narrower box would cut its figures short, and so show wrong ones.
+const ROOM_FOR_FIGURES = 4;
+
 // A layout starts wherever the offsets start again.
 function splitLayouts(slots) {
 	const layouts = [];
@@ -110,7 +113,8 @@ class Layout {
 				title: `${name}: ${bytes(slot.size)} at offset ${slot.member_offset}\n${
 					[cost || "no samples", latency].filter(Boolean).join(", ")}`,
 				click: () => this.pick(slot),
-			}, !slot.hole && element("b", {}, name), [cost, latency].map(text => text && element("span", {}, text)));
+			}, !slot.hole && element("b", {}, name),
+			to - from >= ROOM_FOR_FIGURES && [cost, latency].map(text => text && element("span", {}, text)));
 		};
 
 		fill(this.picture, [...groupBy(slots.flatMap(piecesOf), piece => piece.line).values()].map(pieces => {

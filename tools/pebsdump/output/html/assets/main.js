@@ -104,7 +104,8 @@ class Page {
 	taskMenu(key) {
 		const view = this.views.get(key), { selection } = this, pick = selection.picks[key];
 		const { processes } = selection.picks;
-		const { rows } = this.model.narrow({ event: selection.event, picks: processes ? { processes } : {} }, key);
+		const rows = processes ? this.model.narrow({ event: selection.event, picks: { processes } }, key).rows :
+			this.model.rowsOf(key, selection.event);
 		const picks = new Map([...rows.map(row => view.pickOf(row)), ...pick ? [pick] : []]
 			.map(choice => [choice.values[0], choice]));
 		const others = without(key === "processes" ? without(selection, "threads") : selection, key);
@@ -153,7 +154,7 @@ class Page {
 			whole.cycles > 0 && `, with ${percent(total.cycles / whole.cycles)} of the cycles`, ". ",
 			isEstimate && element("strong", {},
 				`Approximate: estimated from ${plural(basis, "sample")} chosen at random. `),
-			options && ["For exact figures: ", element("code", {}, `pebsdump report ${options}`)]);
+			options && ["To count this range exactly, run the report again with ", element("code", {}, options)]);
 	}
 
 	// Tables grow and shrink, but the one in use stays where it is on the screen.

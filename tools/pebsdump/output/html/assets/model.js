@@ -16,17 +16,20 @@ const BY_ADDRESS = ["pages", "cache_lines"];
 class Tally {
 	constructor() {
 		this.samples = this.period = this.latency = this.cycles = 0;
-		this.levels = new Map();	// events, by the name of the level
+		this.levels = [];	// events, by the number of the level
 	}
 
-	static ofRow(row) {
-		return Object.assign(new Tally(), {
-			samples: row.samples,
-			period: row.period,
-			latency: row.mean_latency * row.samples || 0,
-			cycles: row.total_latency || 0,
-			levels: new Map((row.levels || []).map(part => [part.level, part.period])),
-		});
+	// Without the names of the levels, it is not split by them.
+	static ofRow(row, levelNames) {
+		const tally = new Tally();
+
+		tally.samples = row.samples;
+		tally.period = row.period;
+		tally.latency = row.mean_latency * row.samples || 0;
+		tally.cycles = row.total_latency || 0;
+		for (const part of levelNames && row.levels || [])
+			tally.levels[levelNames.indexOf(part.level)] = part.period;
+		return tally;
 	}
 
 	add(other) {
@@ -62,7 +65,7 @@ function unpack(packed, length) {
 	for (let at = 0, i = 0, weight = 1; at < packed.length; at++) {
 		const value = values[packed.charCodeAt(at)];
 
-		numbers[i] += value % 32 * weight;
+		numbers[i] += (value & 31) * weight;
 		weight = value < 32 ? 1 : weight * 32;
 		i += value < 32 ? 1 : 0;
 	}
@@ -117,9 +120,9 @@ class Model {
 				this.tables[key][i].value = FIRST_ROW + twin;
 			});
 		this.levelNames = facts.levels.map(name => this.names[name]);
-		this.nrChosen = new Map();
-		for (const [index, list] of groupBy(facts.chosen.event, event => event))
-			this.nrChosen.set(facts.events[index], list.length);
+		this.nrChosen = new Uint32Array(this.names.length);
+		for (const index of facts.chosen.event)
+			this.nrChosen[facts.events[index]]++;
 	}
 
 	rowsOf(key, event) {
@@ -133,11 +136,20 @@ class Model {
 
 	// How many of an event's samples each chosen one stands for.
 	scale(event) {
-		return this.totals.get(event).samples / this.nrChosen.get(event);
+		return this.totals.get(event).samples / this.nrChosen[event];
 	}
 
-	// The indexes of those of the facts that are in the selection.
-	matching(facts, { event, picks, range }) {
+	// The indexes of those of the facts that are in the selection. Most views ask
+	// for the same ones in turn, so the last answer is kept.
+	matching(facts, selection) {
+		const question = JSON.stringify([selection.event, selection.picks, selection.range || null]);
+
+		if (facts.question !== question)
+			Object.assign(facts, { question, answer: this.search(facts, selection) });
+		return facts.answer;
+	}
+
+	search(facts, { event, picks, range }) {
 		const wanted = this.facts.events.indexOf(event);
 		let found = [];
 
@@ -160,20 +172,19 @@ class Model {
 		const isExact = exact.length && !selection.range &&
 			!BY_ADDRESS.some(other => other === key || other in selection.picks);
 		const facts = isExact ? exact : chosen, scale = isExact ? 1 : this.scale(selection.event);
+		const { [key]: values, levels, samples, period, latency, cycles } = facts;
 		const byValue = new Map(), found = this.matching(facts, selection);
 
 		for (const i of found) {
-			const level = this.levelNames[facts.levels[i]];
-			let tally = byValue.get(facts[key][i]);
+			let tally = byValue.get(values[i]);
 
 			if (!tally)
-				byValue.set(facts[key][i], tally = new Tally());
-			tally.samples += scale * facts.samples[i];
-			tally.period += scale * facts.period[i];
-			tally.latency += scale * facts.latency[i];
-			tally.cycles += scale * facts.cycles[i];
-			if (level)
-				tally.levels.set(level, (tally.levels.get(level) || 0) + scale * facts.period[i]);
+				byValue.set(values[i], tally = new Tally());
+			tally.samples += scale * samples[i];
+			tally.period += scale * period[i];
+			tally.latency += scale * latency[i];
+			tally.cycles += scale * cycles[i];
+			tally.levels[levels[i]] = (tally.levels[levels[i]] || 0) + scale * period[i];
 		}
 		return {
 			byValue,
@@ -191,7 +202,7 @@ class Model {
 
 		if (!isNarrowed(others))
 			return {
-				rows: own.map(row => ({ ...row, tally: Tally.ofRow(row) })),
+				rows: own.map(row => ({ ...row, tally: Tally.ofRow(row, this.levelNames) })),
 				total: Tally.ofRow(this.totals.get(selection.event)),
 				sums,
 			};

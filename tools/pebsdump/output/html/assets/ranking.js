@@ -61,8 +61,8 @@ function levelClass(level) {
 	return `level${level in near ? near[level] : level.endsWith("miss") ? 5 : 4}`;
 }
 
-function levelsCell(tally) {
-	const parts = [...tally.levels].sort(([a], [b]) => levelClass(a).localeCompare(levelClass(b)));
+function levelsCell(tally, levelNames) {
+	const parts = levelNames.map((level, i) => [level, tally.levels[i]]).filter(part => part.every(Boolean));
 	const words = ([level, period]) => `${level} ${Math.round(100 * period / tally.period)}%`;
 
 	return parts.length > 0 && element("span", { title: parts.map(words).join(", ") },
@@ -97,7 +97,8 @@ function captionOf(selection, isEstimate) {
 
 	if (selection.range)
 		labels.push("the range in the map");
-	return isNarrowed(selection) && `Only ${labels.join(" and ")}${isEstimate ? " (estimated)" : ""}`;
+	return isNarrowed(selection) &&
+		element("b", {}, `Only ${labels.join(" and ")}${isEstimate ? " (estimated)" : ""}`);
 }
 
 class Ranking {
@@ -143,8 +144,8 @@ class Ranking {
 			heading: "Served by",
 			hint: "The levels of memory that had the data. It sorts by the part that L1 did not serve.",
 			class: "levels",
-			value: ({ tally }) => 1 - (tally.levels.get("L1") || 0) / tally.period,
-			cell: row => levelsCell(row.tally),
+			value: ({ tally }) => 1 - (tally.levels[model.levelNames.indexOf("L1")] || 0) / tally.period,
+			cell: row => levelsCell(row.tally, model.levelNames),
 		};
 
 		this.table.show({

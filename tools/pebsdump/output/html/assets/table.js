@@ -9,12 +9,21 @@
 
 const MORE_ROWS = 50;
 
+// Where a name does not fit, its last part stays in view: that is the member or the method.
+function shortLabel(name, title) {
+	const short = shorten(name), at = short.length > 24 ? short.search(/(::|\.)[^.:<>]{1,18}$/) : -1;
+
+	return at < 1 ? element("span", { class: "label", title }, short) :
+		element("span", { class: "label parted", title },
+			element("span", {}, short.slice(0, at)), element("span", {}, short.slice(at)));
+}
+
 // The whole name is in the tooltip, and is spelled out once the row is picked.
 function nameCell({ name, detail, whole }, isPicked) {
 	const title = [name, whole || detail].filter(Boolean).join("\n");
 
 	return [
-		element("span", { class: "label", title }, isPicked ? name : shorten(name)),
+		isPicked ? element("span", { class: "label", title }, name) : shortLabel(name, title),
 		detail && element("span", { class: "detail", title }, isPicked ? whole || detail : shorten(detail)),
 	];
 }
@@ -67,7 +76,7 @@ class Table {
 		const { columns } = this.content, words = this.filter.value.toLowerCase().split(/\s+/);
 		const column = this.sort && columns.find(({ heading }) => heading === this.sort.heading);
 		const rows = this.content.rows.filter(row => {
-			const text = columns[0].value(row).toLowerCase();
+			const text = this.filter.value && columns[0].value(row).toLowerCase();
 
 			return words.every(word => text.includes(word));
 		});

@@ -80,12 +80,9 @@ function basename(path) {
 	return path && path.slice(path.lastIndexOf("/") + 1);
 }
 
-// A long C++ name without its template arguments: "std::map<…>::find".
-function shorten(name) {
+function withoutTemplates(name) {
 	let depth = 0, short = "";
 
-	if (name.length <= 40)
-		return name;
 	for (const token of name.match(/operator(?:<=>|<<=?|>>=?|<=?|>=?|->)|[^]/gu)) {
 		if (token === ">" && depth)
 			depth--;
@@ -95,6 +92,13 @@ function shorten(name) {
 			depth++;
 	}
 	return depth ? name : short;
+}
+
+// A long name loses its template arguments, as in "std::map<…>::find", and then its middle.
+function shorten(name) {
+	const short = name.length > 40 && name.includes("<") ? withoutTemplates(name) : name;
+
+	return short.length > 72 ? `${short.slice(0, 40)}…${short.slice(-30)}` : short;
 }
 
 // The class that colours something, for a heat from 0 to 1.
