@@ -70,8 +70,8 @@ class Library(Case):
         self.assertEqual(self.errors, "")
         return rows, last
 
-    def live(self, *arguments):
-        output = self.execute(self.root / "live", *arguments)
+    def live(self, *arguments, **more):
+        output = self.execute(self.root / "live", *arguments, **more)
         return {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", output)}
 
     def test_latencies_on_every_format(self):
@@ -189,7 +189,9 @@ class Library(Case):
         for arguments in [], ["-c"], ["-r", 4096]:
             self.assertHas(self.live(*arguments, "software/config=2/", 1),
                            in_array=4096, strays=0, lost=0, damaged=0)
-        seen = self.live("-l", "-r", 4096, "software/config=2/", 1)
+        # Each CPU has a ring, so stay on one.
+        seen = self.live("-l", "-r", 4096, "software/config=2/", 1,
+                         preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
         self.assertLess(seen["records"], 100)
         self.assertAlmostEqual(seen["records"] + seen["lost"], 4096, delta=20)
 

@@ -140,6 +140,49 @@ static int find_no_debug_file(struct Dwfl_Module *module __maybe_unused,
 	return -1;
 }
 
+static bool is_endless(const Elf_Data *text)
+{
+	return text && text->d_buf && text->d_size && ((const char *)text->d_buf)[text->d_size - 1];
+}
+
+/* The string table that the dynamic segment points to, or NULL. */
+static Elf_Data *dynamic_strings(Elf *elf)
+{
+	u64 start = 0, size = 0;
+	Elf_Data *entries = NULL;
+	GElf_Phdr phdr;
+	GElf_Dyn dyn;
+
+	for (int i = 0; !entries && gelf_getphdr(elf, i, &phdr); i++)
+		if (phdr.p_type == PT_DYNAMIC)
+			entries = elf_getdata_rawchunk(elf, phdr.p_offset, phdr.p_filesz,
+						       ELF_T_DYN);
+	for (int i = 0; entries && gelf_getdyn(entries, i, &dyn) && dyn.d_tag != DT_NULL; i++) {
+		if (dyn.d_tag == DT_STRTAB)
+			start = dyn.d_un.d_ptr;
+		if (dyn.d_tag == DT_STRSZ)
+			size = dyn.d_un.d_val;
+	}
+	for (int i = 0; size && gelf_getphdr(elf, i, &phdr); i++)
+		if (phdr.p_type == PT_LOAD && start - phdr.p_vaddr < phdr.p_filesz)
+			return elf_getdata_rawchunk(elf, start - phdr.p_vaddr + phdr.p_offset, size,
+						    ELF_T_BYTE);
+	return NULL;
+}
+
+/* Unlike elf_strptr(), libdwfl does not check that a name ends inside its table. */
+static bool has_endless_name(Elf *elf)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr shdr;
+
+	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr))
+		if ((shdr.sh_type == SHT_SYMTAB || shdr.sh_type == SHT_DYNSYM) &&
+		    is_endless(elf_getdata(elf_getscn(elf, shdr.sh_link), NULL)))
+			return true;
+	return is_endless(dynamic_strings(elf));
+}
+
 /*
  * For a file with no .symtab: the symbols that are compressed in .gnu_debugdata
  * (MiniDebugInfo), or that only the dynamic segment leads to.
@@ -152,6 +195,7 @@ void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data)
 	};
 	const GElf_Shdr home = { .sh_flags = SHF_ALLOC };
 	struct reading r = { elf, code, data };
+	Elf *from, *checked = NULL;
 	Dwfl_Module *module;
 	void **user_data;
 	GElf_Ehdr ehdr;
@@ -171,9 +215,14 @@ void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data)
 		GElf_Word section;
 		GElf_Sym sym;
 		const char *name = dwfl_module_getsym_info(module, i, &sym, &address, &section,
-							   NULL, NULL);
+							   &from, NULL);
 
-		if (name && *name && section != SHN_UNDEF && section < SHN_LORESERVE)
+		if (!name)
+			continue;
+		if (from != checked && has_endless_name(from))
+			break;
+		checked = from;
+		if (*name && section != SHN_UNDEF && section < SHN_LORESERVE)
 			add_symbol(&r, &sym, &home, name);
 	}
 	dwfl_end(dwfl);
