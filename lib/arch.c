@@ -188,9 +188,9 @@ bool pebs_arch_opens_record(const u8 *bytes, size_t left)
 {
 	u64 header = left < HEADER_SIZE ? 0 : pebs_load(bytes);
 
-	/* A register can hold the top bit alone, so ask for one more sign. */
+	/* A register can hold the top bit alone, or with a few more, so ask for other signs. */
 	return (header & (HEADER_BASIC | ~(HEADER_KNOWN | HEADER_WIDE))) == HEADER_BASIC &&
-	       (header & HEADER_64BIT || !pebs_load(bytes + 8));
+	       (header & HEADER_64BIT || (header != HEADER_BASIC && !pebs_load(bytes + 8)));
 }
 
 /* Return: the distance to the next thing that starts like a record, or @left. */

@@ -119,9 +119,9 @@ static enum pebs_reason lay_out_arch(struct pebs_walk *walk, size_t left)
 		return PEBS_REASON_NONE;
 	}
 	reason = pebs_layout_arch(&walk->layout, walk->at, left);
-	/* No record is that long, so it is the size that is wrong. */
+	/* If no record is that long, or another follows, it is the size that is wrong. */
 	if (walk->stride && left >= pebs_arch_size(0) &&
-	    (u16)pebs_load(walk->at) > ARCH_SIZE_LIMIT)
+	    ((u16)pebs_load(walk->at) > ARCH_SIZE_LIMIT || pebs_arch_resync(walk->at, left) < left))
 		return PEBS_REASON_BAD_SIZE;
 	return reason;
 }

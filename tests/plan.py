@@ -129,7 +129,7 @@ EXCLUSIVE = [
 
 def whole_matrix() -> list[Suite]:
     shared = [boot(kernel, cpu, "selftests",
-                   [*FUNCTION, *SURVIVAL, *SHARING, "parity.sh", *LOCKDOWN])
+                   [*FUNCTION, *SURVIVAL, *SHARING, "stress", "parity.sh", *LOCKDOWN])
               for kernel, cpu in SHARED]
     # Where the kernel's driver does not know the CPU, it is no reference.
     exclusive = [boot(kernel, cpu, "selftests",

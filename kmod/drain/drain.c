@@ -156,14 +156,14 @@ static noinline bool pebs_check_size(struct pebs_drain *drain, struct pebs_recor
 	bool foreign = record->owners & ~drain->sampling;
 
 	if (record->reason)
-		return drain->buffer.arch && !pebs_reason_is_gap(record->reason);
+		return drain->buffer.arch;
 	/*
 	 * Unknown groups have made it too large to pass on; or it is for the
 	 * kernel's driver, which steps by the size that it has asked for.
 	 */
 	if (foreign ? !drain->buffer.arch : record->size > PEBS_RECORD_MAX)
 		record->reason = PEBS_REASON_BAD_SIZE;
-	return drain->buffer.arch && !record->reason;
+	return drain->buffer.arch;
 }
 
 /* After our own records are delivered, as these are packed over them. */
@@ -205,6 +205,8 @@ static __always_inline bool pebs_take_span(struct pebs_buffer *buffer,
 		if (unlikely(record->size != buffer->stride))
 			regular &= pebs_check_size(drain, record);
 		if (unlikely(record->reason)) {
+			/* Architectural records are spoilt by following their sizes. */
+			regular &= !buffer->arch || !pebs_reason_is_gap(record->reason);
 			pebs_reject(drain, record);
 			continue;
 		}

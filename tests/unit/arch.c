@@ -211,8 +211,22 @@ static void damaged_record_ends_where_the_next_starts(void **state)
 	add_record(&buf, ARCH, 0x1);
 	/* A register with its top bit alone is not a header. */
 	put(&buf, 64, ARCH_BASIC);
+	put(&buf, 80, ARCH_BASIC);
+	put(&buf, 88, 0);
 	put(&buf, 0, ARCH_BASIC | ARCH_MEMORY | 0xfff0);
 	assert_int_equal(pebs_arch_extent(buf.bytes, buf.size), 128);
+}
+
+/* A misaligned index steps over old bytes, which can pass for the size of a long record. */
+static void stray_size_hides_no_record_from_the_driver(void **state)
+{
+	struct pebs_walk *walk = walk_of(ARCH, 0x1);
+	struct buffer buf = {};
+
+	put(&buf, add_bytes(&buf, 16), 0x7f0000001000);
+	add_record(&buf, ARCH, 0x1);
+	walk->stride = 128;
+	expect(walk, &buf, REJECTED(16, BAD_SIZE), OK(128, 0x1));
 }
 
 int main(void)
@@ -232,6 +246,7 @@ int main(void)
 		cmocka_unit_test(compact_copy_reads_like_any_record),
 		cmocka_unit_test(remembered_layout_fits_only_its_own_records),
 		cmocka_unit_test(damaged_record_ends_where_the_next_starts),
+		cmocka_unit_test(stray_size_hides_no_record_from_the_driver),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
