@@ -47,6 +47,14 @@ static const char *const generic_names[PEBS_NR_GENERIC] = {
 	[PEBS_GENERIC_TLB_STORE_MISSES] = "precise_tlb_store_misses",
 };
 
+unsigned int generic_event_of(const char *name)
+{
+	for (unsigned int generic = 1; generic < PEBS_NR_GENERIC; generic++)
+		if (!strcmp(name, generic_names[generic]))
+			return generic;
+	return PEBS_GENERIC_NONE;
+}
+
 struct parser {
 	const char *name;	/* as the caller gave it */
 	struct pmu_event *event;
@@ -133,11 +141,9 @@ static int parse_alias(struct parser *parser, const char *term, bool is_alias)
 
 	if (!is_alias && read_sysfs(text, DEVICES "/%s/events/%s", pmu, term))
 		return parse_terms(parser, text, true);
-	for (unsigned int i = 1; parser->kind >= 0 && i < PEBS_NR_GENERIC; i++) {
-		if (!strcmp(term, generic_names[i])) {
-			parser->generic = i;
-			return 0;
-		}
+	if (parser->kind >= 0 && generic_event_of(term)) {
+		parser->generic = generic_event_of(term);
+		return 0;
 	}
 	return fail(parser->problems, ENOENT,
 		    "%s: the %s PMU has no event or term \"%s\" on this machine; see %s/%s",

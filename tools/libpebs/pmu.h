@@ -33,6 +33,8 @@ struct pmu_event {
 /* A hybrid CPU has a PMU for each kind of core.  Returns how many, or -1. */
 int pmu_find_event(const char *name, struct pmu_event found[PEBS_NR_KINDS],
 		   struct problems *problems);
+/* Returns an enum pebs_generic, which is 0 unless the name is one of the module's. */
+unsigned int generic_event_of(const char *name);
 bool cpu_list_parse(struct cpu_list *list, const char *text);
 
 static inline bool cpu_list_has(const struct cpu_list *list, unsigned int cpu)

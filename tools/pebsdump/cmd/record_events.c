@@ -6,26 +6,11 @@
 #include <stdlib.h>
 
 #include "cmd/record.h"
+#include "libpebs/pmu.h"
 #include "util/diag.h"
 
 /* It has to count beside load latency, but its samples are of no use. */
 #define AUX_TERMS	"mem-loads-aux,period=2147483647"
-
-static const char *const generic_names[PEBS_NR_GENERIC] = {
-	[PEBS_GENERIC_INSTRUCTIONS]	= "precise_instructions",
-	[PEBS_GENERIC_CYCLES]		= "precise_cycles",
-	[PEBS_GENERIC_BRANCHES]		= "precise_branches",
-	[PEBS_GENERIC_BRANCH_MISSES]	= "precise_branch_misses",
-	[PEBS_GENERIC_LOADS]		= "precise_loads",
-	[PEBS_GENERIC_STORES]		= "precise_stores",
-	[PEBS_GENERIC_LOAD_LATENCY]	= "precise_load_latency",
-	[PEBS_GENERIC_STORE_LATENCY]	= "precise_store_latency",
-	[PEBS_GENERIC_L1_MISSES]	= "precise_l1_misses",
-	[PEBS_GENERIC_L2_MISSES]	= "precise_l2_misses",
-	[PEBS_GENERIC_L3_MISSES]	= "precise_l3_misses",
-	[PEBS_GENERIC_TLB_LOAD_MISSES]	= "precise_tlb_load_misses",
-	[PEBS_GENERIC_TLB_STORE_MISSES]	= "precise_tlb_store_misses",
-};
 
 struct request {
 	struct words *perf;
@@ -33,14 +18,6 @@ struct request {
 	const char *name;
 	u64 period;
 };
-
-static unsigned int generic_of(const char *name)
-{
-	for (unsigned int generic = 1; generic < PEBS_NR_GENERIC; generic++)
-		if (!strcmp(name, generic_names[generic]))
-			return generic;
-	return PEBS_GENERIC_NONE;
-}
 
 static const char *modifiers(const struct event_setup *setup)
 {
@@ -84,7 +61,7 @@ bool event_is_available(const struct event_setup *setup, const char *name)
 
 	if (setup->use_module)
 		return pmu_has("pebs", "events", name) || !pmu_has("pebs", ".", "type");
-	return encode(setup, PEBS_KIND_MAIN, generic_of(name), &enc);
+	return encode(setup, PEBS_KIND_MAIN, generic_event_of(name), &enc);
 }
 
 static void add_generic(const struct request *request, unsigned int generic)
@@ -207,8 +184,8 @@ void event_add(struct words *perf, const struct event_setup *setup, const char *
 	else if (!is_plain(name))
 		die("-e: \"%s\" is neither an event's name nor PMU/TERMS/MODIFIERS",
 		    name);
-	else if (generic_of(name))
-		add_generic(&request, generic_of(name));
+	else if (generic_event_of(name))
+		add_generic(&request, generic_event_of(name));
 	else
 		add_intel(&request);
 }
