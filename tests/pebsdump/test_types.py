@@ -14,8 +14,8 @@ C_MEMBERS = {
     "point z", "text bytes", "text length", "base kind", "stats rx", "stats tx", "flags low|high",
     "flags word", "flags small",
 }
-# Unoptimised code has no call sites in DWARF, and multiplies by adding.
-NEED_OPTIMISING = {"table slots[].hits", "point x", "point y"}
+# Unoptimised code has no call sites in DWARF.
+NEED_OPTIMISING = {"table slots[].hits"}
 CXX_MEMBERS = {"shop::Item id", "shop::Item price", "shop::Item stock", "shop::Item sold",
                "Cart favourite", "Cart items"}
 
@@ -48,6 +48,14 @@ class Types(Case):
                 with self.subTest(build, regs=regs):
                     self.judge(trace, C_MEMBERS - (NEED_OPTIMISING if "O0" in build else set()),
                                regs=regs)
+
+    def test_arrays_of_structs_of_any_size(self):
+        for build in "gcc -O0", "gcc -O2", "gcc -Os", "clang -O2":
+            with self.subTest(build):
+                trace = Trace(self, "arrays.c", *build.split())
+                hot = {name for names in trace.truth.values() for name in names if "hot" in name}
+                self.assertEqual(len(hot), 29)
+                self.judge(trace, hot)
 
     def test_cxx(self):
         for build in "g++ -O2", "g++ -O2 -flto", "clang++ -O2":

@@ -85,7 +85,7 @@ static enum insn_op classify_arithmetic(struct insn *insn, ZydisMnemonic mnemoni
 		return insn->source != GPR_NONE ? OP_EXTEND : OP_OTHER;
 	case ZYDIS_MNEMONIC_SHL:
 		insn->source = insn->dest;
-		insn->imm = BIT_ULL(insn->imm & 31);
+		insn->imm = BIT_ULL(insn->imm & (insn->is_narrow ? 31 : 63));
 		return has_imm ? OP_MULTIPLY : OP_OTHER;
 	case ZYDIS_MNEMONIC_IMUL:
 		return has_imm ? OP_MULTIPLY : OP_OTHER;

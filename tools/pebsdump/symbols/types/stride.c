@@ -8,6 +8,7 @@
 #include "symbols/types/object.h"
 
 #define MAX_STEPS	200
+#define MAX_CHAIN	8	/* instructions that stand for one multiplication */
 #define MAX_STRIDE	BIT_ULL(31)
 
 struct search {
@@ -18,6 +19,13 @@ struct search {
 		u64 stride;	/* 0 while it is being worked out, which ends a loop */
 	} visits[MAX_STEPS];
 	unsigned int nr;
+};
+
+/* Exactly @factor times what @reg held before @node.  A factor of 0 means unknown. */
+struct multiple {
+	u32 node;
+	u8 reg;
+	s64 factor;
 };
 
 static u64 before(struct search *search, u32 node, u8 reg);
@@ -32,12 +40,74 @@ static u64 times(u64 stride, s64 factor)
 	return stride * size < MAX_STRIDE ? stride * size : size;
 }
 
+static struct multiple scaled(struct multiple value, s64 by)
+{
+	if (__builtin_mul_overflow(value.factor, by, &value.factor) ||
+	    (u64)value.factor + MAX_STRIDE >= 2 * MAX_STRIDE)
+		value.factor = 0;
+	return value;
+}
+
+/* Of the registers in @sum, without its displacement. */
+static struct multiple added(const struct multiple *regs, const struct address *sum)
+{
+	struct multiple base = regs[sum->base], index = scaled(regs[sum->index], sum->scale);
+
+	if (sum->base == GPR_NONE)
+		return index;
+	if (sum->index == GPR_NONE)
+		return base;
+	if (!index.factor || base.node != index.node || base.reg != index.reg)
+		return (struct multiple){};
+	base.factor += index.factor;
+	return base;
+}
+
+static void execute(struct multiple *regs, const struct insn *insn, u32 next)
+{
+	struct multiple result = {};
+
+	if (insn->op == OP_COPY || insn->op == OP_EXTEND)
+		result = regs[insn->source];
+	else if (insn->op == OP_MULTIPLY)
+		result = scaled(regs[insn->source], insn->imm);
+	else if (insn->op == OP_SUM && !insn->address.disp)
+		result = added(regs, &insn->address);
+
+	for (u8 reg = 0; reg < NR_GPRS; reg++)
+		if (insn->written & BIT(reg) || insn->op == OP_CALL)
+			regs[reg] = (struct multiple){ next, reg, 1 };
+	if (result.factor)
+		regs[insn->dest] = result;
+}
+
+/*
+ * Compilers multiply by shifting and adding, as in 8 * i - i.  The two terms
+ * share no factor, so it takes the instructions before them to see 7 * i.
+ */
+static struct multiple product_at(const struct function *fn, u32 node)
+{
+	struct multiple regs[GPR_NONE + 1] = {};
+	const struct node *nodes = fn->nodes;
+	u32 first = node;
+
+	while (node - first < MAX_CHAIN && nodes[first].follows && !nodes[first].is_entry &&
+	       nodes[first].first_jump == NO_NODE)
+		first--;
+	for (u8 reg = 0; reg < NR_GPRS; reg++)
+		regs[reg] = (struct multiple){ first, reg, 1 };
+	for (; first < node; first++)
+		execute(regs, &nodes[first].insn, first + 1);
+	return added(regs, &nodes[node].insn.address);
+}
+
 static u64 of_sum(struct search *search, u32 node, const struct address *sum)
 {
+	struct multiple product = product_at(search->fn, node);
 	u64 stride = times(1, sum->disp);
 
-	if (sum->base == sum->index && sum->base != GPR_NONE)
-		return gcd(stride, times(before(search, node, sum->base), sum->scale + 1));
+	if (product.factor)
+		return gcd(stride, times(before(search, product.node, product.reg), product.factor));
 	if (sum->base != GPR_NONE)
 		stride = gcd(stride, before(search, node, sum->base));
 	if (sum->index != GPR_NONE)
