@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/lines.h"
 
-/* 160 MiB of groups, and so no more pages than fit in 56 MiB. */
-#define GROUP_LIMIT	COUNTS_LIMIT(20)
+/* 80 MiB of groups, and so no more pages than fit in 28 MiB. */
+#define GROUP_LIMIT	COUNTS_LIMIT(19)
 #define GROUP_SIZE	(GROUP_LINES * sizeof(struct line))
 
 static u64 page_samples(const struct lines *lines, const struct line_page *page)
