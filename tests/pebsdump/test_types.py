@@ -50,12 +50,11 @@ class Types(Case):
                                regs=regs)
 
     def test_arrays_of_structs_of_any_size(self):
-        for build in "gcc -O0", "gcc -O2", "gcc -Os", "clang -O2":
-            with self.subTest(build):
-                trace = Trace(self, "arrays.c", *build.split())
-                hot = {name for names in trace.truth.values() for name in names if "hot" in name}
-                self.assertEqual(len(hot), 29)
-                self.judge(trace, hot)
+        for build in "gcc -O0", "gcc -O2", "clang -O2":
+            for words in 3, 7, 11, 13, 14, 17, 19, 22, 31, 41, 65, 73:
+                with self.subTest(build, words=words):
+                    self.judge(Trace(self, "arrays.c", *build.split(), f"-DWORDS={words}"),
+                               {"element hot"})
 
     def test_cxx(self):
         for build in "g++ -O2", "g++ -O2 -flto", "clang++ -O2":

@@ -98,7 +98,7 @@ static void print_page(const struct options *options, struct out *out, const str
 	struct page page = { .out = out, .top = options->top, .by_events = options->by_events };
 
 	if (options->style == STYLE_HTML) {
-		char *subject = easprintf("%s \u2192 %s", paths[0], paths[1]);
+		char *subject = easprintf("%s → %s", paths[0], paths[1]);
 
 		page.ops = &html_page;
 		page.ops->begin(&page, subject);

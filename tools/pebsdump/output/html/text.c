@@ -27,7 +27,7 @@ char *html_spell(char *p, const struct name *name, size_t limit)
 	while (tail.len && continues_character(name->str[name->len - tail.len]))
 		tail.len--;
 	tail.str += name->len - tail.len;
-	return put_visible(stpcpy(put_visible(p, &head), "\u2026"), &tail);
+	return put_visible(stpcpy(put_visible(p, &head), "…"), &tail);
 }
 
 void html_text(struct out *out, const struct name *name)

@@ -107,7 +107,8 @@ static u64 of_sum(struct search *search, u32 node, const struct address *sum)
 	u64 stride = times(1, sum->disp);
 
 	if (product.factor)
-		return gcd(stride, times(before(search, product.node, product.reg), product.factor));
+		return gcd(stride,
+			   times(before(search, product.node, product.reg), product.factor));
 	if (sum->base != GPR_NONE)
 		stride = gcd(stride, before(search, node, sum->base));
 	if (sum->index != GPR_NONE)
