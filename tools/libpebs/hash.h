@@ -80,11 +80,4 @@ static inline void *hash_find(const struct hash *hash, u64 a, u64 b)
 	}
 }
 
-/* GCC drops a call to a function that only prefetches, unless it inlines it first. */
-static __always_inline void hash_prefetch(const struct hash *hash, u64 a, u64 b)
-{
-	if (hash->nr)
-		__builtin_prefetch(hash_slot(hash, hash_home(hash, a, b)));
-}
-
 #endif /* LIBPEBS_HASH_H */

@@ -216,7 +216,6 @@ void order_add(struct order *order, const struct perf_record *rec, u64 time)
 		return;
 	}
 	entry = entry_at(order->block, order->block->used);
-	__builtin_prefetch((u8 *)entry + 8 * CACHE_LINE, 1);
 	entry->time = time;
 	entry->rec = *rec;
 	memcpy(entry + 1, rec->data, rec->size);
@@ -292,8 +291,6 @@ const struct perf_record *order_next(struct order *order, u64 *time)
 		return NULL;
 
 	entry = entry_at(run->block, run->pos);
-	/* The CPU does not see a stream in runs that take turns. */
-	__builtin_prefetch((u8 *)entry + 6 * CACHE_LINE);
 	entry->rec.data = (const u8 *)(entry + 1);
 	run->pos += entry_size(&entry->rec);
 	order->nr_barriers -= entry->rec.type != PERF_RECORD_SAMPLE;

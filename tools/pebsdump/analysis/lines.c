@@ -111,11 +111,7 @@ noinline void lines_flush(struct lines *lines)
 
 	reserve(lines);
 	for (unsigned int i = 0; i < nr; i++)
-		hash_prefetch(&lines->pages, batch[i].addr >> PAGE_SHIFT, batch[i].owner);
-	for (unsigned int i = 0; i < nr; i++) {
 		found[i] = find_line(lines, &batch[i]);
-		__builtin_prefetch(found[i], 1);
-	}
 	for (unsigned int i = 0; i < nr; i++)
 		count(found[i], &batch[i]);
 	lines->nr_batched = 0;
