@@ -481,7 +481,10 @@ TEST_IF(batch_is_drained_outside_the_kernels_handler, is_shared)
 	write_number("/sys/module/stall_standin/parameters/event", event.fd);
 	event_start(&handlers);
 	for (int i = 0; i < 10 && !stalls; i++) {
-		write_number("/sys/module/stall_standin/parameters/stall_ms", stall / MS);
+		/* What the last stall held up must not switch us out, and drain, in this one. */
+		usleep(100000);
+		/* A little more, as the kernel's delay loop and its clock can disagree. */
+		write_number("/sys/module/stall_standin/parameters/stall_ms", stall / MS + 30);
 		event_enable(&event);
 		work_loads(10 * PERIOD);
 		event_disable(&event);
