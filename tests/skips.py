@@ -68,6 +68,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "events every_named_event_samples": lambda m: m.cpu.names,
     "events events_that_write_no_record_only_count": lambda m: m.cpu.format < 4,
     "events group_must_agree_on_shared_registers": lambda m: m.cpu.load_latency,
+    "budget no_limit_is_still_no_lockup": lambda m: m.cpu.addresses,
     "events too_many_events_take_turns": lambda m: m.kernel != "6.1",
     "events exclusive_event_is_alone": lambda m: m.kernel != "6.1",
     "events different_thresholds_take_turns": lambda m: m.kernel != "6.1" and m.cpu.load_latency,

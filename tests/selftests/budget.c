@@ -77,7 +77,8 @@ TEST(default_budget_lets_a_task_through_a_storm)
 	CHECK_GE(book("throttles"), 1);
 }
 
-TEST(no_limit_is_still_no_lockup)
+/* A guest can sample nothing denser than branches, and the way out of an NMI has too few. */
+TEST_IF(no_limit_is_still_no_lockup, has_fixed_events)
 {
 	struct event event = storm();
 

@@ -252,7 +252,7 @@ TEST(refresh_allows_so_many_samples)
 	event_enable(&event);
 	CHECK(!ioctl(event.fd, PERF_EVENT_IOC_REFRESH, 2));
 	work_loads(NR);
-	usleep(1000);
+	switch_out();
 	CHECK_EQ(event_drain(&event), 2);
 	CHECK_EQ(hangups, 3);
 }

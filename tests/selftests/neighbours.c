@@ -253,7 +253,7 @@ static void check_guest_is_spared(bool load_first)
 	CHECK_EQ(try_write(STANDIN_RUN, "failed-entry"), 0);
 	CHECK_EQ(model(PMULAB_GUEST_RECORDS), before);
 	/* The stand-in does show a driver that is not told. */
-	usleep(1000);
+	switch_out();
 	CHECK_EQ(try_write(STANDIN_RUN, "untraced"), 0);
 	CHECK_GE(model(PMULAB_GUEST_RECORDS), before + 1);
 

@@ -112,7 +112,15 @@ registers_and_page_sizes()
 	same 2 "registers" '/work_/ { $1 = $1; print }'
 	grep -q R8:0x123456789abcdef ours || fail "R8 is not what the loop put there"
 	# Without a list, perf asks for all that the kernel's PMU has, XMM included.
-	record -e pebs/"$loads"/upp -c 100003 -I ./workload loads 200000
+	if (record -e "$native/$loads"/upp -c 100003 -I ./workload loads 200000) >/dev/null; then
+		record -e pebs/"$loads"/upp -c 100003 -I ./workload loads 200000
+		return
+	fi
+	# Linux 7.3 refuses that itself on Panther Lake, and so has none to lend.
+	cpu_has arch_pebs || fail "the kernel's own PMU refuses -I: $(cat record.log)"
+	! (record -e pebs/"$loads"/upp -c 100003 -I ./workload loads 200000) >/dev/null ||
+		fail "XMM registers are promised, though the kernel's driver gives none"
+	dmesg | tail -n 5 | grep -q 'gives no XMM registers' || fail "the log does not say why"
 }
 
 # Each chain on one line, from its third frame: the driver's own chains start

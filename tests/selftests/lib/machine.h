@@ -57,6 +57,7 @@ const char *native_pmu(void);
 int nr_cpus(void);
 void pin_to(int cpu);
 void unpin(void);
+void switch_out(void);
 int set_online(int cpu, bool online);
 long long now_on(clockid_t clock);
 void become_nobody(void);
