@@ -310,15 +310,16 @@ TEST(random_use_does_no_harm)
 {
 	long seconds = setting("PEBS_STRESS_SECONDS", 2 * ROUND_S);
 	unsigned int seed = setting("PEBS_STRESS_SEED", 1);
+	long long end = now_on(CLOCK_MONOTONIC) + seconds * 1000 * MS;
 	long long records = 0, reloads = 0;
 
 	need_cpus(2);
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);
-	for (long left = seconds; left > 0; left -= ROUND_S) {
+	/* A debug kernel can take a minute to wind a round up. Odd and even rounds differ. */
+	for (int round = 0; round < 2 || now_on(CLOCK_MONOTONIC) < end; round++) {
 		alarm(30 * ROUND_S);
-		records += run_round(seed++, now_on(CLOCK_MONOTONIC) +
-				     (left < ROUND_S ? left : ROUND_S) * 1000 * MS);
+		records += run_round(seed++, now_on(CLOCK_MONOTONIC) + ROUND_S * 1000 * MS);
 		if (getenv("PEBS_KO")) {
 			reload_pebs();
 			reloads++;
