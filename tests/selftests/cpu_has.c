@@ -7,7 +7,8 @@ static const struct {
 	bool		(*present)(void);
 } features[] = {
 	{ "tsc", has_tsc }, { "sizes", has_sizes }, { "addresses", has_addresses },
-	{ "names", has_names }, { "load_latency", has_load_latency }, { "arch_pebs", has_arch_pebs },
+	{ "names", has_names }, { "load_latency", has_load_latency },
+	{ "arch_pebs", has_arch_pebs },
 };
 
 int main(int argc, char **argv)
