@@ -260,12 +260,13 @@ static bool kernel_cannot_bear(int fault, bool their_records)
 }
 
 /* Return: the records found. */
-static long long run_round(unsigned int seed, long long end)
+static long long run_round(unsigned int seed)
 {
 	long long written = model(PMULAB_RECORDS);
 	long long damage = model(PMULAB_DROPPED) + model(PMULAB_BROKEN);
 	bool their_records = is_shared() && seed % 2 == 0;
 	pid_t workers[NR_WORKERS];
+	long long end;
 
 	doing("seed %u", seed);
 	srandom(seed);
@@ -278,6 +279,8 @@ static long long run_round(unsigned int seed, long long end)
 	our_type = templates[0].attr.type;
 	books_mark();
 
+	/* Only now, as on a slow machine the steps above can outlast a round. */
+	end = now_on(CLOCK_MONOTONIC) + ROUND_S * 1000 * MS;
 	for (int i = 0; i < NR_WORKERS; i++) {
 		workers[i] = fork();
 		if (!workers[i]) {
@@ -311,15 +314,15 @@ TEST(random_use_does_no_harm)
 	long seconds = setting("PEBS_STRESS_SECONDS", 2 * ROUND_S);
 	unsigned int seed = setting("PEBS_STRESS_SEED", 1);
 	long long end = now_on(CLOCK_MONOTONIC) + seconds * 1000 * MS;
-	long long records = 0, reloads = 0;
+	long long records = 0, reloads = 0, rounds = 0;
 
 	need_cpus(2);
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);
-	/* A debug kernel can take a minute to wind a round up. Odd and even rounds differ. */
-	for (int round = 0; round < 2 || now_on(CLOCK_MONOTONIC) < end; round++) {
+	/* On a debug kernel a round can take minutes. Odd and even rounds differ. */
+	for (; rounds < 2 || now_on(CLOCK_MONOTONIC) < end; rounds++) {
 		alarm(30 * ROUND_S);
-		records += run_round(seed++, now_on(CLOCK_MONOTONIC) + ROUND_S * 1000 * MS);
+		records += run_round(seed++);
 		if (getenv("PEBS_KO")) {
 			reload_pebs();
 			reloads++;
@@ -329,6 +332,7 @@ TEST(random_use_does_no_harm)
 	     tally->opened, tally->refused, records);
 	note("%ld hotplugs, %ld watchdog switches, %lld reloads", tally->hotplugs,
 	     tally->watchdogs, reloads);
-	CHECK_GE(tally->opened, 1);
-	CHECK_GE(records, 1);
+	/* A machine that was too slow to do anything has shown nothing. */
+	CHECK_GE(tally->opened, rounds);
+	CHECK_GE(records, rounds);
 }
