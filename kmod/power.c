@@ -6,6 +6,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/reboot.h>
 #include <linux/smp.h>
+#include <asm/msr.h>
 
 #include "pebs.h"
 #include "stats.h"
@@ -41,6 +42,11 @@ static int pebs_cpu_offline(unsigned int cpu)
 /* The other CPUs are offline by now. Resume leaves DS_AREA zero. */
 static int pebs_suspend(PEBS_SYSCORE_ARGS)
 {
+	/* Shared mode's probe is on this tracepoint, and with it on, resume resets the machine. */
+	if (tracepoint_enabled(write_msr)) {
+		pr_err("cannot suspend while MSR writes are traced; close all pebs events first\n");
+		return -EBUSY;
+	}
 	pebs_set_hold(PEBS_HOLD_SUSPEND, true);
 	return 0;
 }
