@@ -249,9 +249,12 @@ static u64 latency_source(const struct pebs_source *source, u64 word)
 {
 	const struct decoder *dec = &decoders[source->core];
 	bool store = source->access == PEBS_ACCESS_STORE_LATENCY;
-	u64 value = level(source, dec, word), blocked = 0;
+	u64 value = store ? OP(STORE) : OP(LOAD), blocked = 0;
 
-	value |= store ? OP(STORE) : OP(LOAD);
+	/* A capture can claim latencies from a core that has none. */
+	if (!dec->levels)
+		return value | RESERVED;
+	value |= level(source, dec, word);
 	value |= TLB(L2) | (word & dec->stlb_miss ? TLB(MISS) : TLB(HIT) | TLB(L1));
 	if (word & dec->locked)
 		value |= PERF_MEM_S(LOCK, LOCKED);
