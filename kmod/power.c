@@ -6,6 +6,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/reboot.h>
 #include <linux/smp.h>
+#include <linux/suspend.h>
 #include <asm/msr.h>
 
 #include "pebs.h"
@@ -39,14 +40,33 @@ static int pebs_cpu_offline(unsigned int cpu)
 	return 0;
 }
 
+/* Shared mode's probe is on this tracepoint, and with it on, resume resets the machine. */
+static bool pebs_may_suspend(void)
+{
+	if (!tracepoint_enabled(write_msr))
+		return true;
+	pr_err("cannot suspend while MSR writes are traced; close all pebs events first\n");
+	return false;
+}
+
+/* Refuse before any device has been put to sleep. */
+static int pebs_pm_prepare(struct notifier_block *nb, unsigned long action, void *data)
+{
+	if (action != PM_SUSPEND_PREPARE && action != PM_HIBERNATION_PREPARE)
+		return NOTIFY_DONE;
+	return pebs_may_suspend() ? NOTIFY_OK : notifier_from_errno(-EBUSY);
+}
+
+static struct notifier_block pebs_pm_notifier = {
+	.notifier_call = pebs_pm_prepare,
+};
+
 /* The other CPUs are offline by now. Resume leaves DS_AREA zero. */
 static int pebs_suspend(PEBS_SYSCORE_ARGS)
 {
-	/* Shared mode's probe is on this tracepoint, and with it on, resume resets the machine. */
-	if (tracepoint_enabled(write_msr)) {
-		pr_err("cannot suspend while MSR writes are traced; close all pebs events first\n");
+	/* An event may have been opened since the notifier looked. */
+	if (!pebs_may_suspend())
 		return -EBUSY;
-	}
 	pebs_set_hold(PEBS_HOLD_SUSPEND, true);
 	return 0;
 }
@@ -84,6 +104,7 @@ int __init pebs_power_init(void)
 		return state;
 	pebs_cpuhp_state = state;
 	register_syscore(&pebs_syscore);
+	register_pm_notifier(&pebs_pm_notifier);
 	register_reboot_notifier(&pebs_reboot_notifier);
 	return 0;
 }
@@ -91,6 +112,7 @@ int __init pebs_power_init(void)
 void pebs_power_exit(void)
 {
 	unregister_reboot_notifier(&pebs_reboot_notifier);
+	unregister_pm_notifier(&pebs_pm_notifier);
 	unregister_syscore(&pebs_syscore);
 	cpuhp_remove_state(pebs_cpuhp_state);
 }
