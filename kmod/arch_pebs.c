@@ -73,3 +73,22 @@ bool pebs_arch_adopt(struct pebs_buffer *buffer)
 	};
 	return true;
 }
+
+/*
+ * The kernel's driver gives a CPU its buffer when the CPU comes online, which the
+ * first one never does again. So that one wakes from a suspend with no buffer, and
+ * from hibernation with that of the kernel that loaded the image: memory that is
+ * someone else's by now, and that we would adopt and write to.
+ */
+static u64 pebs_arch_saved_base;
+
+void pebs_arch_suspend(void)
+{
+	pebs_arch_saved_base = __rdmsr(MSR_ARCH_BASE);
+}
+
+void pebs_arch_resume(void)
+{
+	if (__rdmsr(MSR_ARCH_BASE) != pebs_arch_saved_base)
+		pebs_wrmsr_untraced(MSR_ARCH_BASE, pebs_arch_saved_base);
+}

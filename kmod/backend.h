@@ -11,6 +11,7 @@ enum pebs_hold {
 	PEBS_HOLD_SUSPEND	= BIT(1),
 	PEBS_HOLD_SHUTDOWN	= BIT(2),
 	PEBS_HOLD_GUEST		= BIT(3),
+	PEBS_HOLD_NO_PROBE	= BIT(4),
 };
 
 /**
@@ -22,6 +23,8 @@ enum pebs_hold {
  * @close:	undo that, when neither it nor a child is on any CPU; may sleep
  * @online:	optional: this CPU has come online; may sleep
  * @offline:	this CPU is going offline, and is held; may sleep
+ * @suspend:	optional: the machine is about to suspend or hibernate; may sleep
+ * @resume:	optional: it is back, or has given up; may sleep
  * @hold:	add a reason to keep this CPU's counters off, or take it away
  * @flush:	deliver this CPU's records, as their task is about to go
  * @guest_enter: this CPU is about to run a KVM guest
@@ -46,6 +49,8 @@ struct pebs_backend {
 	void		(*close)(struct pebs_event *pe);
 	void		(*online)(unsigned int cpu);
 	void		(*offline)(unsigned int cpu);
+	void		(*suspend)(void);
+	void		(*resume)(void);
 	void		(*hold)(enum pebs_hold hold, bool held);
 	void		(*flush)(void);
 	void		(*guest_enter)(void);

@@ -23,5 +23,7 @@ bool pebs_ds_adopt(struct pebs_buffer *buffer);
 #define PEBS_MSR_ARCH_INDEX	0x3f5
 
 bool pebs_arch_adopt(struct pebs_buffer *buffer);
+void pebs_arch_suspend(void);
+void pebs_arch_resume(void);
 
 #endif /* PEBS_BUFFER_H */

@@ -52,6 +52,8 @@ static struct pmu pebs_pmu = {
 
 int __init pebs_pmu_init(void)
 {
+	int err;
+
 	pebs_pmu.pmu_disable = pebs_backend->pmu_disable;
 	pebs_pmu.del = pebs_backend->del;
 	pebs_pmu.start = pebs_backend->start;
@@ -59,7 +61,10 @@ int __init pebs_pmu_init(void)
 	pebs_pmu.read = pebs_backend->read;
 	if (pebs_machine.caps.baseline)
 		pebs_pmu.capabilities |= PERF_PMU_CAP_EXTENDED_REGS;
-	return perf_pmu_register(&pebs_pmu, KBUILD_MODNAME, -1);
+	err = perf_pmu_register(&pebs_pmu, KBUILD_MODNAME, -1);
+	if (!err)
+		pebs_power_watch(pebs_pmu.dev);
+	return err;
 }
 
 void pebs_pmu_exit(void)

@@ -35,6 +35,7 @@ bool pebs_guests_unguarded(void);
 /* power.c */
 int pebs_power_init(void);
 void pebs_power_exit(void);
+void pebs_power_watch(struct device *dev);
 
 /* sysfs.c */
 extern const struct attribute_group *pebs_attr_groups[];

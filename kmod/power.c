@@ -4,10 +4,9 @@
  * each and set up afresh afterwards; events just find their CPU held.
  */
 #include <linux/cpuhotplug.h>
+#include <linux/pm_domain.h>
 #include <linux/reboot.h>
 #include <linux/smp.h>
-#include <linux/suspend.h>
-#include <asm/msr.h>
 
 #include "pebs.h"
 #include "stats.h"
@@ -40,33 +39,37 @@ static int pebs_cpu_offline(unsigned int cpu)
 	return 0;
 }
 
-/* Shared mode's probe is on this tracepoint, and with it on, resume resets the machine. */
-static bool pebs_may_suspend(void)
+static int __maybe_unused pebs_device_suspend(struct device *dev)
 {
-	if (!tracepoint_enabled(write_msr))
-		return true;
-	pr_err("cannot suspend while MSR writes are traced; close all pebs events first\n");
-	return false;
+	if (pebs_backend->suspend)
+		pebs_backend->suspend();
+	return 0;
 }
 
-/* Refuse before any device has been put to sleep. */
-static int pebs_pm_prepare(struct notifier_block *nb, unsigned long action, void *data)
+static int __maybe_unused pebs_device_resume(struct device *dev)
 {
-	if (action != PM_SUSPEND_PREPARE && action != PM_HIBERNATION_PREPARE)
-		return NOTIFY_DONE;
-	return pebs_may_suspend() ? NOTIFY_OK : notifier_from_errno(-EBUSY);
+	if (pebs_backend->resume)
+		pebs_backend->resume();
+	return 0;
 }
 
-static struct notifier_block pebs_pm_notifier = {
-	.notifier_call = pebs_pm_prepare,
+static struct dev_pm_domain pebs_pm_domain = {
+	.ops = { SET_NOIRQ_SYSTEM_SLEEP_PM_OPS(pebs_device_suspend, pebs_device_resume) },
 };
+
+/*
+ * A device's "noirq" callbacks are the closest to a suspend that may still sleep.
+ * Tasks are frozen by then, and all CPUs are online. The PMU's device has no
+ * driver, so it gets them through a domain of its own.
+ */
+void __init pebs_power_watch(struct device *dev)
+{
+	dev_pm_domain_set(dev, &pebs_pm_domain);
+}
 
 /* The other CPUs are offline by now. Resume leaves DS_AREA zero. */
 static int pebs_suspend(PEBS_SYSCORE_ARGS)
 {
-	/* An event may have been opened since the notifier looked. */
-	if (!pebs_may_suspend())
-		return -EBUSY;
 	pebs_set_hold(PEBS_HOLD_SUSPEND, true);
 	return 0;
 }
@@ -104,7 +107,6 @@ int __init pebs_power_init(void)
 		return state;
 	pebs_cpuhp_state = state;
 	register_syscore(&pebs_syscore);
-	register_pm_notifier(&pebs_pm_notifier);
 	register_reboot_notifier(&pebs_reboot_notifier);
 	return 0;
 }
@@ -112,7 +114,6 @@ int __init pebs_power_init(void)
 void pebs_power_exit(void)
 {
 	unregister_reboot_notifier(&pebs_reboot_notifier);
-	unregister_pm_notifier(&pebs_pm_notifier);
 	unregister_syscore(&pebs_syscore);
 	cpuhp_remove_state(pebs_cpuhp_state);
 }

@@ -159,8 +159,9 @@ def everything() -> list[Suite]:
           for cpu in ("sapphirerapids", "lunarlake", "pantherlake")],
         boot("6.12", "skylake", "run_kselftest.sh", ["kselftest"]),
         *[boot("6.12", "skylake", "kexec", ["kexec"], mode=mode) for mode in ("", "exclusive")],
-        *[boot(kernel, "skylake", "suspend", SUSPEND, mode=mode, timeout=200)
-          for kernel, mode in (("6.1", ""), ("6.12", ""), ("6.12", "exclusive"))],
+        *[boot(kernel, cpu, "suspend", SUSPEND, mode=mode, timeout=300)
+          for kernel, cpu, mode in (("6.1", "skylake", ""), ("6.12", "lunarlake", ""),
+                                    ("debug", "skylake", ""), ("6.12", "skylake", "exclusive"))],
         *[refusal(cpu) for cpu in REFUSALS],
         *[exclusive_refusal(cpu) for cpu, facts in PROFILES.items() if not facts.reservable],
     ]

@@ -208,6 +208,12 @@ static void pebs_shared_hold(enum pebs_hold hold, bool held)
 		pebs_probe_set_ready(host, false);
 		pebs_machine_probe_cpu(&host->drain.caps, ~0ULL);
 	}
+	if (hold == PEBS_HOLD_SUSPEND && host->drain.caps.format == PEBS_FORMAT_ARCH) {
+		if (held)
+			pebs_arch_suspend();
+		else
+			pebs_arch_resume();
+	}
 	host->holds = held ? host->holds | hold : host->holds & ~hold;
 	if (!host->ready)
 		return;
@@ -268,6 +274,8 @@ const struct pebs_backend pebs_shared_backend = {
 	.close		= pebs_leases_close,
 	.online		= pebs_leases_online,
 	.offline	= pebs_shared_offline,
+	.suspend	= pebs_leases_suspend,
+	.resume		= pebs_leases_resume,
 	.hold		= pebs_shared_hold,
 	.flush		= pebs_shared_flush,
 	.guest_enter	= pebs_shared_flush,

@@ -26,15 +26,17 @@
 #define SNAPSHOT_HEADER_SIZE	16
 #define METRICS_SIZE		16
 
-/* This CPU while it is ready, or NULL: the quickest way for the probe to tell. */
+/* This CPU while the probe is at work on it, or NULL: the quickest way to tell. */
 static DEFINE_PER_CPU(struct pebs_host *, pebs_probed);
 
 /* On the CPU itself, or while it is offline. */
 void pebs_probe_set_ready(struct pebs_host *host, bool ready)
 {
+	bool probed = ready && !(host->holds & PEBS_HOLD_NO_PROBE);
+
 	barrier();
 	WRITE_ONCE(host->ready, ready);
-	WRITE_ONCE(per_cpu(pebs_probed, host->drain.cpu), ready ? host : NULL);
+	WRITE_ONCE(per_cpu(pebs_probed, host->drain.cpu), probed ? host : NULL);
 	barrier();
 }
 
@@ -341,14 +343,19 @@ const char *pebs_probe_start_cpu(struct pebs_host *host)
 	bool stopped;
 
 	pebs_probe_set_ready(host, false);
-	if (!(drain->caps.format == PEBS_FORMAT_ARCH ? pebs_arch_adopt(&drain->buffer) :
-						       pebs_ds_adopt(&drain->buffer)))
+	if (drain->caps.format == PEBS_FORMAT_ARCH) {
+		if (!pebs_arch_adopt(&drain->buffer))
+			return "the kernel's own driver has lost its buffer, or has an unknown kind; if the machine has been suspended, reboot";
+	} else if (!pebs_ds_adopt(&drain->buffer)) {
 		return "the kernel's own driver has an unknown kind of buffer; try mode=exclusive";
+	}
 	pebs_probe_read_state(host);
 	host->threshold = (struct pebs_threshold){ 0 };
 	host->attached = false;
 	host->counting = true;
 	pebs_probe_set_ready(host, true);
+	if (host->holds & PEBS_HOLD_NO_PROBE)
+		return NULL;
 
 	pebs_host_disable(host);
 	stopped = !host->counting;
@@ -359,7 +366,7 @@ const char *pebs_probe_start_cpu(struct pebs_host *host)
 	return "this kernel stops counters without the write_msr tracepoint; try mode=exclusive";
 }
 
-/* On this CPU, which has no leases; interrupts are off. */
+/* On this CPU, which has no lease running; interrupts are off. */
 void pebs_probe_stop_cpu(struct pebs_host *host)
 {
 	if (host->ready && pebs_pmi_fired())

@@ -19,6 +19,9 @@ static unsigned int pebs_users;
 /* Whether CPUs are to be made ready; changes under the hotplug lock. */
 static bool pebs_sharing;
 
+/* Whether the probe has been taken away for a suspend; changes under both locks. */
+static bool pebs_suspended;
+
 /* The events that follow a task, and so need a lease on any CPU that comes online. */
 static DEFINE_MUTEX(pebs_tasks_lock);
 static LIST_HEAD(pebs_task_events);
@@ -27,14 +30,20 @@ static atomic_t pebs_nr_task_events;
 /* Each of those takes kernel memory on every CPU, which is charged to nobody. */
 #define UNPRIVILEGED_TASK_EVENTS	1024
 
-static void pebs_start_this_cpu(void *why)
+static void pebs_start_this_cpu(void *result)
 {
 	struct pebs_host *host = pebs_this_host();
+	const char **why = result;
 
 	/* The events that starved this CPU are gone. */
 	host->drain.budget.rest_until = 0;
-	*(const char **)why = pebs_probe_start_cpu(host);
-	/* A CPU that has failed to go offline still has its events. */
+	host->holds &= ~PEBS_HOLD_NO_PROBE;
+	if (pebs_suspended)
+		host->holds |= PEBS_HOLD_NO_PROBE;
+	*why = pebs_probe_start_cpu(host);
+	if (*why)
+		host->holds |= PEBS_HOLD_NO_PROBE;
+	/* It has events already if it has been suspended, or has failed to go offline. */
 	if (!list_empty(&host->leases))
 		pebs_timer_kick(&host->drain);
 }
@@ -72,10 +81,12 @@ static void pebs_stop_this_cpu(void *unused)
 
 static void pebs_stop_sharing(void)
 {
+	bool attached = !pebs_suspended;
 	unsigned int cpu;
 
 	cpus_read_lock();
 	pebs_sharing = false;
+	pebs_suspended = false;
 	on_each_cpu(pebs_stop_this_cpu, NULL, 1);
 	for_each_possible_cpu(cpu) {
 		struct pebs_host *host = per_cpu_ptr(pebs_hosts, cpu);
@@ -86,7 +97,8 @@ static void pebs_stop_sharing(void)
 	}
 	cpus_read_unlock();
 
-	pebs_probe_detach();
+	if (attached)
+		pebs_probe_detach();
 	pebs_host_unpin();
 }
 
@@ -121,6 +133,8 @@ static int pebs_add_user(void)
 	mutex_lock(&pebs_users_lock);
 	if (!pebs_users)
 		err = pebs_start_sharing();
+	else if (pebs_suspended)
+		err = pebs_refuse(-EBUSY, "sampling has not resumed since the last suspend; close all pebs events");
 	if (!err)
 		pebs_users++;
 	mutex_unlock(&pebs_users_lock);
@@ -239,4 +253,67 @@ void pebs_leases_online(unsigned int cpu)
 	mutex_unlock(&pebs_tasks_lock);
 	if (err)
 		pr_warn("some events will not run on CPU %u (%d)\n", cpu, err);
+}
+
+static void pebs_suspend_this_cpu(void *unused)
+{
+	struct pebs_host *host = pebs_this_host();
+
+	if (!host->ready)
+		return;
+	host->holds |= PEBS_HOLD_NO_PROBE;
+	pebs_host_begin(host);
+	pebs_crowd_age(host);
+	pebs_host_end(host);
+
+	/* It stays ready: a pinned event that was turned away would be dead for good. */
+	pebs_probe_stop_cpu(host);
+	pebs_probe_set_ready(host, true);
+}
+
+/*
+ * On resume, Linux writes MSRs before it has restored the address of its per-CPU
+ * data, which any tracepoint needs. With anything attached to write_msr, that
+ * resets the machine. So stop the leases, and take the probe away.
+ */
+void pebs_leases_suspend(void)
+{
+	mutex_lock(&pebs_users_lock);
+	if (pebs_users && !pebs_suspended) {
+		cpus_read_lock();
+		pebs_suspended = true;
+		on_each_cpu(pebs_suspend_this_cpu, NULL, 1);
+		cpus_read_unlock();
+		pebs_probe_detach();
+	}
+	mutex_unlock(&pebs_users_lock);
+}
+
+static int pebs_resume_sharing(void)
+{
+	unsigned int cpu;
+	int err;
+
+	err = pebs_probe_attach();
+	if (err)
+		return err;
+
+	cpus_read_lock();
+	pebs_suspended = false;
+	for_each_online_cpu(cpu)
+		err = pebs_start_cpu(cpu) ?: err;
+	cpus_read_unlock();
+	return err;
+}
+
+void pebs_leases_resume(void)
+{
+	int err = 0;
+
+	mutex_lock(&pebs_users_lock);
+	if (pebs_suspended)
+		err = pebs_resume_sharing();
+	mutex_unlock(&pebs_users_lock);
+	if (err)
+		pr_warn("some events have not resumed, and must be opened again (%d)\n", err);
 }

@@ -215,15 +215,48 @@ static bool suspend_allowed(void)
 	return getenv("PEBS_SUSPEND");
 }
 
+/* A slow machine would never wake from an alarm that rang while it was falling asleep. */
+static void suspend(void)
+{
+	CHECK_EQ(system("rtcwake -m mem -s 5 >/dev/null"), 0);
+}
+
 /* M3 */
 TEST_IF(sampling_resumes_after_suspend, suspend_allowed)
 {
-	struct event event = ours();
+	struct event wide = ours(), task = ours(), kernel;
 
-	event_open(&event, -1, 0);
-	check_samples(&event, 20);
-	CHECK_EQ(system("rtcwake -m mem -s 2 >/dev/null"), 0);
-	check_samples(&event, 20);
+	need_cpus(2);
+	event_open(&wide, -1, 0);
+	check_samples(&wide, 20);
+	suspend();
+	check_samples(&wide, 20);
+	event_close(&wide);
+
+	/* A pinned event dies if it is turned away once, on any CPU that comes back. */
+	task.attr.pinned = 1;
+	task.attr.inherit = 1;
+	task.ring_size = 0;
+	event_start(&task);
+	wide = ours();
+	event_start(&wide);
+	if (is_shared()) {
+		kernel = theirs();
+		event_start(&kernel);
+	}
+	pin_to(1);
+	suspend();
+	for (int cpu = 0; cpu < 2; cpu++) {
+		long long before = event_count(&task);
+
+		doing("on CPU %d", cpu);
+		pin_to(cpu);
+		check_samples(&wide, 20);
+		CHECK_GE(event_count(&task) - before, 20 * PERIOD);
+		/* CPU 1 may be of another kind than the kernel's event is for. */
+		if (is_shared() && !cpu)
+			check_samples(&kernel, 20);
+	}
 }
 
 /* The lab has no VMX: a module with KVM's tracepoints marks a stretch as the guest. */
