@@ -345,7 +345,7 @@ const char *pebs_probe_start_cpu(struct pebs_host *host)
 	pebs_probe_set_ready(host, false);
 	if (drain->caps.format == PEBS_FORMAT_ARCH) {
 		if (!pebs_arch_adopt(&drain->buffer))
-			return "the kernel's own driver has lost its buffer, or has an unknown kind; if the machine has been suspended, reboot";
+			return "the kernel's own buffer is unknown, or lost in a suspend; reboot";
 	} else if (!pebs_ds_adopt(&drain->buffer)) {
 		return "the kernel's own driver has an unknown kind of buffer; try mode=exclusive";
 	}

@@ -134,7 +134,8 @@ static int pebs_add_user(void)
 	if (!pebs_users)
 		err = pebs_start_sharing();
 	else if (pebs_suspended)
-		err = pebs_refuse(-EBUSY, "sampling has not resumed since the last suspend; close all pebs events");
+		err = pebs_refuse(-EBUSY,
+				  "sampling has not resumed since the last suspend; close all pebs events");
 	if (!err)
 		pebs_users++;
 	mutex_unlock(&pebs_users_lock);
