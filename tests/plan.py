@@ -142,13 +142,15 @@ def whole_matrix() -> list[Suite]:
 
 
 def everything() -> list[Suite]:
+    package, *on_host = host_suites("all")
     return [
+        package,
         boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, *SHARING, "stress"],
              timeout=3600),
         boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
              timeout=3600),
         *whole_matrix(),
-        *host_suites("all"),
+        *on_host,
         boot("6.12", "skylake", "tools", ["tools.sh", "example", "kvm"]),
         boot("7.3", "sapphirerapids", "tools", ["tools.sh", "example", "kvm"]),
         boot("6.1", "haswell", "tools", [NAMES, "kvm"], mode="exclusive"),
