@@ -206,6 +206,6 @@ def builds(suites: list[Suite]) -> list[Suite]:
             host(f"module for {kernel}", "lab/kbuild", kernel, ".", f"build/{kernel}", "-s",
                  "W=1", "KCFLAGS=-Werror"),
             host(f"stand-in for {kernel}", "lab/kbuild", kernel, "tests/selftests/standin",
-                 f"build/standin-{kernel}", "-s", f"LAB={top}/lab"),
+                 f"build/standin-{kernel}", "-s", f"LAB={top}/lab", f"PEBS={top}/build/{kernel}"),
         ]
     return steps

@@ -82,6 +82,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "faults record_in_the_middle_of_a_drain_is_found": lambda m: m.cpu.pt,
     "faults record_in_the_middle_of_a_sweep_is_found": lambda m: m.cpu.pt,
     "faults bad_size_costs_one_record": lambda m: m.cpu.format >= 4,
+    "faults drain_is_not_left_for_the_next_interrupt": lambda m: not m.shared,
     "faults record_beyond_the_index_is_not_given_to_the_next_event": lambda m: m.cpu.format < 4,
     "fields registers_are_the_records": lambda m: m.cpu.addresses,
     "fields physical_addresses_and_page_sizes": lambda m: m.cpu.addresses,

@@ -9,6 +9,7 @@
 
 #define NR		300
 #define PULL_BACK	"/sys/module/index_standin/parameters/pull_back"
+#define LATE_STANDIN	"/sys/module/late_standin/parameters/"
 
 static long long marks[PMULAB_NR_TOTALS];
 
@@ -435,6 +436,38 @@ TEST(records_behind_a_slipped_index_are_counted)
 	CHECK_GE(book("gaps_index"), 20);
 	CHECK_GE(since(PMULAB_RECORDS) - since(PMULAB_BROKEN), 100);
 	CHECK_EQ(book("found"), since(PMULAB_RECORDS));
+}
+
+static unsigned long long module_symbol(const char *name)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "r");
+	unsigned long long address, found = 0;
+	char symbol[512];
+
+	CHECK(symbols);
+	while (!found && fscanf(symbols, "%llx %*c %511s%*[^\n]", &address, symbol) == 2)
+		found = strcmp(symbol, name) ? 0 : address;
+	fclose(symbols);
+	CHECK(found);
+	return found;
+}
+
+/* The record would be given the call chain of that interrupt. */
+TEST_IF(drain_is_not_left_for_the_next_interrupt, is_exclusive)
+{
+	struct event event = event_of(LOADS ",batch=1", PERIOD, S_IP);
+	char address[32];
+
+	need_lab();
+	CHECK_EQ(load_module(module_path("PEBS_LATE_KO")), 0);
+	snprintf(address, sizeof(address), "%#llx", module_symbol("pebs_cpus"));
+	CHECK_EQ(try_write(LATE_STANDIN "cpus", address), 0);
+	event_start(&event);
+	CHECK_EQ(try_write_number(LATE_STANDIN "read", event.fd), 0);
+	CHECK_EQ(unload_module("late_standin"), 0);
+
+	work_loads(20 * PERIOD);
+	CHECK_NEAR(event_drain(&event), 20, 100);
 }
 
 static void check_books_under(enum pmulab_fault fault, const char *terms, bool kernel)
