@@ -73,6 +73,13 @@ def exclusive_refusal(cpu: str) -> Suite:
                 smp=1, load=False)
 
 
+def suspend(kernel: str, cpu: str, mode: str = "") -> Suite:
+    suite = boot(kernel, cpu, "suspend", SUSPEND, mode=mode, timeout=300)
+    if kernel == "7.3":
+        suite.command.insert(0, "tests/via-console")
+    return suite
+
+
 def stress(kernel: str, cpu: str, seconds: int) -> Suite:
     steps = [f"PEBS_STRESS_SECONDS={seconds}", "stress"]
     if kernel == "debug":
@@ -161,9 +168,11 @@ def everything() -> list[Suite]:
           for cpu in ("sapphirerapids", "lunarlake", "pantherlake")],
         boot("6.12", "skylake", "run_kselftest.sh", ["kselftest"]),
         *[boot("6.12", "skylake", "kexec", ["kexec"], mode=mode) for mode in ("", "exclusive")],
-        *[boot(kernel, cpu, "suspend", SUSPEND, mode=mode, timeout=300)
-          for kernel, cpu, mode in (("6.1", "skylake", ""), ("6.12", "lunarlake", ""),
-                                    ("debug", "skylake", ""), ("6.12", "skylake", "exclusive"))],
+        suspend("6.1", "skylake"),
+        suspend("6.12", "lunarlake"),
+        suspend("7.3", "pantherlake"),
+        suspend("debug", "skylake"),
+        suspend("6.12", "skylake", "exclusive"),
         *[refusal(cpu) for cpu in REFUSALS],
         *[exclusive_refusal(cpu) for cpu, facts in PROFILES.items() if not facts.reservable],
     ]
