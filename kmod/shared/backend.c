@@ -79,6 +79,9 @@ static void pebs_shared_del(struct perf_event *event, int flags)
 	event->hw.state |= PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	lease->counter.event = NULL;
 	lease->used = true;
+	/* A lease that never started has still ended the host's draining at task switches. */
+	if (unlikely(host->holds & PEBS_HOLD_NO_PROBE))
+		pebs_host_drain(host);
 	if (!lease->keep || host->holds)
 		pebs_lease_del(lease);
 	pebs_host_end(host);
