@@ -54,6 +54,7 @@ static void check_true_count(const char *terms, u64 period, int precise)
 TEST(counts_are_true_under_auto_reload)
 {
 	need_lab();
+	stop_watchdog();
 	for (int cpu = 0; cpu < nr_cpus() && cpu < 2; cpu++) {
 		pin_to(cpu);
 		for (int precise = 2; precise <= 3; precise++) {

@@ -99,6 +99,8 @@ TEST_IF(zero_status_is_not_repaired_from_format_3, has_tsc)
 {
 	struct event event = event_of(LOADS, PERIOD, S_IP);
 
+	need_lab();
+	stop_watchdog();
 	inject(PMULAB_FAULT_ZERO_STATUS, 100);
 	run(&event, NR);
 	CHECK_EQ(event_drain(&event), 0);
@@ -147,6 +149,8 @@ TEST(full_buffer_is_flagged_and_the_counter_runs_again)
 	struct event event = event_of(LOADS ",bulk=1", 101, S_RAW);
 	u64 gaps = 0;
 
+	need_lab();
+	stop_watchdog();
 	inject(PMULAB_FAULT_FULL, 100);
 	event_start(&event);
 	for (int i = 0; i < 500 && since(PMULAB_DROPPED) < 3; i++) {
@@ -218,6 +222,8 @@ static void check_late_reload(const char *terms, int wild)
 	long long late = pmulab_injected(PMULAB_FAULT_LATE_RELOAD);
 
 	doing("%s, %d%% wild", terms, wild);
+	need_lab();
+	stop_watchdog();
 	inject(PMULAB_FAULT_LATE_RELOAD, 50);
 	pmulab_set_fault(PMULAB_FAULT_INDEX_WILD, wild);
 	event_start(&event);

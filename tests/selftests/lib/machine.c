@@ -120,6 +120,12 @@ void clear_faults(void)
 }
 
 /* In the order of restoring: the kernel takes a rate only while it has a limit. */
+void stop_watchdog(void)
+{
+	if (read_number(WATCHDOG) > 0)
+		write_number(WATCHDOG, 0);
+}
+
 static struct {
 	const char	*path;
 	long long	value;

@@ -41,6 +41,8 @@ static inline long long model(enum pmulab_total what)
 }
 
 void clear_faults(void);
+/* For a test that goes by PMULAB_EVENTS, which would include the watchdog's cycles. */
+void stop_watchdog(void);
 /* The settings above; restoring them also clears the faults. */
 void save_machine(void);
 void restore_machine(void);
