@@ -183,14 +183,31 @@ size_t pebs_arch_filler(const u8 *bytes, size_t left)
 	return at;
 }
 
-/* Whether these bytes start like a record, whatever size they claim. */
+/* Whether a first fragment's length is what its groups take, as far as its header tells. */
+static bool length_agrees(u64 header)
+{
+	u32 size = header & HEADER_LENGTH;
+	u32 least = pebs_arch_size((header & HEADER_MEMORY ? PEBS_GROUP_MEMORY : 0) |
+				   (header & HEADER_GPR ? PEBS_GROUP_GPR : 0) |
+				   (header & HEADER_XMM ? PEBS_GROUP_XMM : 0));
+
+	if (header & (HEADER_WIDE | HEADER_LBR | HEADER_COUNTERS))
+		return size > least && size % 8 == 0;
+	return size == least;
+}
+
+/*
+ * Whether these bytes start like a record. One from 64-bit code may claim any size.
+ * Without that bit a header is just the top bit and a small number, as a register
+ * in an old record may be, so the rest of it must be right.
+ */
 bool pebs_arch_opens_record(const u8 *bytes, size_t left)
 {
 	u64 header = left < HEADER_SIZE ? 0 : pebs_load(bytes);
 
-	/* A register can hold the top bit alone, or with a few more, so ask for other signs. */
-	return (header & (HEADER_BASIC | ~(HEADER_KNOWN | HEADER_WIDE))) == HEADER_BASIC &&
-	       (header & HEADER_64BIT || (header != HEADER_BASIC && !pebs_load(bytes + 8)));
+	if ((header & (HEADER_BASIC | ~(HEADER_KNOWN | HEADER_WIDE))) != HEADER_BASIC)
+		return false;
+	return header & HEADER_64BIT || (length_agrees(header) && !pebs_load(bytes + 8));
 }
 
 /* Return: the distance to the next thing that starts like a record, or @left. */

@@ -229,6 +229,27 @@ static void stray_size_hides_no_record_from_the_driver(void **state)
 	expect(walk, &buf, REJECTED(16, BAD_SIZE), OK(128, 0x1));
 }
 
+/* Registers from the kernel: a flag and a count, and the protections of pages. */
+static void old_register_is_not_a_header(void **state)
+{
+	static const u64 registers[] = {
+		ARCH_BASIC | 2, ARCH_BASIC | 0x25, ARCH_BASIC | 0x120, ARCH_BASIC | ARCH_MEMORY,
+	};
+	struct buffer buf = {};
+
+	add_bytes(&buf, 16);
+	put(&buf, 8, 0);
+	for (size_t i = 0; i < sizeof(registers) / sizeof(*registers); i++) {
+		put(&buf, 0, registers[i]);
+		assert_false(pebs_arch_opens_record(buf.bytes, buf.size));
+	}
+	/* These are records from 32-bit code. */
+	put(&buf, 0, ARCH_BASIC | 64);
+	assert_true(pebs_arch_opens_record(buf.bytes, buf.size));
+	put(&buf, 0, ARCH_BASIC | ARCH_MEMORY | 128);
+	assert_true(pebs_arch_opens_record(buf.bytes, buf.size));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -247,6 +268,7 @@ int main(void)
 		cmocka_unit_test(remembered_layout_fits_only_its_own_records),
 		cmocka_unit_test(damaged_record_ends_where_the_next_starts),
 		cmocka_unit_test(stray_size_hides_no_record_from_the_driver),
+		cmocka_unit_test(old_register_is_not_a_header),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
