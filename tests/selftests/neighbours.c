@@ -226,7 +226,6 @@ TEST_IF(sampling_resumes_after_suspend, suspend_allowed)
 {
 	struct event wide = ours(), task = ours(), kernel;
 
-	need_cpus(2);
 	event_open(&wide, -1, 0);
 	check_samples(&wide, 20);
 	suspend();
@@ -234,6 +233,7 @@ TEST_IF(sampling_resumes_after_suspend, suspend_allowed)
 	event_close(&wide);
 
 	/* A pinned event dies if it is turned away once, on any CPU that comes back. */
+	need_cpus(2);
 	task.attr.pinned = 1;
 	task.attr.inherit = 1;
 	task.ring_size = 0;

@@ -119,13 +119,13 @@ void clear_faults(void)
 		pmulab_set_fault(fault, 0);
 }
 
-/* In the order of restoring: the kernel takes a rate only while it has a limit. */
 void stop_watchdog(void)
 {
 	if (read_number(WATCHDOG) > 0)
 		write_number(WATCHDOG, 0);
 }
 
+/* In the order of restoring: the kernel takes a rate only while it has a limit. */
 static struct {
 	const char	*path;
 	long long	value;

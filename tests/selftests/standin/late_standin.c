@@ -5,10 +5,10 @@
  * model's late interrupts never hit. So a breakpoint waits for the look, and then
  * does what the NMI would do.
  */
-#include <linux/file.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/module.h>
 
+#include "event_fd.h"
 #include "exclusive/exclusive.h"
 
 static unsigned long cpus;
@@ -61,17 +61,7 @@ static int standin_race(struct perf_event *event)
 
 static int standin_read(const char *text, const struct kernel_param *param)
 {
-	struct file *file;
-	unsigned int fd;
-	int err = -EINVAL;
-
-	file = kstrtouint(text, 10, &fd) ? NULL : fget(fd);
-	if (!file)
-		return -EBADF;
-	if (cpus && !strcmp(file->f_path.dentry->d_name.name, "[perf_event]"))
-		err = standin_race(file->private_data);
-	fput(file);
-	return err;
+	return cpus ? standin_use_event(text, standin_race) : -EINVAL;
 }
 
 static const struct kernel_param_ops standin_ops = {

@@ -5,9 +5,9 @@
  * closed before this module is unloaded.
  */
 #include <linux/delay.h>
-#include <linux/file.h>
 #include <linux/module.h>
-#include <linux/perf_event.h>
+
+#include "event_fd.h"
 
 static u64 (*real_clock)(void);
 
@@ -23,24 +23,18 @@ static u64 standin_clock(void)
 	return real_clock();
 }
 
+static int standin_swap_clock(struct perf_event *event)
+{
+	if (real_clock)
+		return -EINVAL;
+	real_clock = event->clock;
+	event->clock = standin_clock;
+	return 0;
+}
+
 static int standin_attach(const char *text, const struct kernel_param *param)
 {
-	struct perf_event *event;
-	struct file *file;
-	unsigned int fd;
-	int err = -EINVAL;
-
-	file = kstrtouint(text, 10, &fd) ? NULL : fget(fd);
-	if (!file)
-		return -EBADF;
-	if (!real_clock && !strcmp(file->f_path.dentry->d_name.name, "[perf_event]")) {
-		event = file->private_data;
-		real_clock = event->clock;
-		event->clock = standin_clock;
-		err = 0;
-	}
-	fput(file);
-	return err;
+	return standin_use_event(text, standin_swap_clock);
 }
 
 static const struct kernel_param_ops standin_ops = {
