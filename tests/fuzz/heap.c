@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "symbols/heap/heap.h"
+#include "heap/heap.h"
 
 #define PIECE	256
 

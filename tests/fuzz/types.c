@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "symbols/types/types.h"
+#include "code/types.h"
 
 /* Where make-corpus links its seeds. */
 #define TEXT	0x10000

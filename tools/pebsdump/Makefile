@@ -26,8 +26,8 @@ version		:= $(shell cat $(top)/VERSION)
 libraries	:= libelf libdw libprotobuf-c libzstd zlib
 
 # Each layer includes only those after it, and then libpebs and lib.
-layers		:= cmd output analysis records symbols input util
-sources		:= $(sort $(wildcard $(layers:=/*.c) output/*/*.c symbols/*/*.c))
+layers		:= cmd output tables records heap code debuginfo symbols input util
+sources		:= $(sort $(wildcard $(layers:=/*.c) output/*/*.c))
 lib_sources	:= $(sort $(wildcard $(top)/lib/*.c))
 libpebs_sources	:= $(sort $(wildcard ../libpebs/*.c))
 # The scripts become one, in this order.

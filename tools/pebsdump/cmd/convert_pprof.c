@@ -2,9 +2,9 @@
 /* convert --format=pprof. */
 #include <unistd.h>
 
-#include "analysis/collector.h"
 #include "cmd/command.h"
 #include "output/stacks.h"
+#include "tables/collector.h"
 #include "util/diag.h"
 
 struct export {

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/profile.h"
 #include "cmd/command.h"
 #include "records/fill.h"
+#include "tables/profile.h"
 #include "util/diag.h"
 
 #define RECORD		BIT(CMD_RECORD)

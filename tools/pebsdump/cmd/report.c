@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/collector.h"
 #include "cmd/command.h"
 #include "output/page.h"
 #include "output/stacks.h"
+#include "tables/collector.h"
 #include "util/diag.h"
 
 struct report {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A diff, as the tables of a page. */
-#include "analysis/diff.h"
 #include "output/page.h"
+#include "tables/diff.h"
 
 #define CHANGE_COLUMNS(...) {						\
 	{ "event", "Event", KIND_NAME },				\

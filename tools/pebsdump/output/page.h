@@ -3,10 +3,10 @@
 #ifndef PEBSDUMP_PAGE_H
 #define PEBSDUMP_PAGE_H
 
-#include "analysis/profile.h"
 #include "libpebs/books.h"
 #include "output/table.h"
 #include "output/tree.h"
+#include "tables/profile.h"
 
 /* Something that is wrong at one place in the input. */
 struct finding {

@@ -3,8 +3,8 @@
 #ifndef PEBSDUMP_OUTPUT_STACKS_H
 #define PEBSDUMP_OUTPUT_STACKS_H
 
-#include "analysis/profile.h"
 #include "output/out.h"
+#include "tables/profile.h"
 
 /* folded.c */
 void folded_print(struct out *out, const struct profile *profile, bool by_latency);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <time.h>
 
+#include "code/types.h"
+#include "heap/site.h"
 #include "records/fill.h"
-#include "symbols/heap/site.h"
-#include "symbols/types/types.h"
 
 /* Can the record's time be compared with the heap log's? */
 static bool has_log_time(const struct record *record)

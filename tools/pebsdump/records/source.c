@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "heap/heap.h"
 #include "input/watch.h"
 #include "records/access.h"
 #include "records/fill.h"
 #include "records/source.h"
-#include "symbols/heap/heap.h"
 #include "symbols/sideband.h"
 #include "util/diag.h"
 

@@ -3,9 +3,9 @@
 #include <elfutils/libdwelf.h>
 #include <stdarg.h>
 
+#include "code/types.h"
 #include "heap/format.h"
 #include "symbols/locate.h"
-#include "symbols/types/types.h"
 
 #define PAGE		4096ULL
 #define COMPRESS_ZSTD	2	/* ELFCOMPRESS_ZSTD, which older headers lack */

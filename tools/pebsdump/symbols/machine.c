@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "symbols/heap/site.h"
+#include "heap/site.h"
 #include "symbols/machine.h"
 #include "symbols/resolve.h"
 #include "util/diag.h"

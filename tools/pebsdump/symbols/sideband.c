@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/sysmacros.h>
 
-#include "symbols/heap/heap.h"
+#include "heap/heap.h"
 #include "symbols/sideband.h"
 
 #define MMAP2_IDENTITY_SIZE	24

@@ -2,8 +2,8 @@
 /* The findings of a diff: the total, the largest gain and the largest loss. */
 #include <math.h>
 
-#include "analysis/diff.h"
 #include "output/html/lead.h"
+#include "tables/diff.h"
 
 /* A change of less than one part in this of the total is no finding. */
 #define TRIFLE	200

@@ -23,7 +23,7 @@ class Latency {
 		});
 	}
 
-	// Percentiles are by nearest rank, as in analysis/latency.c.
+	// Percentiles are by nearest rank, as in tables/latency.c.
 	narrowedRows(selection) {
 		const { model } = this.page, { chosen, edges } = model.facts;
 		const scale = model.scale(selection.event);

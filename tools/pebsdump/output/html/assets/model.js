@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // The page's data, and adding it up for a selection. ../data*.c write the data,
-// and analysis/profile.h says what a fact is.
+// and tables/profile.h says what a fact is.
 //
 // A selection has an event, picks and perhaps a range. An event is the number of
 // its name. A pick belongs to a table, and has a label and the values that facts

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* x86-64 instructions, reduced to what they do to pointers. */
+#ifndef PEBSDUMP_INSN_H
+#define PEBSDUMP_INSN_H
+
+#include "code/types.h"
+
+/* Stand-ins for a register. */
+enum {
+	GPR_CFA = NR_GPRS,	/* the frame's canonical address */
+	GPR_NONE,
+};
+
+enum insn_op {
+	OP_OTHER,
+	OP_NOP,
+	OP_COPY,	/* dest = source */
+	OP_SELECT,	/* dest = dest or source */
+	OP_EXTEND,	/* dest = source, from fewer bits */
+	OP_CONSTANT,	/* dest = imm */
+	OP_LOAD,	/* dest = the 8 bytes at the address */
+	OP_STORE,	/* the 8 bytes at the address = source */
+	OP_SUM,		/* dest = the address: LEA, and ADD and SUB in its terms */
+	OP_MULTIPLY,	/* dest = source * imm */
+	OP_CALL,
+	OP_BRANCH,	/* to imm, or on */
+	OP_JUMP,	/* to imm; 0 if it is indirect */
+	OP_STOP,
+};
+
+/* base + index * scale + disp.  A RIP-relative one is made absolute. */
+struct address {
+	u8 base, index;
+	short scale;
+	s64 disp;
+};
+
+/**
+ * struct insn - one instruction
+ * @pc:		its address
+ * @imm:	see enum insn_op
+ * @address:	see enum insn_op and @size
+ * @written:	a mask of the registers that it changes
+ * @op:		an enum insn_op
+ * @length:	in bytes
+ * @dest:	see enum insn_op
+ * @source:	see enum insn_op
+ * @size:	of its access at @address; 0 if it has none that we understand
+ * @stores:	it writes at @address
+ * @is_relative: @address is relative to RIP
+ * @is_narrow:	it works on fewer than 64 bits, so @dest is no pointer
+ * @uses_stack:	it pushes or pops
+ * @is_canary:	it reads the stack protector's value
+ */
+struct insn {
+	u64 pc;
+	s64 imm;
+	struct address address;
+	u16 written;
+	u8 op, length, dest, source, size;
+	bool stores, is_relative, is_narrow, uses_stack, is_canary;
+};
+
+bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc);
+
+#endif /* PEBSDUMP_INSN_H */

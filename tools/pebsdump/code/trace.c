@@ -1,0 +1,397 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding the type behind an address, from the code alone.
+ *
+ * Optimised code keeps many pointers in registers that no variable describes.
+ * So we follow the register backwards, along every way that control can come:
+ * through copies, sums and spills, until a variable describes it, or it is
+ * loaded from a member whose type we can find in turn, or a call returns it.
+ * Every way must give the same answer.
+ */
+#include <stdlib.h>
+
+#include "code/object.h"
+
+#define MAX_STEPS	4096	/* for one sampled instruction */
+#define MAX_NESTING	8
+#define MAX_REFINING	32	/* steps taken in search of an enclosing type */
+#define MAX_ROUNDS	3
+
+/* Below this, a displacement is not the address of a variable. */
+#define MIN_ABSOLUTE	0x10000
+
+struct tracer {
+	struct function *fn;
+	unsigned int steps;
+	unsigned int nesting;
+	u32 open[MAX_NESTING];	/* the nodes whose addresses are being traced */
+};
+
+/* The access is at @reach from the pointer that @holder has before @node. */
+struct lead {
+	u32 node;
+	bool in_slot;		/* @holder is a stack slot, not a register */
+	struct location holder;
+	struct reach reach;
+};
+
+struct visit {
+	struct hash_key key;
+	s64 offset;
+};
+
+struct search {
+	struct tracer *tracer;
+	struct lead *leads;
+	size_t nr_leads, room;
+	struct hash visits;
+	u64 loop_stride;	/* how far apart two ways left the pointer */
+	struct finding result;
+	bool failed;
+};
+
+static struct finding trace_address(struct tracer *tracer, u32 node, struct reach reach);
+
+static bool is_frame(u8 base)
+{
+	return base == GPR_CFA || base == GPR_SP;
+}
+
+static struct finding fit_pointee(struct function *fn, const struct finding *pointer,
+				  struct reach reach)
+{
+	const struct type *type = pointer->type ? path_pointer(pointer->type, pointer->reach) :
+						  NULL;
+
+	return object_fit_target(type ? type_target(&fn->image->types, type) : NULL, reach);
+}
+
+static struct finding fit_global(struct function *fn, struct reach reach)
+{
+	struct object object = {};
+	u64 offset = 0;
+
+	object.type = image_global(fn->image, reach.offset, &offset);
+	if (!object.type)
+		return (struct finding){};
+	object.start.offset = reach.offset - offset;
+	object.end = object.type->size;
+	return object_fit(&object, reach);
+}
+
+/* What the variables say, before @node, of the memory at @reach from @base. */
+static struct finding view(struct function *fn, u32 node, u8 base, struct reach reach)
+{
+	const struct binding *binding;
+	struct finding best = {}, found;
+	struct object object;
+
+	for_each_binding(binding, fn, node) {
+		/* A pointer into the frame says nothing of the rest of the frame. */
+		if (function_locate(fn, node, binding->base, 0).base != base ||
+		    (is_frame(base) && !binding->in_memory) ||
+		    !object_of(fn, node, binding, &object))
+			continue;
+		found = object_fit(&object, reach);
+		finding_add_view(&best, &found);
+	}
+	return best;
+}
+
+static struct finding view_lead(struct function *fn, const struct lead *lead)
+{
+	struct reach slot = { lead->holder.offset, 0, sizeof(u64) };
+	struct finding pointer;
+
+	if (!lead->in_slot)
+		return view(fn, lead->node, lead->holder.base, lead->reach);
+	pointer = view(fn, lead->node, lead->holder.base, slot);
+	return fit_pointee(fn, &pointer, lead->reach);
+}
+
+static void add_lead(struct search *search, struct lead lead)
+{
+	search->leads = egrow(search->leads, search->nr_leads, &search->room, sizeof(lead));
+	search->leads[search->nr_leads++] = lead;
+}
+
+static void follow_register(struct search *search, struct lead lead, u8 reg)
+{
+	lead.in_slot = false;
+	lead.holder = (struct location){ reg };
+	add_lead(search, lead);
+}
+
+/* One way has ended.  If the ways differ, only what they share is certain. */
+static void conclude(struct search *search, struct finding found)
+{
+	struct finding *result = &search->result;
+
+	if (found.type && (!result->type || finding_encloses(result, &found)))
+		*result = found;
+	else if (!found.type || !finding_encloses(&found, result))
+		search->failed = true;
+}
+
+static bool is_open(const struct tracer *tracer, u32 node)
+{
+	for (unsigned int i = 0; i < tracer->nesting; i++)
+		if (tracer->open[i] == node)
+			return true;
+	return false;
+}
+
+static struct location accessed(struct function *fn, u32 node)
+{
+	const struct address *address = &fn->nodes[node].insn.address;
+
+	return function_locate(fn, node, address->base, address->disp);
+}
+
+static void cross_load(struct search *search, struct lead lead)
+{
+	struct tracer *tracer = search->tracer;
+	struct location from = accessed(tracer->fn, lead.node);
+	struct finding pointer;
+
+	if (is_frame(from.base) && tracer->fn->nodes[lead.node].insn.address.index == GPR_NONE) {
+		lead.in_slot = true;
+		lead.holder = from;
+		add_lead(search, lead);
+	} else if (!is_open(tracer, lead.node)) {
+		/* If it is open, this is p = p->next, and the other ways decide. */
+		pointer = trace_address(tracer, lead.node, (struct reach){ 0, 0, sizeof(u64) });
+		conclude(search, fit_pointee(tracer->fn, &pointer, lead.reach));
+	}
+}
+
+static void cross_sum(struct search *search, struct lead lead)
+{
+	struct function *fn = search->tracer->fn;
+	const struct address *sum = &fn->nodes[lead.node].insn.address;
+
+	if (sum->index != GPR_NONE || sum->base == GPR_NONE ||
+	    is_frame(accessed(fn, lead.node).base)) {
+		/* If it is open, this is p += n, and n has been allowed for. */
+		if (!is_open(search->tracer, lead.node))
+			conclude(search, trace_address(search->tracer, lead.node, lead.reach));
+		return;
+	}
+	lead.reach.offset += sum->disp;
+	follow_register(search, lead, sum->base);
+}
+
+static void cross_call(struct search *search, const struct lead *lead)
+{
+	struct function *fn = search->tracer->fn;
+	Dwarf_Die *callee = fn->nodes[lead->node].callee;
+	struct finding returned = { .reach.size = sizeof(u64) };
+
+	if (callee && lead->holder.base == GPR_AX)
+		returned.type = type_of(&fn->image->types, callee);
+	if (returned.type && returned.type->size != sizeof(u64))
+		returned.type = NULL;
+	conclude(search, fit_pointee(fn, &returned, lead->reach));
+}
+
+static void cross_for_slot(struct search *search, struct lead lead)
+{
+	struct function *fn = search->tracer->fn;
+	const struct insn *insn = &fn->nodes[lead.node].insn;
+	struct location at = { GPR_NONE };
+	s64 distance;
+
+	/* A slot whose address is taken may be written by anything. */
+	if (insn->stores || insn->op == OP_SUM)
+		at = accessed(fn, lead.node);
+	distance = lead.holder.offset - at.offset;
+	if (at.base == lead.holder.base && distance > -8 && distance < (insn->size ?: 1)) {
+		if (insn->op == OP_STORE && !distance && insn->address.index == GPR_NONE)
+			follow_register(search, lead, insn->source);
+		else
+			search->failed = true;
+	} else if (lead.holder.base == GPR_SP && insn->written & BIT(GPR_SP) &&
+		   insn->op != OP_CALL) {
+		search->failed = true;
+	} else {
+		add_lead(search, lead);
+	}
+}
+
+/* Take @lead from after the instruction at @node to before it. */
+static void cross(struct search *search, struct lead lead, u32 node)
+{
+	struct function *fn = search->tracer->fn;
+	const struct insn *insn = &fn->nodes[node].insn;
+	u8 reg = lead.holder.base;
+
+	lead.node = node;
+	if (lead.in_slot) {
+		cross_for_slot(search, lead);
+	} else if (insn->op == OP_CALL && (reg == GPR_AX || reg == GPR_DX)) {
+		cross_call(search, &lead);
+	} else if (!(insn->written & BIT(reg))) {
+		add_lead(search, lead);
+	} else if (insn->op == OP_CONSTANT) {
+		/* The way on which the pointer is NULL does not get here. */
+		lead.reach.offset += (u64)insn->imm >> 47 ? 0 : insn->imm;
+		if (insn->imm)
+			conclude(search, fit_global(fn, lead.reach));
+	} else if (insn->op == OP_COPY || insn->op == OP_SELECT) {
+		if (insn->op == OP_SELECT)
+			add_lead(search, lead);
+		follow_register(search, lead, insn->source);
+	} else if (insn->op == OP_LOAD) {
+		cross_load(search, lead);
+	} else if (insn->op == OP_SUM && !insn->is_narrow) {
+		cross_sum(search, lead);
+	} else {
+		search->failed = true;
+	}
+}
+
+/*
+ * An inlined method sees only its own object, as in s->count.fetch_add().  Go
+ * back along the straight line for the one that contains it.
+ */
+static struct finding refine(struct tracer *tracer, struct lead lead, struct finding best)
+{
+	struct function *fn = tracer->fn;
+
+	for (int i = 0; i < MAX_REFINING && !lead.in_slot; i++) {
+		const struct node *node = &fn->nodes[lead.node];
+		struct finding found;
+
+		if (!node->follows || node->first_jump != NO_NODE)
+			break;
+		node--;
+		lead.node--;
+		if (node->insn.op == OP_CALL)
+			break;
+		if (node->insn.written & BIT(lead.holder.base)) {
+			if (node->insn.op == OP_COPY) {
+				lead.holder.base = node->insn.source;
+			} else if (node->insn.op == OP_SUM &&
+				   node->insn.address.index == GPR_NONE) {
+				lead.holder.base = node->insn.address.base;
+				lead.reach.offset += node->insn.address.disp;
+			} else {
+				break;
+			}
+		}
+		found = view_lead(fn, &lead);
+		if (found.type && finding_encloses(&found, &best))
+			best = found;
+	}
+	return best;
+}
+
+static bool is_new(struct search *search, const struct lead *lead)
+{
+	u64 holder = (u64)lead->holder.offset << 8 | lead->holder.base << 1 | lead->in_slot;
+	struct visit *visit = hash_find(&search->visits, holder, lead->node);
+
+	if (visit) {
+		search->loop_stride = gcd(search->loop_stride,
+					  llabs(visit->offset - lead->reach.offset));
+		return false;
+	}
+	visit = hash_insert(&search->visits, holder, lead->node);
+	visit->offset = lead->reach.offset;
+	return true;
+}
+
+static void pursue(struct search *search, struct lead lead)
+{
+	struct function *fn = search->tracer->fn;
+	const struct node *node = &fn->nodes[lead.node];
+	struct finding found = view_lead(fn, &lead);
+
+	if (found.type) {
+		conclude(search, refine(search->tracer, lead, found));
+		return;
+	}
+	/* With no way in, it is padding or else the target of an indirect jump. */
+	if (found.is_vague || node->is_entry || ++search->tracer->steps > MAX_STEPS ||
+	    (!node->follows && node->first_jump == NO_NODE && node->insn.op != OP_NOP)) {
+		search->failed = true;
+		return;
+	}
+	if (node->follows)
+		cross(search, lead, lead.node - 1);
+	for (u32 jump = node->first_jump; jump != NO_NODE; jump = fn->nodes[jump].next_jump)
+		cross(search, lead, jump);
+}
+
+/* A loop that moves the pointer shows only on the way round, so we go again. */
+static struct finding trace_register(struct tracer *tracer, u32 node, u8 reg,
+				     struct reach reach)
+{
+	for (int round = 0; round < MAX_ROUNDS; round++) {
+		struct search search = { .tracer = tracer, .loop_stride = reach.stride };
+
+		hash_init(&search.visits, sizeof(struct visit));
+		add_lead(&search, (struct lead){ node, false, { reg }, reach });
+		for (size_t i = 0; i < search.nr_leads; i++)
+			if (is_new(&search, &search.leads[i]))
+				pursue(&search, search.leads[i]);
+		hash_free(&search.visits);
+		free(search.leads);
+		if (search.loop_stride == reach.stride)
+			return search.failed ? (struct finding){} : search.result;
+		reach.stride = search.loop_stride;
+	}
+	return (struct finding){};
+}
+
+static struct reach with_index(struct function *fn, u32 node, u8 reg, int scale,
+			       struct reach reach)
+{
+	if (reg != GPR_NONE)
+		reach.stride = gcd(reach.stride, abs(scale) * stride_of(fn, node, reg));
+	return reach;
+}
+
+static struct finding trace_operands(struct tracer *tracer, u32 node, struct reach reach)
+{
+	struct function *fn = tracer->fn;
+	const struct address *address = &fn->nodes[node].insn.address;
+	struct location at = accessed(fn, node);
+	struct finding found;
+	struct reach indexed;
+
+	reach.offset += at.offset;
+	indexed = with_index(fn, node, address->index, address->scale, reach);
+	if (is_frame(at.base))
+		return view(fn, node, at.base, indexed);
+	if (at.base == GPR_NONE)
+		return fit_global(fn, indexed);
+	found = trace_register(tracer, node, at.base, indexed);
+	/* Unless the index is scaled, it can as well be the pointer. */
+	if (!found.type && address->index != GPR_NONE && address->scale == 1)
+		found = trace_register(tracer, node, address->index,
+				       with_index(fn, node, at.base, 1, reach));
+	if (!found.type && at.offset >= MIN_ABSOLUTE)
+		found = fit_global(fn, with_index(fn, node, at.base, 1, indexed));
+	return found;
+}
+
+/* What is at @reach from the address that the instruction at @node forms? */
+static struct finding trace_address(struct tracer *tracer, u32 node, struct reach reach)
+{
+	struct finding found;
+
+	if (tracer->nesting == MAX_NESTING || ++tracer->steps > MAX_STEPS)
+		return (struct finding){};
+	tracer->open[tracer->nesting++] = node;
+	found = trace_operands(tracer, node, reach);
+	tracer->nesting--;
+	return found;
+}
+
+struct finding trace_access(struct function *fn, u32 node)
+{
+	struct tracer tracer = { .fn = fn };
+
+	return trace_address(&tracer, node, (struct reach){ 0, 0, fn->nodes[node].insn.size });
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The code of each sampled instruction is studied once, which gives a plan.
+ * Each sample's address and registers then check the plan's answer, and can
+ * find one where the code alone gave none.
+ */
+#include <stdlib.h>
+
+#include "code/object.h"
+
+/* Past these, what was worked out is dropped, and worked out again if need be. */
+#define FUNCTION_BYTES	(16 * SZ_1M)
+#define MAX_PLANS	65536
+
+#define MAX_OBJECTS	32
+
+/**
+ * struct plan - what the code says of one instruction
+ * @key:	its address
+ * @insn:	the instruction; its length is 0 if it could not be found
+ * @member:	the answer, or NULL
+ * @phase:	what is to be taken from the data address before checking...
+ * @align:	...that it is a multiple of this
+ * @in_frame:	it addresses the stack frame
+ * @objects:	those that the registers lead to, to be tried by address
+ * @nr_objects:	their number
+ */
+struct plan {
+	struct hash_key key;
+	struct insn insn;
+	const struct member *member;
+	u32 phase, align;
+	bool in_frame;
+	struct object *objects;
+	size_t nr_objects;
+};
+
+struct known_function {
+	struct hash_key key;
+	struct function *fn;
+};
+
+struct types {
+	struct image image;
+	struct hash members, plans, functions;
+	size_t function_bytes;
+	const struct elffile *mapped;	/* the DWARF's file, if it can change under us */
+	bool has_changed;
+};
+
+static const struct type stack_type = { .name = NAME("(stack)") };
+static const struct type canary_type = { .name = NAME("(stack canary)") };
+static const struct member stack_slot = { &stack_type, NAME(""), .id = 1 };
+static const struct member canary = { &canary_type, NAME(""), .id = 2 };
+
+struct types *types_open(Dwarf *dwarf, const struct elffile *file, const struct elffile *debug)
+{
+	struct types *types = ezalloc(sizeof(*types));
+
+	types->mapped = debug->is_mapped ? debug : NULL;
+	image_init(&types->image, dwarf, file);
+	member_table_init(&types->members);
+	hash_init(&types->plans, sizeof(struct plan));
+	hash_init(&types->functions, sizeof(struct known_function));
+	return types;
+}
+
+static void drop_functions(struct types *types)
+{
+	struct known_function *known;
+
+	hash_for_each(&types->functions, known)
+		function_free(known->fn);
+	hash_free(&types->functions);
+	hash_init(&types->functions, sizeof(*known));
+	types->function_bytes = 0;
+}
+
+static void drop_plans(struct types *types)
+{
+	struct plan *plan;
+
+	hash_for_each(&types->plans, plan)
+		free(plan->objects);
+	hash_free(&types->plans);
+	hash_init(&types->plans, sizeof(*plan));
+}
+
+void types_close(struct types *types)
+{
+	if (!types)
+		return;
+	drop_functions(types);
+	drop_plans(types);
+	hash_free(&types->functions);
+	hash_free(&types->plans);
+	member_table_free(&types->members);
+	image_free(&types->image);
+	free(types);
+}
+
+/* Call this after reading DWARF.  Once the file has changed, no answer is given. */
+static void check_file(struct types *types)
+{
+	types->has_changed |= types->mapped && !elffile_is_intact(types->mapped);
+}
+
+static const struct member *member_of(struct types *types, const struct finding *found)
+{
+	size_t nr = types->members.nr;
+	const struct member *member;
+	struct path path;
+
+	if (!found->type || !path_find(&path, found->type, found->reach))
+		return NULL;
+	member = member_table_get(&types->members, &path);
+	if (types->members.nr != nr)
+		check_file(types);
+	return types->has_changed ? NULL : member;
+}
+
+const struct member *types_find_global(struct types *types, u64 vaddr)
+{
+	struct finding found = {};
+	u64 offset = 0;
+
+	found.type = image_global(&types->image, vaddr, &offset);
+	found.reach = (struct reach){ offset, 0, 1 };
+	return member_of(types, &found);
+}
+
+static struct function *function_at(struct types *types, u64 pc)
+{
+	Dwarf_Die *die = image_function(&types->image, pc);
+	struct known_function *known;
+
+	if (!die)
+		return NULL;
+	known = hash_find(&types->functions, (u64)die->addr, 0);
+	if (!known) {
+		if (types->function_bytes > FUNCTION_BYTES)
+			drop_functions(types);
+		known = hash_insert(&types->functions, (u64)die->addr, 0);
+		known->fn = function_load(&types->image, die);
+		types->function_bytes += known->fn->bytes;
+	}
+	return known->fn;
+}
+
+/* A sample has the registers after the instruction, so its own are no use. */
+static void list_objects(struct plan *plan, struct function *fn, u32 node)
+{
+	u8 frame_reg = function_locate(fn, node, GPR_SP, 0).base == GPR_CFA ? GPR_SP : GPR_BP;
+	struct location frame = function_locate(fn, node, frame_reg, 0);
+	struct object objects[MAX_OBJECTS], *object = objects;
+	const struct binding *binding;
+
+	for_each_binding(binding, fn, node) {
+		if (object == objects + MAX_OBJECTS || !object_of(fn, node, binding, object) ||
+		    !(type_is_compound(object->type) || object->type->kind == TYPE_ARRAY))
+			continue;
+		if (object->start.base == GPR_CFA && frame.base == GPR_CFA) {
+			object->start.base = frame_reg;
+			object->start.offset -= frame.offset;
+		}
+		if (object->start.base < NR_GPRS && !(plan->insn.written & BIT(object->start.base)))
+			object++;
+	}
+	plan->nr_objects = object - objects;
+	if (plan->nr_objects)
+		plan->objects = ememdup(objects, plan->nr_objects * sizeof(*object));
+}
+
+static void make_plan(struct types *types, struct plan *plan, u64 pc)
+{
+	struct function *fn = function_at(types, pc);
+	u32 node = fn ? function_node_at(fn, pc) : NO_NODE;
+	struct finding found = {};
+	u8 base;
+
+	if (node == NO_NODE)
+		return;
+	plan->insn = fn->nodes[node].insn;
+	base = function_locate(fn, node, plan->insn.address.base, 0).base;
+	plan->in_frame = plan->insn.size && (base == GPR_CFA || base == GPR_SP);
+	if (plan->insn.size)
+		found = trace_access(fn, node);
+	plan->member = member_of(types, &found);
+	if (plan->member) {
+		plan->phase = found.reach.offset;
+		plan->align = gcd(found.type->align, found.reach.stride);
+	}
+	/* An index can take the access to another member than the first. */
+	if (!plan->member || !plan->member->path.len || plan->insn.address.index != GPR_NONE)
+		list_objects(plan, fn, node);
+}
+
+static const struct plan *plan_for(struct types *types, u64 pc)
+{
+	struct plan *plan = hash_find(&types->plans, pc, 0);
+
+	if (likely(plan))
+		return plan;
+	if (types->plans.nr == MAX_PLANS)
+		drop_plans(types);
+	plan = hash_insert(&types->plans, pc, 0);
+	make_plan(types, plan, pc);
+	check_file(types);
+	return plan;
+}
+
+enum match { MATCH_UNKNOWN, MATCH_YES, MATCH_NO };
+
+/* Does the instruction's operand come to the sample's address? */
+static enum match match_operand(const struct insn *insn, const struct sampled_access *access)
+{
+	const struct address *address = &insn->address;
+	u32 needed = (BIT(address->base) | BIT(address->index)) & ~BIT(GPR_NONE);
+	u64 addr = address->disp + (insn->is_relative ? access->bias : 0);
+
+	if (needed & (insn->written | ~access->known))
+		return MATCH_UNKNOWN;
+	if (address->base != GPR_NONE)
+		addr += access->regs[address->base];
+	if (address->index != GPR_NONE)
+		addr += access->regs[address->index] * address->scale;
+	return access->addr - addr < insn->size ? MATCH_YES : MATCH_NO;
+}
+
+/* The object that a variable puts at the sample's address. */
+static const struct member *find_by_address(struct types *types, const struct plan *plan,
+					    const struct sampled_access *access)
+{
+	struct finding best = {}, found;
+
+	for (size_t i = 0; i < plan->nr_objects; i++) {
+		const struct object *object = &plan->objects[i];
+		u64 offset = access->addr - access->regs[object->start.base];
+
+		if (!(access->known & BIT(object->start.base)) ||
+		    offset - object->start.offset >= object->type->size)
+			continue;
+		found = object_fit(object, (struct reach){ offset, 0, plan->insn.size ?: 1 });
+		finding_add_view(&best, &found);
+	}
+	return member_of(types, &best);
+}
+
+/* PUSH and CALL with a memory operand make two accesses. */
+static bool is_push(const struct insn *insn, const struct sampled_access *access)
+{
+	return insn->uses_stack &&
+	       (!insn->size || (access->known & BIT(GPR_SP) &&
+				access->regs[GPR_SP] - access->addr <= sizeof(u64)));
+}
+
+const struct member *types_find_access(struct types *types,
+				       const struct sampled_access *access)
+{
+	const struct plan *plan = plan_for(types, access->pc);
+	const struct member *member = plan->member, *seen = NULL;
+	enum match match;
+
+	if (unlikely(types->has_changed))
+		return NULL;
+	if (plan->insn.is_canary)
+		return &canary;
+	if (is_push(&plan->insn, access))
+		return &stack_slot;
+	match = plan->insn.size ? match_operand(&plan->insn, access) : MATCH_UNKNOWN;
+	if (match == MATCH_NO || (plan->insn.uses_stack && !(access->known & BIT(GPR_SP))))
+		return NULL;
+	if (member && (access->addr - plan->phase) & (plan->align - 1))
+		member = NULL;
+	if (plan->nr_objects && access->known)
+		seen = find_by_address(types, plan, access);
+	if (seen && (!member || !member->path.len || seen->type->id == member->type->id))
+		return seen;
+	return member ?: plan->in_frame ? &stack_slot : NULL;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The recorded processes' blocks, replayed from the log as the samples go by. */
+#ifndef PEBSDUMP_HEAP_H
+#define PEBSDUMP_HEAP_H
+
+#include "heap/blocks.h"
+
+/* The log that lies beside a capture; NULL if there is none that we can use. */
+struct heap *heap_open(const char *capture, bool is_required);
+
+/* Likewise from @fd, which it takes over. */
+struct heap *heap_read(int fd, const char *path);
+void heap_close(struct heap *heap);
+
+/* Times should come roughly in order.  The result lasts until the next call. */
+const struct heap_block *heap_find(struct heap *heap, u32 pid, u64 addr, u64 time);
+
+/* The PID has exited, called exec or been given to a new process.  @heap may be NULL. */
+void heap_forget(struct heap *heap, u32 pid, u64 time);
+
+/* A sample had no time that the log can be asked about. */
+void heap_note_unusable(struct heap *heap);
+
+/* Say what kept the log from explaining the samples so far. */
+void heap_warn(const struct heap *heap);
+
+#endif /* PEBSDUMP_HEAP_H */

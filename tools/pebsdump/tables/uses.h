@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Who used which bytes of a cache line, and when: what sharing is judged by.
+ *
+ * Few lines are shared, and counting the uses of all would take longer than the
+ * rest of a report.  So uses wait in a queue.  If it fills, only those of lines
+ * that are known by then to have a writer and a second thread are kept.
+ */
+#ifndef PEBSDUMP_USES_H
+#define PEBSDUMP_USES_H
+
+#include "records/record.h"
+#include "tables/counts.h"
+
+/* One sample.  @phys is 0 if it was not recorded. */
+struct use {
+	u64 addr, phys, time, vaddr;
+	u32 pid, tid;
+	struct dso *dso;
+	const struct symbol *symbol;
+	const struct member *member;
+	const struct alloc_site *site;
+	u32 placement;
+	bool is_store, writes, hitm;
+};
+
+/* The uses of one byte by one instruction of one thread.  @use is the latest. */
+struct use_entry {
+	struct counted counted;
+	struct use use;
+	u64 first_time;
+};
+
+struct uses {
+	struct use *queue;
+	size_t nr_queued;
+	u32 *marks;		/* by a hash of the line; NULL until the queue fills */
+	bool has_writes;
+	struct counts counts;
+};
+
+void uses_init(struct uses *uses);
+void uses_add(struct uses *uses, const struct record *record, u32 placement);
+void uses_finish(struct uses *uses);
+void uses_free(struct uses *uses);
+
+#endif /* PEBSDUMP_USES_H */
