@@ -49,7 +49,8 @@ static void count_records(struct ledger *ledger, const struct pebs_raw_header *h
 {
 	u64 to = header->totals.delivered, from = to - header->nr_records;
 
-	if (from >= ledger->covered_from && to <= ledger->covered_to) {
+	ledger->was_duplicate = from >= ledger->covered_from && to <= ledger->covered_to;
+	if (ledger->was_duplicate) {
 		ledger->duplicate_at = ledger->duplicates ? ledger->duplicate_at : offset;
 		ledger->duplicates += header->nr_records;
 		return;
@@ -96,6 +97,7 @@ struct ledger *books_enter(struct books *books, const struct event *event,
 				"the driver's totals for CPU %u do not add up",
 				header->cpu);
 		ledger->unbalanced = true;
+		ledger->was_duplicate = false;
 		ledger->held += header->nr_records;
 		return ledger;
 	}
@@ -110,7 +112,7 @@ struct ledger *books_enter(struct books *books, const struct event *event,
 }
 
 /* Records before the first are no damage: perf can start a new file at will. */
-static void close_ledger(struct books *books, struct ledger *ledger)
+static void close_ledger(struct books *books, struct ledger *ledger, bool is_audit)
 {
 	u64 delivered;
 
@@ -124,8 +126,9 @@ static void close_ledger(struct books *books, struct ledger *ledger)
 		ledger->duplicate_at = ledger->duplicates ? ledger->duplicate_at : ledger->offset;
 		ledger->duplicates += ledger->held - delivered;
 		ledger->held = delivered;
+		is_audit = true;
 	}
-	if (ledger->duplicates)
+	if (ledger->duplicates && is_audit)
 		damaged(books->problems, ledger->duplicate_at, NULL, 0,
 			"%llu records of CPU %u are duplicates: the driver delivered each once, and the input has it again",
 			ledger->duplicates, ledger->cpu);
@@ -135,12 +138,13 @@ static void close_ledger(struct books *books, struct ledger *ledger)
 			delivered, ledger->cpu, ledger->held);
 }
 
-void books_close(struct books *books)
+/* Duplicates that were passed over did no harm, so only an audit calls them damage. */
+void books_close(struct books *books, bool is_audit)
 {
 	struct ledger *ledger;
 
 	hash_for_each(&books->ledgers, ledger)
-		close_ledger(books, ledger);
+		close_ledger(books, ledger, is_audit);
 }
 
 void ledger_sum_add(struct ledger_sum *sum, const struct ledger *ledger)

@@ -31,6 +31,7 @@ struct ledger {
 	u64 duplicate_at;	/* the offset of the first */
 	u64 covered_from, covered_to;	/* every record between these has been seen */
 	u64 offset;		/* of the latest sample */
+	bool was_duplicate;	/* the sample that was entered last */
 	bool unbalanced;
 	struct pebs_source source;	/* kept here, as it does not change */
 };
@@ -47,7 +48,7 @@ void books_free(struct books *books);
 int books_open_accounts(struct books *books, const struct events *events);
 struct ledger *books_enter(struct books *books, const struct event *event,
 			   const struct pebs_raw_header *header, u64 offset);
-void books_close(struct books *books);
+void books_close(struct books *books, bool is_audit);
 
 /* The driver's totals over several ledgers. */
 struct ledger_sum {

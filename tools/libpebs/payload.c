@@ -83,6 +83,7 @@ bool payload_open(struct payload *payload, const struct sample *sample)
 	account->has_records = true;
 	account->has_totals = true;
 	ledger = books_enter(payload->books, sample->rec->event, header, offset);
+	payload->is_copy = ledger && ledger->was_duplicate;
 	if (ledger)
 		payload->hw.source = ledger->source;
 	else

@@ -14,6 +14,7 @@ struct payload {
 	const u8 *repaired;	/* the bitmap, or NULL */
 	const u8 *phys;		/* the physical addresses, or NULL */
 	u32 index;		/* of the next record */
+	bool is_copy;		/* the input has had these records already */
 	struct hardware hw;	/* the last */
 };
 

@@ -56,7 +56,7 @@ static void expect_appendix(struct perf_file *file, const struct perf_record *re
 	struct cursor c = perf_record_body(rec, file->events->swap);
 	u64 size = rec->type == RECORD_AUXTRACE ? take64(&c) : take32(&c);
 
-	(rec->packed ? &file->inner : &file->outer)->appendix_left = size;
+	perf_file_splitter(file, rec)->appendix_left = size;
 	if (rec->type == RECORD_AUXTRACE) {
 		file->has_aux_data = true;
 	} else if (size && size <= FEATURE_SIZE_LIMIT && !rec->packed) {

@@ -63,10 +63,16 @@ int perf_file_open(struct perf_file *file, const char *path);
 enum step perf_file_next(struct perf_file *file, struct perf_record *rec, int timeout_ms);
 void perf_file_close(struct perf_file *file);
 
+static inline struct splitter *perf_file_splitter(struct perf_file *file,
+						  const struct perf_record *rec)
+{
+	return rec->packed ? &file->inner : &file->outer;
+}
+
 /* A short cut: @rec must be the last record, and becomes the next if that is its like. */
 static inline bool perf_file_next_sample(struct perf_file *file, struct perf_record *rec)
 {
-	return splitter_next_alike(rec->packed ? &file->inner : &file->outer, rec);
+	return splitter_next_alike(perf_file_splitter(file, rec), rec);
 }
 
 /* perf_header.c */

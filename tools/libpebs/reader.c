@@ -44,8 +44,13 @@ static noinline bool take_raw_sample(struct reader *reader)
 	const struct tracepoint *tracepoint = reader->item.rec->event->tracepoint;
 	struct payload *payload = &reader->payload;
 
-	if (payload_is_ours(&reader->sample) && payload_open(payload, &reader->sample))
-		return next_in_payload(reader);
+	if (payload_is_ours(&reader->sample) && payload_open(payload, &reader->sample)) {
+		if (likely(!payload->is_copy) || reader->mode.problems_only)
+			return next_in_payload(reader);
+		reader->books.accounts[reader->item.rec->event->index].samples--;
+		reader->nr_copies++;
+		return false;
+	}
 	if (!tracepoint || !tracepoint->is_reject || !payload_open_reject(payload, &reader->sample))
 		return !reader->mode.problems_only;
 	set_hardware(&reader->item, &payload->hw, false);
@@ -122,6 +127,19 @@ static void end_round(struct reader *reader)
 		order_end_round(&reader->order);
 }
 
+/* The module's raw samples are left to the books, which know each record's number. */
+static inline bool is_copy(struct reader *reader, const struct perf_record *rec)
+{
+	const struct event *event = rec->event;
+
+	if (unlikely(rec->type == RECORD_FINISHED_ROUND))
+		repeats_end_round(&reader->repeats);
+	if (rec->type != PERF_RECORD_SAMPLE || !event->sample.time || reader->rings ||
+	    (event->attr.sample_type & PERF_SAMPLE_RAW && event->attr.type >= PERF_TYPE_MAX))
+		return false;
+	return repeats_is_copy(&reader->repeats, perf_file_splitter(&reader->file, rec), rec);
+}
+
 /* Returns false if the record has no place in time, and is to be taken at once. */
 static inline bool enqueue(struct reader *reader, const struct perf_record *rec)
 {
@@ -129,6 +147,10 @@ static inline bool enqueue(struct reader *reader, const struct perf_record *rec)
 	u64 time;
 
 	reader->between_rounds = false;
+	if (unlikely(is_copy(reader, rec))) {
+		reader->nr_copies++;
+		return true;
+	}
 	if (reader->mode.problems_only || reader->mode.file_order)
 		return false;
 	if (unlikely(rec->type == RECORD_FINISHED_ROUND)) {
@@ -240,7 +262,7 @@ enum step reader_next(struct reader *reader, int timeout_ms)
 	}
 	if (step == STEP_END && !reader->is_closed) {
 		reader->is_closed = true;
-		books_close(&reader->books);
+		books_close(&reader->books, reader->mode.problems_only);
 	}
 	return reader->problems.error ? STEP_FAILED : step;
 }
@@ -251,6 +273,7 @@ void reader_init(struct reader *reader, const struct reader_mode *mode)
 	reader->mode = *mode;
 	events_init(&reader->events, &reader->problems);
 	books_init(&reader->books, &reader->problems);
+	repeats_init(&reader->repeats);
 	order_init(&reader->order, &reader->problems, mode->samples_commute);
 	deferred_init(&reader->deferred, &reader->problems);
 	reader->payload.books = &reader->books;
@@ -272,6 +295,7 @@ void reader_close(struct reader *reader)
 	rings_close(reader->rings);
 	perf_file_close(&reader->file);
 	deferred_free(&reader->deferred);
+	repeats_free(&reader->repeats);
 	order_free(&reader->order);
 	books_free(&reader->books);
 	events_free(&reader->events);

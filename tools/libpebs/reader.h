@@ -11,6 +11,7 @@
 #include "order.h"
 #include "payload.h"
 #include "perf_file.h"
+#include "repeats.h"
 
 /**
  * struct reader_mode - what the caller wants, and so what may be left undone
@@ -54,12 +55,14 @@ struct reader {
 	struct events events;
 	struct books books;
 	u64 nr_unknown;			/* perf records of types that are too new */
+	u64 nr_copies;			/* samples that were passed over as such */
 
 	struct perf_file file;
 	struct rings *rings;		/* in place of @file, for live events */
 	bool has_ended;			/* the input; the queue may hold more */
 	bool is_closed;			/* the books */
 
+	struct repeats repeats;
 	struct order order;
 	struct deferred deferred;
 	bool between_rounds;
