@@ -22,6 +22,13 @@ NOTHING = None, None, None
 Probe = collections.namedtuple("Probe", "time pid addr expected")
 
 
+def chunk(pid, time, records, size=4096):
+    """Each record is its type and its words."""
+    body = b"".join(struct.pack(f"<HHI{len(words)}Q", kind, len(words), 0, *words)
+                    for kind, *words in records)
+    return (struct.pack("<4sIIIQ", b"CHNK", size, pid, pid, time) + body).ljust(size, b"\0")
+
+
 class Heap(Case):
     @classmethod
     def setUpClass(cls):

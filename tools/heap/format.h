@@ -24,6 +24,10 @@
 #define HEAP_NOTE_OWN_MALLOC	1	/* the program defines malloc itself */
 #define HEAP_NOTE_NAMESPACE	2	/* its PIDs or clock are not the capture's */
 
+/* Likewise a bit of heap_header.notes: the logger has HEAP_MARK in registers when it calls out. */
+#define HEAP_NOTE_MARKS		4
+#define HEAP_MARK		0x7061656873626570	/* "pebsheap", and no address */
+
 /**
  * struct heap_header - the start of the file, mapped by every logging process
  * @magic:	HEAP_LOG_MAGIC, with no terminator

@@ -5,7 +5,8 @@
  * kept open, as the program may close it or count on its number.
  *
  * System calls are made directly: libc's wrappers are cancellation points, and
- * some of them are ours.
+ * some of them are ours.  Loops stand in for memcpy() and memcmp(), whose
+ * samples would look like the program's.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@
 #include <unistd.h>
 
 #include "log.h"
+#include "mark.h"
 #include "unwind.h"
 
 /* Chunks start at a page, for short-lived threads, and double up to this. */
@@ -53,11 +55,16 @@ static __u32 stacks_version;
  */
 static __u32 *process;
 
+static void read_clock(void *now)
+{
+	clock_gettime(CLOCK_MONOTONIC, now);
+}
+
 __u64 log_time(void)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	call_marked(read_clock, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
@@ -168,7 +175,8 @@ static bool next_chunk(void)
 static void put(enum heap_record_type type, __u32 slot, const __u64 *words,
 		__u64 nr)
 {
-	memcpy(writer.pos + 1, words, nr * sizeof(*words));
+	for (__u64 i = 0; i < nr; i++)
+		writer.pos[1 + i] = words[i];
 	__atomic_store_n(writer.pos, type | nr << 16 | (__u64)slot << 32,
 			 __ATOMIC_RELEASE);
 	writer.pos += 1 + nr;
@@ -181,34 +189,34 @@ static bool in_namespace(const char *link, __u64 inode)
 	return !inode || stat(link, &st) || st.st_ino == inode;
 }
 
-static bool start_process(void)
+static void start_process(void)
 {
 	if (!in_namespace("/proc/self/ns/pid", header->pid_ns) ||
 	    !in_namespace("/proc/self/ns/time", header->time_ns)) {
 		log_note(HEAP_NOTE_NAMESPACE);
 		header = NULL;
-		return false;
+		return;
 	}
 	*process = new_id();
 	writer.process = *process;
 	if (!next_chunk())
-		return false;
+		return;
 	put(HEAP_START, 0, (__u64[]){ log_time(), writer.fork }, 2);
 	writer.fork = 0;
-	return true;
 }
 
-static bool make_room(void)
+static void make_room(void *unused)
 {
 	int saved = errno;
-	bool done;
 
 	if (writer.process != *process || !*process)
 		drop_chunk();
 	writer.process = *process;
-	done = *process ? next_chunk() : start_process();
+	if (*process)
+		next_chunk();
+	else
+		start_process();
 	errno = saved;
-	return done;
 }
 
 bool log_enter(void)
@@ -218,11 +226,10 @@ bool log_enter(void)
 		return false;
 	writer.busy = true;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	if ((writer.end - writer.pos >= CALL_WORDS &&
-	     writer.process == *process) || make_room())
-		return true;
-	writer.busy = false;
-	return false;
+	if (writer.end - writer.pos < CALL_WORDS || writer.process != *process)
+		call_marked(make_room, NULL);
+	writer.busy = writer.chunk;
+	return writer.busy;
 }
 
 void log_leave(void)
@@ -232,6 +239,16 @@ void log_leave(void)
 		drop_chunk();
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	writer.busy = false;
+}
+
+static bool holds(const struct heap_record *stack, const __u64 *frames, unsigned int nr)
+{
+	if (stack->nr_words != nr)
+		return false;
+	while (nr--)
+		if (stack->words[nr] != frames[nr])
+			return false;
+	return true;
 }
 
 /* Returns the slot that holds the caller's stack, writing it if need be. */
@@ -250,8 +267,7 @@ static __u32 put_stack(void)
 		hash = (hash + frames[i]) * 0x9e3779b97f4a7c15ULL;
 	slot = (hash >> 48) % HEAP_STACK_SLOTS;
 	old = (void *)(base + writer.stacks[slot]);
-	if (!writer.stacks[slot] || old->nr_words != nr ||
-	    memcmp(old->words, frames, nr * sizeof(*frames))) {
+	if (!writer.stacks[slot] || !holds(old, frames, nr)) {
 		writer.stacks[slot] = writer.pos - base;
 		put(HEAP_STACK, slot, frames, nr);
 	}
@@ -330,5 +346,6 @@ void log_open(void)
 	    pthread_atfork(before_fork, in_parent, announce))
 		return;
 	header = mapped;
+	log_note(HEAP_NOTE_MARKS);
 	announce();
 }

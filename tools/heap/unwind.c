@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "mark.h"
 #include "unwind.h"
 
 #define REG_BP		6
@@ -251,15 +252,13 @@ static bool find_row(__u64 pc, struct row *row)
 	return !row->lost;
 }
 
-static union rule find_rule(__u64 pc)
+/* Replaces the address in @word by its rule. */
+static void make_rule(void *word)
 {
-	__u64 *slot = &cache[pc % (1 << CACHE_BITS)];
-	union rule rule = { __atomic_load_n(slot, __ATOMIC_RELAXED) };
+	__u64 pc = *(__u64 *)word;
+	union rule rule = { 0 };
 	struct row row;
 
-	if (rule.tag == pc >> CACHE_BITS)
-		return rule;
-	rule.word = 0;
 	rule.tag = pc >> CACHE_BITS;
 	if (find_row(pc, &row) &&
 	    (row.cfa_reg == REG_SP || row.cfa_reg == REG_BP) &&
@@ -269,8 +268,20 @@ static union rule find_rule(__u64 pc)
 		rule.bp_words = -row.bp_offset / 8;
 		rule.from_bp = row.cfa_reg == REG_BP;
 	}
-	__atomic_store_n(slot, rule.word, __ATOMIC_RELAXED);
-	return rule;
+	*(__u64 *)word = rule.word;
+}
+
+static union rule find_rule(__u64 pc)
+{
+	__u64 *slot = &cache[pc % (1 << CACHE_BITS)], word;
+	union rule rule = { __atomic_load_n(slot, __ATOMIC_RELAXED) };
+
+	if (rule.tag == pc >> CACHE_BITS)
+		return rule;
+	word = pc;
+	call_marked(make_rule, &word);
+	__atomic_store_n(slot, word, __ATOMIC_RELAXED);
+	return (union rule){ word };
 }
 
 void unwind_forget(void)

@@ -45,7 +45,7 @@ int cmd_dump(const struct options *options, struct out *out)
 		[STYLE_CSV] = &csv_printer,
 	};
 	struct dump dump = {
-		.consumer = { .record = print_record, .idle = flush_output },
+		.consumer = { .record = print_record, .idle = flush_output, .whole = true },
 		.printer = { .ops = printers[options->style], .out = out },
 	};
 	struct source source;

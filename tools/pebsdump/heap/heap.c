@@ -294,6 +294,17 @@ const struct heap_block *heap_find(struct heap *heap, u32 pid, u64 addr, u64 tim
 	return block ?: find_live(arena->layers[LAYER_MAPS], addr, time);
 }
 
+bool heap_find_gap(struct heap *heap, u32 tid, u64 time, struct heap_gap *gap)
+{
+	replay(heap, time);
+	return heap_log_gap(&heap->log, tid, gap) && time >= gap->start && time <= gap->end;
+}
+
+bool heap_has_marks(const struct heap *heap)
+{
+	return heap && heap->log.header.notes & HEAP_NOTE_MARKS;
+}
+
 void heap_forget(struct heap *heap, u32 pid, u64 time)
 {
 	const struct arena *arena;

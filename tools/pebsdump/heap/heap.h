@@ -15,6 +15,12 @@ void heap_close(struct heap *heap);
 /* Times should come roughly in order.  The result lasts until the next call. */
 const struct heap_block *heap_find(struct heap *heap, u32 pid, u64 addr, u64 time);
 
+/* Between which of its records a thread was at @time.  Returns false if the log cannot say. */
+bool heap_find_gap(struct heap *heap, u32 tid, u64 time, struct heap_gap *gap);
+
+/* Did the logger mark its calls to libc?  @heap may be NULL. */
+bool heap_has_marks(const struct heap *heap);
+
 /* The PID has exited, called exec or been given to a new process.  @heap may be NULL. */
 void heap_forget(struct heap *heap, u32 pid, u64 time);
 

@@ -17,6 +17,9 @@
 
 struct open_chunk {
 	struct heap_event event;	/* the next one */
+	struct heap_gap gap;		/* before that */
+	u32 tid;
+	bool ends_in_new_page;		/* does the record of @event? */
 	u64 offset, end;		/* of what is not yet in @buffer */
 	u32 pos, nr;
 	u64 buffer[BUFFER_WORDS];
@@ -131,6 +134,12 @@ static bool end_chunk(struct heap_log *log, const struct open_chunk *chunk)
 	return false;
 }
 
+/* The page of the last word that was taken. */
+static u64 page_of(const struct open_chunk *chunk)
+{
+	return (chunk->offset - (chunk->nr - chunk->pos) * sizeof(u64) - 1) / HEAP_PAGE;
+}
+
 /* Load the chunk's next event.  Types that we do not know are passed over. */
 static bool advance(struct heap_log *log, struct open_chunk *chunk)
 {
@@ -139,6 +148,7 @@ static bool advance(struct heap_log *log, struct open_chunk *chunk)
 		[HEAP_MAP] = 3, [HEAP_UNMAP] = 3, [HEAP_REMAP] = 5,
 	};
 	struct heap_event *event = &chunk->event;
+	u64 page = page_of(chunk);
 	struct heap_record head;
 	const u64 *words;
 
@@ -158,6 +168,8 @@ static bool advance(struct heap_log *log, struct open_chunk *chunk)
 
 	if (head.nr_words < nr_words[head.type] || *words < event->time)
 		return distrust_from(log, event->time, DAMAGED);
+	chunk->gap = (struct heap_gap){ event->time, *words, !event->type, chunk->ends_in_new_page };
+	chunk->ends_in_new_page = page_of(chunk) != page;
 	event->type = head.type;
 	event->time = *words;
 	event->stack = chunk->stacks[head.slot];
@@ -199,6 +211,7 @@ static void open_next_chunk(struct heap_log *log)
 	size_t i;
 
 	chunk->event = (struct heap_event){ .pid = log->next.pid, .time = log->next.time };
+	chunk->tid = log->next.tid;
 	chunk->offset = log->next_offset + sizeof(log->next);
 	chunk->end = log->next_offset + log->next.size;
 	if (log->nr_chunks == MAX_OPEN)
@@ -234,6 +247,18 @@ bool heap_log_next(struct heap_log *log, u64 until, struct heap_event *event)
 	}
 	sift_down(log, chunk);
 	return true;
+}
+
+/* Where a thread is, as of the last event that was given. */
+bool heap_log_gap(const struct heap_log *log, u32 tid, struct heap_gap *gap)
+{
+	for (size_t i = 0; i < log->nr_chunks; i++) {
+		if (log->chunks[i]->tid == tid) {
+			*gap = log->chunks[i]->gap;
+			return true;
+		}
+	}
+	return false;
 }
 
 void heap_log_close(struct heap_log *log)

@@ -26,6 +26,18 @@ struct heap_event {
 };
 
 /**
+ * struct heap_gap - the time between two records of one thread
+ * @start:	of the first, or of its chunk
+ * @end:	of the second
+ * @takes_chunk: the logger made a new chunk after @start
+ * @takes_page:	it wrote to a new page after @start
+ */
+struct heap_gap {
+	u64 start, end;
+	bool takes_chunk, takes_page;
+};
+
+/**
  * struct heap_log - a log that is being read
  * @fd:		the file, which is the caller's
  * @header:	as it was when the log was opened
@@ -58,6 +70,7 @@ struct heap_log {
 
 const char *heap_log_open(struct heap_log *log, int fd);
 bool heap_log_next(struct heap_log *log, u64 until, struct heap_event *event);
+bool heap_log_gap(const struct heap_log *log, u32 tid, struct heap_gap *gap);
 void heap_log_close(struct heap_log *log);
 
 struct heap_stack *heap_stack_get(struct heap_stack *stack);

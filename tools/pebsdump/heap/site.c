@@ -8,18 +8,30 @@ struct known_call {
 	struct alloc_site *site;	/* NULL if it is in an allocator or a wrapper */
 };
 
-void sites_init(struct hash *sites)
+struct sites {
+	struct machine *machine;
+	struct hash calls;
+};
+
+struct sites *sites_new(struct machine *machine)
 {
-	hash_init(sites, sizeof(struct known_call));
+	struct sites *sites = ezalloc(sizeof(*sites));
+
+	sites->machine = machine;
+	hash_init(&sites->calls, sizeof(struct known_call));
+	return sites;
 }
 
-void sites_free(struct hash *sites)
+void sites_free(struct sites *sites)
 {
 	struct known_call *call;
 
-	hash_for_each(sites, call)
+	if (!sites)
+		return;
+	hash_for_each(&sites->calls, call)
 		free(call->site);
-	hash_free(sites);
+	hash_free(&sites->calls);
+	free(sites);
 }
 
 /* Whatever these allocate, they do it for their caller. */
@@ -89,8 +101,8 @@ static struct alloc_site *site_at(const struct place *place)
 }
 
 /* The first frame outside the allocator and its wrappers; NULL if we cannot tell. */
-const struct alloc_site *sites_find(struct hash *sites, struct machine *machine,
-				    struct context context, const struct heap_block *block)
+const struct alloc_site *sites_find(struct sites *sites, struct context context,
+				    const struct heap_block *block)
 {
 	struct heap_stack *stack = block->stack;
 
@@ -101,14 +113,15 @@ const struct alloc_site *sites_find(struct hash *sites, struct machine *machine,
 	context.kernel = false;
 	for (u32 i = 0; i < stack->nr && !stack->site; i++) {
 		/* A return address is just past its call. */
-		const struct place *place = resolve_code(machine, &context, stack->frames[i] - 1);
+		const struct place *place = resolve_code(sites->machine, &context,
+							 stack->frames[i] - 1);
 		struct known_call *call;
 
 		if (!place->dso)
 			break;
-		call = hash_find(sites, place->vaddr, place->dso->number);
+		call = hash_find(&sites->calls, place->vaddr, place->dso->number);
 		if (!call) {
-			call = hash_insert(sites, place->vaddr, place->dso->number);
+			call = hash_insert(&sites->calls, place->vaddr, place->dso->number);
 			call->site = site_at(place);
 		}
 		stack->site = call->site;

@@ -15,9 +15,9 @@ struct alloc_site {
 	u64 id;
 };
 
-void sites_init(struct hash *sites);
-void sites_free(struct hash *sites);
-const struct alloc_site *sites_find(struct hash *sites, struct machine *machine,
-				    struct context context, const struct heap_block *block);
+struct sites *sites_new(struct machine *machine);
+void sites_free(struct sites *sites);
+const struct alloc_site *sites_find(struct sites *sites, struct context context,
+				    const struct heap_block *block);
 
 #endif /* PEBSDUMP_SITE_H */

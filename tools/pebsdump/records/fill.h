@@ -13,11 +13,15 @@ void record_fill_hardware(struct record *record, fields_t wanted);
 /* fill.c */
 void record_fill(struct record *record, const struct item *item, fields_t wanted);
 
-/* objects.c */
+/* allocation.c */
+bool record_has_log_time(const struct record *record);
 void record_fill_allocation(struct record *record);
+
+/* objects.c */
 void record_fill_member(struct record *record);
 
 /* names.c */
+void record_fill_context(struct record *record);
 void record_fill_names(struct record *record, fields_t wanted);
 
 #endif /* PEBSDUMP_FILL_H */

@@ -47,22 +47,29 @@ static void name_data(struct record *record)
 	}
 }
 
-void record_fill_names(struct record *record, fields_t wanted)
+void record_fill_context(struct record *record)
 {
 	struct context *context = &record->context;
-	const struct name *comm = NULL;
 
 	context->time = record_get(record, FIELD_TIME) ?: U64_MAX;
 	context->pid = record_get(record, FIELD_PID);
 	context->thread = !record_has(record, FIELD_TID) ? NULL :
 			  machine_thread(record->machine, context->pid, record->value[FIELD_TID].n);
+}
+
+void record_fill_names(struct record *record, fields_t wanted)
+{
+	const struct context *context = &record->context;
+	const struct name *comm = NULL;
+
+	record_fill_context(record);
 	if (wanted & F(COMM) && context->thread)
 		comm = thread_comm(context->thread, context->time);
 	if (comm)
 		record_set_name(record, FIELD_COMM, comm);
 	if (record->is_guest)
 		return;
-	if (wanted & FIELDS_ALLOC && record->machine->heap && record_has(record, FIELD_ADDR))
+	if (wanted & FIELDS_ALLOC && record->heap && record_has(record, FIELD_ADDR))
 		record_fill_allocation(record);
 	if (wanted & (FIELDS_CODE | FIELDS_TYPE) && record_has(record, FIELD_IP))
 		name_code(record, wanted);

@@ -17,6 +17,8 @@ struct record {
 	const struct hardware *hardware;
 	const struct perf_file *file;
 	struct machine *machine;
+	struct heap *heap;
+	struct sites *sites;
 	struct context context;
 	bool is_guest;
 	const struct place *code;	/* if FIELD_DSO */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "heap/heap.h"
+#include "heap/site.h"
 #include "input/watch.h"
 #include "records/access.h"
 #include "records/fill.h"
@@ -65,16 +65,31 @@ static void note_age(struct source *source)
 		source->machine->dsos.written = st.st_mtim;
 }
 
+static void forget_blocks(struct machine_watcher *watcher, u32 pid, u64 time)
+{
+	heap_forget(container_of(watcher, struct source, watcher)->record.heap, pid, time);
+}
+
+static bool leaves_out_logger(const struct consumer *consumer)
+{
+	return !consumer->whole && !consumer->other && !consumer->problems_only;
+}
+
 /* Blocks come and go between samples, so with a log those must be in order. */
 static void find_heap_log(struct source *source)
 {
 	const struct consumer *consumer = source->consumer;
 
-	if (!(consumer->fields & FIELDS_ALLOC) || !strcmp(source->options->path, "-"))
+	if (!source->machine || !strcmp(source->options->path, "-") ||
+	    !(consumer->fields & FIELDS_ALLOC || leaves_out_logger(consumer)))
 		return;
-	source->machine->heap = heap_open(source->options->path, consumer->needs_heap);
-	if (source->machine->heap)
-		source->reader.order.samples_commute = false;
+	source->record.heap = heap_open(source->options->path, consumer->needs_heap);
+	if (!source->record.heap)
+		return;
+	source->record.sites = sites_new(source->machine);
+	source->watcher.memory_gone = forget_blocks;
+	source->machine->watcher = &source->watcher;
+	source->reader.order.samples_commute = false;
 }
 
 static int open_capture(struct source *source)
@@ -156,7 +171,7 @@ static const struct name *event_name(struct source *source, const struct event *
 }
 
 /* The costly fields are left until a record has passed the filter. */
-static void emit(struct source *source, struct record *record)
+static void emit(struct source *source, struct record *record, bool is_loggers)
 {
 	struct consumer *consumer = source->consumer;
 
@@ -165,6 +180,10 @@ static void emit(struct source *source, struct record *record)
 	if (!filter_passes(&source->options->filter, record))
 		return;
 	source->nr_passed++;
+	if (unlikely(is_loggers)) {
+		source->nr_loggers++;
+		return;
+	}
 	if (record->machine)
 		record_fill_names(record, consumer->fields);
 	if (consumer->fields & FIELDS_ACCESS && record_has(record, FIELD_DATA_SRC))
@@ -172,13 +191,14 @@ static void emit(struct source *source, struct record *record)
 	consumer->record(consumer, record);
 }
 
-static noinline void emit_members(struct source *source, const struct record *leader)
+static noinline void emit_members(struct source *source, const struct record *leader,
+				  bool is_loggers)
 {
 	struct cursor counts = leader->sample->counts;
 	struct record member;
 
 	while (members_next(&source->members, leader, &counts, &member))
-		emit(source, &member);
+		emit(source, &member, is_loggers);
 }
 
 static noinline void name_cgroup(struct record *record)
@@ -192,13 +212,18 @@ static noinline void name_cgroup(struct record *record)
 static void take_record(struct source *source, const struct item *item)
 {
 	struct record *record = &source->record;
+	bool is_loggers = false;
 
 	record_fill(record, item, source->consumer->fields);
+	if (unlikely(source->logger.is_loaded)) {
+		record_fill_context(record);
+		is_loggers = logger_owns(&source->logger, record);
+	}
 	if (record->machine && unlikely(record->event->attr.sample_type & PERF_SAMPLE_CGROUP))
 		name_cgroup(record);
 	if (unlikely(record_has(record, FIELD_COUNTS)) && source->consumer->members)
-		emit_members(source, record);
-	emit(source, record);
+		emit_members(source, record, is_loggers);
+	emit(source, record, is_loggers);
 }
 
 static noinline void take_other(struct source *source, const struct item *item)
@@ -210,6 +235,8 @@ static noinline void take_other(struct source *source, const struct item *item)
 			"a perf record of type %u is shorter than its contents", rec->type);
 	else if (source->consumer->other)
 		source->consumer->other(source->consumer, rec);
+	if (source->machine && leaves_out_logger(source->consumer))
+		logger_note_files(&source->logger, &source->machine->dsos);
 }
 
 /* The consumer is told when a pipe runs dry, and only then do we wait for it. */
@@ -242,8 +269,8 @@ int source_read(struct source *source)
 			take_other(source, item);
 	}
 	progress_clear();
-	if (source->machine && source->machine->heap)
-		heap_warn(source->machine->heap);
+	if (source->record.heap)
+		heap_warn(source->record.heap);
 	return conclude(source, step == STEP_FAILED);
 }
 
@@ -254,6 +281,8 @@ int source_close(struct source *source)
 	bare_close(&source->bare);
 	reader_close(&source->reader);
 	members_free(&source->members);
+	heap_close(source->record.heap);
+	sites_free(source->record.sites);
 	if (source->machine)
 		machine_free(source->machine);
 	free(source->machine);

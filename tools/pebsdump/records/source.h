@@ -5,6 +5,7 @@
 
 #include "input/bare.h"
 #include "records/filter.h"
+#include "records/logger.h"
 #include "records/members.h"
 
 struct source_options {
@@ -20,6 +21,7 @@ struct source_options {
  * @problems_only: it wants only records that are rejected or have warnings
  * @any_order:	records need be in order only with the forks and mappings
  * @members:	it wants a record for each member of a sampled group too
+ * @whole:	it wants the heap logger's own samples too, as it does with @other
  * @needs_heap:	say so if there is no heap log
  * @quiet:	show no progress
  * @record:	gets each record, in time order unless @problems_only or @other
@@ -33,6 +35,7 @@ struct consumer {
 	bool problems_only;
 	bool any_order;
 	bool members;
+	bool whole;
 	bool needs_heap;
 	bool quiet;
 	void (*record)(struct consumer *consumer, const struct record *record);
@@ -46,10 +49,13 @@ struct source {
 	struct consumer *consumer;
 	bool failed;
 	u64 nr_passed;			/* by the filter */
+	u64 nr_loggers;			/* of those, left out as the heap logger's own */
 
 	struct reader reader;		/* has the books and problems of @bare too */
 	struct bare bare;
 	struct machine *machine;	/* NULL if no names are wanted */
+	struct machine_watcher watcher;
+	struct logger logger;
 	struct members members;
 	struct event_name *event_names;
 	size_t nr_event_names;

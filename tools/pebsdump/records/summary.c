@@ -56,6 +56,13 @@ void source_summarize(const struct source *source)
 		explain_emptiness(source, &summary);
 	else if (source->options->filter.fields && !source->nr_passed)
 		pr_notice("nothing passed the filters");
+	if (source->nr_loggers)
+		pr_notice("the heap logger's own work is left out: %llu of %llu samples, or %.0f%%",
+			  source->nr_loggers, source->nr_passed,
+			  100.0 * source->nr_loggers / source->nr_passed);
+	if (source->reader.nr_copies)
+		pr_notice("%llu samples that perf wrote twice are counted once",
+			  source->reader.nr_copies);
 	if (source->reader.nr_unknown)
 		pr_notice("skipped %llu perf records of types that this version does not know",
 			  source->reader.nr_unknown);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "heap/site.h"
 #include "symbols/machine.h"
 #include "symbols/resolve.h"
 #include "util/diag.h"
@@ -314,7 +313,6 @@ void machine_init(struct machine *m, const struct symbol_paths *paths)
 	hash_init(&m->threads, sizeof(struct id_entry));
 	hash_init(&m->processes, sizeof(struct id_entry));
 	hash_init(&m->cgroups, sizeof(struct id_entry));
-	sites_init(&m->sites);
 	dsos_init(&m->dsos, paths);
 	kernel_init(&m->kernel, &m->dsos);
 	m->anonymous_code = dsos_get(&m->dsos, "//anon", DSO_MEMORY, NULL);
@@ -336,8 +334,6 @@ void machine_free(struct machine *m)
 	hash_free(&m->cgroups);
 	kernel_free(&m->kernel, &m->history);
 	history_free(&m->history);
-	heap_close(m->heap);
-	sites_free(&m->sites);
 	dsos_free(&m->dsos);
 	free(m->resolver);
 }

@@ -31,6 +31,11 @@ struct thread {
 	struct thread *next_exited;
 };
 
+/* @memory_gone: the PID has exited, called exec or been given to a new process. */
+struct machine_watcher {
+	void (*memory_gone)(struct machine_watcher *watcher, u32 pid, u64 time);
+};
+
 struct machine {
 	struct hash threads;
 	struct hash processes;
@@ -46,8 +51,7 @@ struct machine {
 	struct kernel kernel;
 	struct dsos dsos;
 	struct resolver *resolver;
-	struct heap *heap;	/* NULL if there is no heap log */
-	struct hash sites;
+	struct machine_watcher *watcher;	/* may be NULL */
 };
 
 struct mapping {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/sysmacros.h>
 
-#include "heap/heap.h"
 #include "symbols/sideband.h"
 
 #define MMAP2_IDENTITY_SIZE	24
@@ -59,7 +58,8 @@ static void apply_comm(struct machine *machine, const struct perf_record *rec,
 		return;
 	if (rec->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		machine_exec(machine, pid, tid, time);
-		heap_forget(machine->heap, pid, time);
+		if (machine->watcher)
+			machine->watcher->memory_gone(machine->watcher, pid, time);
 	}
 	machine_rename(machine, pid, tid, comm, time);
 }
@@ -84,9 +84,9 @@ static void apply_task(struct machine *machine, const struct perf_record *rec,
 	else
 		machine_fork(machine, pid, tid, ppid, ptid,
 			     !(rec->misc & PERF_RECORD_MISC_FORK_EXEC));
-	if (machine->heap &&
+	if (machine->watcher &&
 	    (rec->type == PERF_RECORD_EXIT ? has_ended(machine, pid, tid) : pid == tid))
-		heap_forget(machine->heap, pid, time);
+		machine->watcher->memory_gone(machine->watcher, pid, time);
 }
 
 static void apply_ksymbol(struct machine *machine, struct cursor *c, u64 time)
