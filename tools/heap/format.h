@@ -23,6 +23,8 @@
 /* Bits of heap_header.notes: what some process could not log. */
 #define HEAP_NOTE_OWN_MALLOC	1	/* the program defines malloc itself */
 #define HEAP_NOTE_NAMESPACE	2	/* its PIDs or clock are not the capture's */
+#define HEAP_NOTE_UNFIT_CHILD	8	/* it was started without the logger */
+#define HEAP_NOTE_BYPASS	16	/* there is a HEAP_BYPASS record */
 
 /* Likewise a bit of heap_header.notes: the logger has HEAP_MARK in registers when it calls out. */
 #define HEAP_NOTE_MARKS		4
@@ -75,6 +77,13 @@ enum heap_record_type {
 	HEAP_MAP,	/* time, address, size */
 	HEAP_UNMAP,	/* time, address, size */
 	HEAP_REMAP,	/* time, address, size, old address, old size */
+	HEAP_BYPASS,	/* time, enum heap_bypass */
+};
+
+/* Why a process may allocate and free from now on without the log showing it. */
+enum heap_bypass {
+	HEAP_BYPASS_DEEPBIND = 1,
+	HEAP_BYPASS_ENTRY_POINTS,
 };
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the replacements of C's and of C++'s allocation functions share. */
+/* What the files that replace other libraries' functions share. */
 #ifndef PEBS_HEAP_HOOKS_H
 #define PEBS_HEAP_HOOKS_H
 
@@ -7,7 +7,21 @@
 
 #define __exported	__attribute((visibility("default")))
 
+/* Each file keeps the definitions that come after ours in a struct called next. */
+#define LOOK_UP(name)	(next.name = dlsym(RTLD_NEXT, #name))
+
+/*
+ * Every look-up is made by the first call of this, as a later one would clear
+ * the program's dlerror().  Returns false while those for malloc are under way.
+ */
+bool hooks_ready(void);
+void operators_init(void);
+void exec_init(void);
+void bypass_init(void);
+
 /* Is @code in the library whose malloc we call?  Then it bypasses our malloc. */
 bool is_allocator(const void *code);
+
+void bypass_check(void);
 
 #endif /* PEBS_HEAP_HOOKS_H */

@@ -299,6 +299,12 @@ void log_unmap(__u64 time, const void *addr, size_t size)
 	put(HEAP_UNMAP, 0, (__u64[]){ time, (__u64)addr, size }, 3);
 }
 
+void log_bypass(enum heap_bypass why)
+{
+	put(HEAP_BYPASS, 0, (__u64[]){ log_time(), why }, 2);
+	log_note(HEAP_NOTE_BYPASS);
+}
+
 static void thread_exits(void *unused)
 {
 	writer.busy = true;

@@ -21,6 +21,7 @@ bool log_enter(void);
 void log_leave(void);
 
 __u64 log_time(void);
+void log_bypass(enum heap_bypass why);
 void log_free(__u64 time, const void *addr);
 void log_unmap(__u64 time, const void *addr, size_t size);
 void log_block(enum heap_record_type type, const void *addr, size_t size);

@@ -35,11 +35,9 @@ static struct {
 	int (*dlclose)(void *handle);
 } next;
 
-static bool is_ready;
+static bool has_allocator, is_ready;
 static __thread bool is_looking_up;
 static __u64 allocator_start, allocator_end;
-
-#define LOOK_UP(name)	(next.name = dlsym(RTLD_NEXT, #name))
 
 static int find_allocator(struct dl_phdr_info *info, size_t size, void *code)
 {
@@ -61,12 +59,10 @@ static int find_allocator(struct dl_phdr_info *info, size_t size, void *code)
  * Other libraries' constructors may allocate before ours has run.  Before glibc
  * 2.34 dlsym() allocates too, but carries on if that fails.
  */
-static bool ready(void)
+static void look_up(void)
 {
-	if (__atomic_load_n(&is_ready, __ATOMIC_ACQUIRE))
-		return true;
-	if (is_looking_up)
-		return false;
+	int saved = errno;
+
 	is_looking_up = true;
 	LOOK_UP(malloc);
 	LOOK_UP(calloc);
@@ -82,13 +78,28 @@ static bool ready(void)
 	LOOK_UP(munmap);
 	LOOK_UP(dlclose);
 	dl_iterate_phdr(find_allocator, next.malloc);
+	/* These look for names that may not exist, and the message of that is allocated. */
+	has_allocator = true;
+	operators_init();
+	exec_init();
+	bypass_init();
+	dlerror();
 	__atomic_store_n(&is_ready, true, __ATOMIC_RELEASE);
-	return true;
+	errno = saved;
+}
+
+bool hooks_ready(void)
+{
+	if (__atomic_load_n(&is_ready, __ATOMIC_ACQUIRE))
+		return true;
+	if (!is_looking_up)
+		look_up();
+	return has_allocator;
 }
 
 bool is_allocator(const void *code)
 {
-	return ready() && (__u64)code >= allocator_start &&
+	return hooks_ready() && (__u64)code >= allocator_start &&
 	       (__u64)code < allocator_end;
 }
 
@@ -108,10 +119,11 @@ static __attribute((constructor)) void start(void)
 {
 	int saved = errno;
 
-	ready();
+	hooks_ready();
 	log_open();
 	if (is_overridden())
 		log_note(HEAP_NOTE_OWN_MALLOC);
+	bypass_check();
 	errno = saved;
 }
 
@@ -129,7 +141,7 @@ static void *allocated(bool logging, void *block, size_t size)
 #define ALLOCATE(call, size) ({						\
 	bool logging = log_enter();					\
 									\
-	allocated(logging, ready() ? next.call : NULL, size);		\
+	allocated(logging, hooks_ready() ? next.call : NULL, size);		\
 })
 
 __exported void *malloc(size_t size)
@@ -165,7 +177,7 @@ __exported void *pvalloc(size_t size)
 __exported int posix_memalign(void **block, size_t align, size_t size)
 {
 	bool logging = log_enter();
-	int err = ready() ? next.posix_memalign(block, align, size) : ENOMEM;
+	int err = hooks_ready() ? next.posix_memalign(block, align, size) : ENOMEM;
 
 	allocated(logging, err ? NULL : *block, size);
 	return err;
@@ -176,7 +188,7 @@ __exported void *realloc(void *old, size_t size)
 {
 	bool logging = log_enter();
 	__u64 time = logging ? log_time() : 0;
-	void *block = ready() ? next.realloc(old, size) : NULL;
+	void *block = hooks_ready() ? next.realloc(old, size) : NULL;
 
 	if (logging && old && (block || !size))
 		log_free(time, old);
@@ -189,7 +201,7 @@ __exported void free(void *block)
 
 	if (logging)
 		log_free(log_time(), block);
-	if (ready())
+	if (hooks_ready())
 		next.free(block);
 	if (logging)
 		log_leave();
@@ -200,7 +212,7 @@ __exported void *mmap(void *addr, size_t size, int prot, int flags, int fd,
 {
 	void *block;
 
-	if (!ready())
+	if (!hooks_ready())
 		return (void *)syscall(SYS_mmap, addr, size, prot, flags, fd,
 				       offset);
 	block = next.mmap(addr, size, prot, flags, fd, offset);
@@ -222,8 +234,8 @@ __exported int munmap(void *addr, size_t size)
 {
 	bool logging = log_enter();
 	__u64 time = logging ? log_time() : 0;
-	int err = ready() ? next.munmap(addr, size) :
-			    syscall(SYS_munmap, addr, size);
+	int err = hooks_ready() ? next.munmap(addr, size) :
+				  syscall(SYS_munmap, addr, size);
 
 	if (logging && !err)
 		log_unmap(time, addr, size);
@@ -241,7 +253,7 @@ __exported void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 	if (flags & ~MREMAP_MAYMOVE)
 		wanted = va_arg(args, void *);
 	va_end(args);
-	ready();
+	hooks_ready();
 	block = next.mremap(old, old_size, size, flags, wanted);
 	if (block != MAP_FAILED && log_enter()) {
 		log_remap(block, size, old, old_size);
@@ -252,7 +264,7 @@ __exported void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 
 __exported int dlclose(void *handle)
 {
-	int err = ready() ? next.dlclose(handle) : -1;
+	int err = hooks_ready() ? next.dlclose(handle) : -1;
 
 	unwind_forget();
 	log_forget_stacks();

@@ -7,7 +7,8 @@
  * all.  new may throw, so it is called before log_enter().
  */
 #include <dlfcn.h>
-#include <stdlib.h>
+#include <link.h>
+#include <sys/mman.h>
 
 #include "hooks.h"
 #include "log.h"
@@ -17,53 +18,53 @@ typedef void (*delete_fn)(void *block, size_t second, size_t third);
 
 struct operator {
 	const char *name;
-	bool aligned;		/* its second argument is an alignment */
-	bool is_known;
-	void *next;
+	void *ours, *next;
 };
 
-static void *next_of(struct operator *op)
+/* The linker gathers them into an array. */
+#define __operator	__attribute((section("operators"), used, aligned(8)))
+extern struct operator __start_operators[] __attribute((visibility("hidden")));
+extern struct operator __stop_operators[] __attribute((visibility("hidden")));
+
+/*
+ * A C program has no operators of its own.  If it loads a C++ plugin, that must
+ * get the plugin's or its runtime's, and ours would come first.  The dynamic
+ * loader passes over a symbol whose value is 0.
+ */
+static void withdraw(const struct operator *op)
 {
-	if (!__atomic_load_n(&op->is_known, __ATOMIC_ACQUIRE)) {
+	Elf64_Sym *symbol = NULL;
+	Dl_info info;
+	void *page;
+
+	dladdr1(op->ours, &info, (void **)&symbol, RTLD_DL_SYMENT);
+	page = symbol ? (void *)((size_t)&symbol->st_value & -HEAP_PAGE) : NULL;
+	if (!page || mprotect(page, HEAP_PAGE, PROT_READ | PROT_WRITE))
+		return;
+	symbol->st_value = 0;
+	mprotect(page, HEAP_PAGE, PROT_READ);
+}
+
+void operators_init(void)
+{
+	for (struct operator *op = __start_operators; op < __stop_operators; op++) {
 		op->next = dlsym(RTLD_NEXT, op->name);
 		if (!op->next)
-			dlerror();
-		__atomic_store_n(&op->is_known, true, __ATOMIC_RELEASE);
+			withdraw(op);
 	}
+}
+
+static void *next_of(const struct operator *op)
+{
+	hooks_ready();
 	return op->next;
 }
 
-/*
- * When a C program loads a C++ plugin, the C++ runtime is out of dlsym()'s
- * sight.  Do what it would, and look for it only to deal with a failure.
- */
-static void *new_for_plugin(const struct operator *op, size_t size,
-			    size_t second, size_t third)
-{
-	void *block = op->aligned ? aligned_alloc(second, size ?: 1) :
-				    malloc(size ?: 1);
-	void *runtime;
-	new_fn fn;
-
-	if (block)
-		return block;
-	runtime = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD) ?:
-		  dlopen("libc++.so.1", RTLD_LAZY | RTLD_NOLOAD);
-	fn = runtime ? dlsym(runtime, op->name) : NULL;
-	if (!fn)
-		abort();
-	return fn(size, second, third);
-}
-
-static void *call_new(struct operator *op, size_t size, size_t second,
-		      size_t third)
+static void *call_new(const struct operator *op, size_t size, size_t second, size_t third)
 {
 	new_fn fn = next_of(op);
-	void *block;
+	void *block = fn(size, second, third);
 
-	if (!fn)
-		return new_for_plugin(op, size, second, third);
-	block = fn(size, second, third);
 	if (block && is_allocator(fn) && log_enter()) {
 		log_block(HEAP_ALLOC, block, size);
 		log_leave();
@@ -71,8 +72,7 @@ static void *call_new(struct operator *op, size_t size, size_t second,
 	return block;
 }
 
-static void call_delete(struct operator *op, void *block, size_t second,
-			size_t third)
+static void call_delete(const struct operator *op, void *block, size_t second, size_t third)
 {
 	delete_fn fn = next_of(op);
 
@@ -80,36 +80,38 @@ static void call_delete(struct operator *op, void *block, size_t second,
 		log_free(log_time(), block);
 		log_leave();
 	}
-	if (fn)
-		fn(block, second, third);
-	else
-		free(block);
+	fn(block, second, third);
 }
 
-#define NEW(name, is_aligned)						\
-__exported void *_Z##name(size_t size, size_t second, size_t third)	\
+/* The address of the exported name could be another library's. */
+#define OPERATOR(name)							\
+static struct operator op_##name __operator = { "_Z" #name, name };	\
+__exported typeof(name) _Z##name __attribute((alias(#name)))
+
+#define NEW(name)							\
+static void *name(size_t size, size_t second, size_t third);		\
+OPERATOR(name);								\
+static void *name(size_t size, size_t second, size_t third)		\
 {									\
-	static struct operator op = { "_Z" #name, is_aligned };		\
-									\
-	return call_new(&op, size, second, third);			\
+	return call_new(&op_##name, size, second, third);		\
 }
 
 #define DELETE(name)							\
-__exported void _Z##name(void *block, size_t second, size_t third)	\
+static void name(void *block, size_t second, size_t third);		\
+OPERATOR(name);								\
+static void name(void *block, size_t second, size_t third)		\
 {									\
-	static struct operator op = { "_Z" #name };			\
-									\
-	call_delete(&op, block, second, third);				\
+	call_delete(&op_##name, block, second, third);			\
 }
 
-NEW(nwm, false)
-NEW(nam, false)
-NEW(nwmRKSt9nothrow_t, false)
-NEW(namRKSt9nothrow_t, false)
-NEW(nwmSt11align_val_t, true)
-NEW(namSt11align_val_t, true)
-NEW(nwmSt11align_val_tRKSt9nothrow_t, true)
-NEW(namSt11align_val_tRKSt9nothrow_t, true)
+NEW(nwm)
+NEW(nam)
+NEW(nwmRKSt9nothrow_t)
+NEW(namRKSt9nothrow_t)
+NEW(nwmSt11align_val_t)
+NEW(namSt11align_val_t)
+NEW(nwmSt11align_val_tRKSt9nothrow_t)
+NEW(namSt11align_val_tRKSt9nothrow_t)
 
 DELETE(dlPv)
 DELETE(daPv)

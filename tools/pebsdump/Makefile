@@ -35,6 +35,7 @@ assets		:= $(addprefix output/html/assets/,page.html page.css \
 		     util.js model.js table.js ranking.js heat.js layout.js latency.js sharing.js \
 		     diff.js main.js)
 objects		:= $(sources:%.c=$(objdir)/%.o) $(objdir)/assets.o $(objdir)/pprof.pb-c.o \
+		   $(objdir)/logger/program.o \
 		   $(libpebs_sources:../%.c=$(objdir)/%.o) \
 		   $(lib_sources:$(top)/%.c=$(objdir)/%.o)
 
@@ -73,7 +74,8 @@ $(logger): $(wildcard ../heap/*.[ch]) $(objdir)/flags
 		$(filter-out -fsanitize%,$(cflags) $(LDFLAGS)) -fno-builtin -fno-lto \
 		-Wno-unused-parameter -Wno-missing-prototypes \
 		-fvisibility=hidden -fasynchronous-unwind-tables -ftls-model=initial-exec \
-		-fPIC -shared -static-libgcc -Wl,-z,now -o $@ $(filter %.c,$^)
+		-fPIC -shared -static-libgcc -Wl,-z,now,-z,separate-code \
+		-o $@ $(filter %.c,$^)
 
 # All but main(), for the fuzzers and unit tests.
 $(objdir)/libpebsdump.a: $(objects)
@@ -98,6 +100,9 @@ $(objdir)/lib/%.o: $(top)/lib/%.c $(objdir)/flags
 	$(compile)
 
 $(objdir)/libpebs/%.o: ../libpebs/%.c $(objdir)/flags
+	$(compile)
+
+$(objdir)/logger/%.o: ../heap/%.c $(objdir)/flags
 	$(compile)
 
 $(objdir)/%.o: %.c $(objdir)/flags

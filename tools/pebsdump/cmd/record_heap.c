@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "record --heap": preloading the logger, and the start and end of its log. */
 #include <fcntl.h>
-#include <gelf.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,6 +10,7 @@
 
 #include "cmd/record.h"
 #include "heap/format.h"
+#include "heap/program.h"
 #include "util/diag.h"
 #include "util/file.h"
 
@@ -37,29 +37,20 @@ static char *find_logger(void)
 	return logger;
 }
 
-/* Scripts pass, as their interpreters are nearly always fit. */
 static const char *why_no_preload(const char *program)
 {
-	int fd = open_regular(program);
-	const char *why = NULL;
-	GElf_Phdr segment;
+	static const char *const reasons[] = {
+		[PROGRAM_STATIC] = "is statically linked",
+		[PROGRAM_32_BIT] = "is a 32-bit program",
+		[PROGRAM_OTHER_LIBC] = "is not for glibc on x86-64",
+		[PROGRAM_SANITIZED] = "runs under a sanitizer",
+	};
 	struct stat st;
-	Elf *elf;
 
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (elf_kind(elf) == ELF_K_ELF)
-		why = "is statically linked";
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_INTERP)
-			why = gelf_getclass(elf) == ELFCLASS64 ? NULL : "is a 32-bit program";
 	if (!stat(program, &st) && ((st.st_mode & S_ISUID && st.st_uid != getuid()) ||
 				    (st.st_mode & S_ISGID && st.st_gid != getgid())))
-		why = "is setuid or setgid";
-	elf_end(elf);
-	if (fd >= 0)
-		close(fd);
-	return why;
+		return "is setuid or setgid";
+	return reasons[program_kind(program, getenv("LD_PRELOAD"))];
 }
 
 /* Through env, as perf itself is not to be logged. */
@@ -77,6 +68,12 @@ void heap_add_preload(struct words *perf, const char *log, const char *program)
 	words_add(perf, easprintf("LD_PRELOAD=%s%s%s", logger, others ? ":" : "", others ?: ""));
 	words_add(perf, *log == '/' ? easprintf(HEAP_LOG_VARIABLE "=%s", log) :
 				      easprintf(HEAP_LOG_VARIABLE "=%s/%s", here, log));
+	/* env would take such a path for one more variable.  This changes nothing. */
+	if (strchr(program, '=')) {
+		words_add(perf, estrdup("nice"));
+		words_add(perf, estrdup("-n0"));
+		words_add(perf, estrdup("--"));
+	}
 	free(here);
 	free(logger);
 }
@@ -141,8 +138,12 @@ void heap_finish_log(const char *log, const char *program)
 	else if (!header->nr_ids)
 		pr_notice("--heap logged nothing: %s did not load the logger", program);
 	if (header->notes & HEAP_NOTE_OWN_MALLOC)
-		pr_notice("--heap: a program has its own malloc linked in; only its mappings are logged");
+		pr_notice("--heap: a program has a malloc of its own, which comes before the logger; only its mappings are logged");
 	if (header->notes & HEAP_NOTE_NAMESPACE)
 		pr_notice("--heap: processes in other PID or time namespaces were not logged");
+	if (header->notes & HEAP_NOTE_UNFIT_CHILD)
+		pr_notice("--heap: some children were not logged: they are 32-bit, have a sanitizer or another libc, or cannot reach the logger");
+	if (header->notes & HEAP_NOTE_BYPASS)
+		pr_notice("--heap: a process can allocate without the logger seeing it, and gets no sites from then on; \"pebsdump report\" says why");
 	munmap(header, HEAP_PAGE);
 }

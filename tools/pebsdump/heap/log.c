@@ -145,7 +145,7 @@ static bool advance(struct heap_log *log, struct open_chunk *chunk)
 {
 	static const u8 nr_words[] = {
 		[HEAP_START] = 2, [HEAP_FORK] = 2, [HEAP_ALLOC] = 3, [HEAP_FREE] = 2,
-		[HEAP_MAP] = 3, [HEAP_UNMAP] = 3, [HEAP_REMAP] = 5,
+		[HEAP_MAP] = 3, [HEAP_UNMAP] = 3, [HEAP_REMAP] = 5, [HEAP_BYPASS] = 2,
 	};
 	struct heap_event *event = &chunk->event;
 	u64 page = page_of(chunk);

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Noticing code that goes round the logger.  If it misses the end of a block and
+ * the start of the next at that address, the second would get the site of the
+ * first.  So the log says from when on a process is not to be trusted.
+ *
+ * An allocator's own entry points cannot be replaced as malloc is: programs look
+ * for them to learn which allocator they have.
+ */
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+
+#include "hooks.h"
+#include "log.h"
+#include "mark.h"
+
+#define ALLOCATES	1
+#define FREES		2
+#define BOTH		(ALLOCATES | FREES)
+
+static struct entry_point {
+	const char *name;
+	unsigned int effect;
+	bool is_replaced;	/* by the logger, for all who do not ask a library by name */
+	bool exists;
+} entry_points[] = {
+	{ "malloc", ALLOCATES, true }, { "calloc", ALLOCATES, true }, { "realloc", BOTH, true },
+	{ "free", FREES, true },
+	{ "__libc_malloc", ALLOCATES }, { "__libc_calloc", ALLOCATES },
+	{ "__libc_memalign", ALLOCATES }, { "__libc_realloc", BOTH }, { "__libc_free", FREES },
+	{ "mallocx", ALLOCATES }, { "rallocx", BOTH }, { "dallocx", FREES }, { "sdallocx", FREES },
+	{ "tc_malloc", ALLOCATES }, { "tc_calloc", ALLOCATES }, { "tc_memalign", ALLOCATES },
+	{ "tc_new", ALLOCATES }, { "tc_newarray", ALLOCATES }, { "tc_realloc", BOTH },
+	{ "tc_free", FREES }, { "tc_free_sized", FREES }, { "tc_delete", FREES },
+	{ "tc_deletearray", FREES },
+	{ "mi_malloc", ALLOCATES }, { "mi_calloc", ALLOCATES }, { "mi_zalloc", ALLOCATES },
+	{ "mi_malloc_aligned", ALLOCATES }, { "mi_heap_malloc", ALLOCATES },
+	{ "mi_new", ALLOCATES }, { "mi_realloc", BOTH }, { "mi_free", FREES },
+	{ "mi_free_size", FREES },
+	{}
+};
+
+static struct {
+	typeof(&dlopen) dlopen;
+	typeof(&dlsym) dlsym;
+} next;
+
+static unsigned int effects;		/* of the entry points that are in use */
+static bool has_deepbind, has_logged;
+static unsigned long long nr_loads_seen;
+
+static const struct entry_point *find_entry_point(const char *name)
+{
+	for (const struct entry_point *entry = entry_points; entry->name; entry++)
+		if (entry->exists && *entry->name == *name && !strcmp(entry->name, name))
+			return entry;
+	return NULL;
+}
+
+static void note_use(const struct entry_point *entry)
+{
+	__atomic_fetch_or(&effects, entry->effect, __ATOMIC_RELAXED);
+}
+
+/* The dynamic loader has made these addresses absolute, except in the vDSO. */
+static const void *dynamic_table(const struct dl_phdr_info *info, Elf64_Sxword tag)
+{
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const Elf64_Dyn *entry = (void *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+
+		for (; info->dlpi_phdr[i].p_type == PT_DYNAMIC && entry->d_tag; entry++)
+			if (entry->d_tag == tag)
+				return (char *)entry->d_un.d_ptr +
+				       (entry->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0);
+	}
+	return NULL;
+}
+
+static int scan_imports(struct dl_phdr_info *info, size_t size, void *nr_loads)
+{
+	const Elf64_Word *hash = dynamic_table(info, DT_GNU_HASH) ?: dynamic_table(info, DT_HASH);
+	const Elf64_Sym *symbols = dynamic_table(info, DT_SYMTAB);
+	const char *names = dynamic_table(info, DT_STRTAB);
+
+	*(unsigned long long *)nr_loads = info->dlpi_adds;
+	if (info->dlpi_adds == __atomic_load_n(&nr_loads_seen, __ATOMIC_RELAXED))
+		return 1;
+	/* In both kinds of hash table, the second word is past the last import. */
+	for (Elf64_Word i = 1; hash && symbols && names && i < hash[1]; i++) {
+		const struct entry_point *entry = symbols[i].st_shndx == SHN_UNDEF ?
+						  find_entry_point(names + symbols[i].st_name) : NULL;
+
+		if (entry && !entry->is_replaced)
+			note_use(entry);
+	}
+	return 0;
+}
+
+static void scan(void *unused)
+{
+	unsigned long long nr_loads = 0;
+
+	dl_iterate_phdr(scan_imports, &nr_loads);
+	__atomic_store_n(&nr_loads_seen, nr_loads, __ATOMIC_RELAXED);
+}
+
+/* A plugin is looked at when the program asks it for a symbol, or opens the next. */
+void bypass_check(void)
+{
+	if (has_logged || !log_enter())
+		return;
+	call_marked(scan, NULL);
+	has_logged = has_deepbind || effects == BOTH;
+	if (has_logged)
+		log_bypass(has_deepbind ? HEAP_BYPASS_DEEPBIND : HEAP_BYPASS_ENTRY_POINTS);
+	log_leave();
+}
+
+void bypass_init(void)
+{
+	LOOK_UP(dlopen);
+	for (struct entry_point *entry = entry_points; entry->name; entry++)
+		entry->exists = dlsym(RTLD_NEXT, entry->name);
+}
+
+static __attribute((used)) void *before_dlopen(const char *path, int flags)
+{
+	hooks_ready();
+	has_deepbind |= path && flags & RTLD_DEEPBIND && !(flags & RTLD_NOLOAD);
+	bypass_check();
+	return next.dlopen ?: dlsym(RTLD_NEXT, "dlopen");
+}
+
+static __attribute((used)) void *before_dlsym(void *handle, const char *name)
+{
+	const struct entry_point *entry = find_entry_point(name);
+
+	if (!next.dlsym)
+		next.dlsym = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+	if (entry && (!entry->is_replaced || (handle != RTLD_DEFAULT && handle != RTLD_NEXT &&
+					      next.dlsym(handle, name) !=
+					      next.dlsym(RTLD_DEFAULT, name))))
+		note_use(entry);
+	bypass_check();
+	return next.dlsym;
+}
+
+/* What these two find depends on who calls them, so the program must seem to. */
+asm(".pushsection .text\n"
+	".irp name, dlopen, dlsym\n"
+	"	.globl \\name\n"
+	"	.type \\name, @function\n"
+	"\\name:\n"
+	"	.cfi_startproc\n"
+	"	endbr64\n"
+	"	.irp reg, rdi, rsi, rax\n"
+	"		push %\\reg\n"
+	"		.cfi_adjust_cfa_offset 8\n"
+	"	.endr\n"
+	"	call before_\\name\n"
+	"	.irp reg, rsi, rsi, rdi\n"
+	"		pop %\\reg\n"
+	"		.cfi_adjust_cfa_offset -8\n"
+	"	.endr\n"
+	"	jmp *%rax\n"
+	"	.cfi_endproc\n"
+	"	.size \\name, . - \\name\n"
+	".endr\n"
+	".popsection\n");
