@@ -177,6 +177,8 @@ def on_host(suite: str, depth: str) -> list[str]:
         ("pebsdump", "test_public.*", not has_captures),
         ("pebsdump", "*.test_each_obstacle_gets_its_command*", not has_namespaces),
         ("pebsdump", "test_record.*", not (has_namespaces and has_perf)),
+        ("pebsdump", "test_record_files.Files.*", not (has_namespaces and has_perf)),
+        ("pebsdump", "test_record_files.Expansion.*", not (has_namespaces and has_perf)),
         ("pebsdump", "*.test_a_live_ring*", not has_perf),
         ("pebsdump", "*.test_dwarf_stacks_are_unwound_through_a_signal*", not has_perf),
         ("lab", "a host's modules of the same release*", not has_namespaces),

@@ -36,11 +36,11 @@ _pebsdump_value()
 	--sort) _pebsdump_offer "latency events" "$word" ;;
 	--format) _pebsdump_offer "perf pprof" "$word" ;;
 	--verdict) _pebsdump_offer_item "ok repaired rejected" "$word" ;;
-	-F | --fields) _pebsdump_offer_item "all ${help##*\"all\"):}" "$word" ;;
+	-F | --fields) [[ $help != *--fields=* ]] || _pebsdump_offer_item "all ${help##*\"all\"):}" "$word" ;;
 	--sysroot) _pebsdump_files -d "$word" ;;
 	-o | --output | --html= | --kallsyms | --vmlinux) _pebsdump_files -f "$word" ;;
 	*=) _pebsdump_value "${option%=}" "$word" "$help" ;;
-	-[ceCGptn]) ;;
+	-[ceCDGptn]) ;;
 	*) [[ $option == --* && $help == *" $option="* ]] ;;
 	esac
 }

@@ -255,20 +255,77 @@ static void set_events(struct parser *parser, const char *text)
 	}
 }
 
-static void set_period(struct parser *parser, const char *text)
-{
-	static const char wanted[] = "a period from 100 to 2147483647";
-
-	parser->options->record.period = parse_number(parser, text, 10, INT_MAX, wanted);
-	if (parser->options->record.period < 100)
-		reject(parser, text, wanted);
-}
-
 static void set_pids(struct parser *parser, const char *text)
 {
 	if (*text < '1' || *text > '9' || text[strspn(text, "0123456789,")])
 		reject(parser, text, "a list of process IDs");
 	parser->options->record.pids = text;
+}
+
+static u64 parse_range(const struct parser *parser, const char *text, u64 min, u64 max,
+		       const char *what)
+{
+	char wanted[96];
+	u64 n;
+
+	snprintf(wanted, sizeof(wanted), "%s from %llu to %llu", what, min, max);
+	n = parse_number(parser, text, 10, max, wanted);
+	if (n < min)
+		reject(parser, text, wanted);
+	return n;
+}
+
+static void set_period(struct parser *parser, const char *text)
+{
+	parser->options->record.period = parse_range(parser, text, 100, INT_MAX, "a period");
+}
+
+static void set_frequency(struct parser *parser, const char *text)
+{
+	parser->options->record.frequency = !strcmp(text, "max") ? FREQUENCY_MAX :
+		parse_range(parser, text, 1, INT_MAX, "\"max\" or a frequency");
+}
+
+static void set_delay(struct parser *parser, const char *text)
+{
+	/* perf counts the microseconds in 32 bits. */
+	parser->options->record.delay_ms =
+		parse_range(parser, text, 0, U32_MAX / 1000, "a number of milliseconds");
+}
+
+static void set_compression(struct parser *parser, const char *text)
+{
+	parser->options->record.compression = parse_range(parser, text ?: "1", 0, 22, "a level");
+}
+
+static void set_ldlat(struct parser *parser, const char *text)
+{
+	parser->options->record.ldlat = parse_range(parser, text, 3, 0xffff, "a number of cycles");
+}
+
+/* As in perf, the units are powers of 1024. */
+static void set_max_size(struct parser *parser, const char *text)
+{
+	static const char units[] = "KMGT";
+	char *end;
+	double size = strtod(text, &end);
+	const char *unit = *end ? strchr(units, toupper((u8)*end)) : NULL;
+
+	if (unit) {
+		size *= 1ULL << 10 * (unit - units + 1);
+		end += end[1] == 'i' ? 2 : 1;
+	}
+	if (!isdigit((u8)*text) || (*end && strcasecmp(end, "B")) || size < SZ_1K || size > 1e17)
+		reject(parser, text, "a size of 1K or more, such as 500M or 1.5G");
+	parser->options->record.max_size = size;
+}
+
+/* To perf, a comma would start the next event's. */
+static void set_cgroup(struct parser *parser, const char *text)
+{
+	if (!*text || strchr(text, ','))
+		reject(parser, text, "the path of one cgroup");
+	parser->options->record.cgroup = text;
 }
 
 #define RECORD_FLAG(name)	offsetof(struct record_options, name)
@@ -285,13 +342,25 @@ static const struct option_info table[] = {
 	{ "event", 'e', "LIST", RECORD, set_events, 0,
 	  "these events, by our names or Intel's, and not the mode's" },
 	{ "count", 'c', "N", RECORD, set_period, 0,
-	  "take a sample every N events" },
+	  "take a sample every N events, with no bound on the rate" },
+	{ "freq", 'F', "HZ", RECORD, set_frequency, 0,
+	  "take HZ samples a second from each busy thread" },
+	{ "ldlat", 0, "N", RECORD, set_ldlat, 0,
+	  "sample only loads that take more than N cycles" },
 	{ "call-graph", 'g', NULL, RECORD, set_record_flag, RECORD_FLAG(call_graph),
 	  "record call chains, by frame pointers" },
 	{ "all-cpus", 'a', NULL, RECORD, set_record_flag, RECORD_FLAG(all_cpus),
 	  "record the whole machine, kernel too" },
 	{ "pid", 'p', "LIST", RECORD, set_pids, 0,
 	  "record these running processes" },
+	{ "cgroup", 'G', "PATH", RECORD, set_cgroup, 0,
+	  "record this cgroup and those below it" },
+	{ "delay", 'D', "MS", RECORD, set_delay, 0,
+	  "start sampling after MS milliseconds" },
+	{ "max-size", 0, "SIZE", RECORD, set_max_size, 0,
+	  "end when the capture and its heap log reach SIZE, such as 2G" },
+	{ "compression-level", 'z', "[N]", RECORD, set_compression, 0,
+	  "compress the capture; N is 1 to 22" },
 	{ "heap", 0, NULL, RECORD, set_record_flag, RECORD_FLAG(heap),
 	  "log the command's allocations too, in FILE.heap" },
 	{ "dry-run", 0, NULL, RECORD, set_record_flag, RECORD_FLAG(dry_run),
@@ -388,6 +457,8 @@ static void make_getopt_tables(struct option *longs, char *shorts, enum command_
 			*shorts++ = table[i].letter;
 		if (table[i].letter && table[i].argument)
 			*shorts++ = ':';
+		if (table[i].letter && argument_kind(&table[i]) == optional_argument)
+			*shorts++ = ':';
 	}
 }
 
@@ -436,7 +507,7 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 		   char **argv)
 {
 	struct option longs[ARRAY_SIZE(table) + 1] = {};
-	char shorts[2 * ARRAY_SIZE(table) + 3] = "";
+	char shorts[3 * ARRAY_SIZE(table) + 3] = "";
 	struct parser parser = { .options = options };
 	int value;
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cmd/host.h"
 #include "cmd/record.h"
 #include "libpebs/pmu.h"
 #include "util/diag.h"
@@ -13,37 +14,25 @@
 #define AUX_TERMS	"mem-loads-aux,period=2147483647"
 
 struct request {
-	struct words *perf;
-	const struct event_setup *setup;
+	struct event_setup *setup;
 	const char *name;
 	u64 period;
 };
 
-static const char *modifiers(const struct event_setup *setup)
+static struct event_choice *add(const struct request *request, const char *pmu,
+				const char *terms, bool needs_aux)
 {
-	return setup->attr.exclude_kernel ? "upp" : "pp";
-}
+	struct event_setup *setup = request->setup;
 
-/* The name is the same with or without the module, but Atom cores add their PMU's. */
-static void add(const struct request *request, const char *pmu, const char *terms,
-		bool needs_aux)
-{
-	const struct event_setup *setup = request->setup;
-	bool is_main = !strcmp(pmu, "pebs") || !strcmp(pmu, *kernel_pmus());
-	char *all = easprintf("%s%s,period=%llu,name=%s%s%s", terms,
-			      setup->bulk && !strcmp(pmu, "pebs") ? ",bulk=1,compact=1" : "",
-			      request->period, request->name, is_main ? "" : ".",
-			      is_main ? "" : pmu);
-
-	pmu_try(setup, request->name, pmu, all, request->period);
-	words_add(request->perf, estrdup("-e"));
-	if (needs_aux && pmu_has(pmu, "events", "mem-loads-aux"))
-		words_add(request->perf, easprintf("{%s/" AUX_TERMS "/%s,%s/%s/%s}", pmu,
-						   setup->attr.exclude_kernel ? "u" : "",
-						   pmu, all, modifiers(setup)));
-	else
-		words_add(request->perf, easprintf("%s/%s/%s", pmu, all, modifiers(setup)));
-	free(all);
+	setup->choices = egrow(setup->choices, setup->nr, &setup->room, sizeof(*setup->choices));
+	setup->choices[setup->nr] = (struct event_choice){
+		.name = request->name,
+		.pmu = estrdup(pmu),
+		.terms = estrdup(terms),
+		.period = request->period,
+		.needs_aux = needs_aux,
+	};
+	return &setup->choices[setup->nr++];
 }
 
 static bool encode(const struct event_setup *setup, unsigned int kind, unsigned int generic,
@@ -64,9 +53,25 @@ bool event_is_available(const struct event_setup *setup, const char *name)
 	return encode(setup, PEBS_KIND_MAIN, generic_event_of(name), &enc);
 }
 
+/* perf would OR a threshold into the one that the name has, so the name is spelt out. */
+static void add_with_ldlat(const struct request *request)
+{
+	char line[LINE_ROOM], *own, *terms;
+
+	if (!pmu_read("pebs", "events", request->name, line))
+		snprintf(line, sizeof(line), "generic=%u", PEBS_GENERIC_LOAD_LATENCY);
+	own = strstr(line, ",ldlat=");
+	if (own)
+		*own = '\0';
+	terms = easprintf("%s,ldlat=%llu", line, request->setup->options->ldlat);
+	add(request, "pebs", terms, false);
+	free(terms);
+}
+
 static void add_generic(const struct request *request, unsigned int generic)
 {
-	const struct event_setup *setup = request->setup;
+	struct event_setup *setup = request->setup;
+	u64 ldlat = generic == PEBS_GENERIC_LOAD_LATENCY ? setup->options->ldlat : 0;
 	const char *const *pmus = kernel_pmus();
 	struct pebs_encoding enc;
 
@@ -75,11 +80,12 @@ static void add_generic(const struct request *request, unsigned int generic)
 		    setup->caps.core == PEBS_CORE_UNKNOWN ?
 		    "this CPU is not in the tables; give -e Intel's name or a raw code" :
 		    "this CPU has no such event");
-	if (setup->use_module) {
+	setup->has_ldlat |= ldlat;
+	if (setup->use_module && ldlat)
+		add_with_ldlat(request);
+	else if (setup->use_module)
 		add(request, "pebs", request->name, false);
-		return;
-	}
-	for (unsigned int kind = 0; pmus[kind]; kind++) {
+	for (unsigned int kind = 0; !setup->use_module && pmus[kind]; kind++) {
 		char terms[64];
 		int length;
 
@@ -87,8 +93,8 @@ static void add_generic(const struct request *request, unsigned int generic)
 			continue;
 		length = snprintf(terms, sizeof(terms), "config=0x%llx", (u64)enc.config);
 		if (enc.extra_msr == PEBS_MSR_LDLAT)
-			snprintf(terms + length, sizeof(terms) - length, ",ldlat=%u",
-				 PEBS_DEFAULT_LDLAT);
+			snprintf(terms + length, sizeof(terms) - length, ",ldlat=%llu",
+				 ldlat ?: PEBS_DEFAULT_LDLAT);
 		add(request, pmus[kind], terms, generic == PEBS_GENERIC_LOAD_LATENCY);
 	}
 }
@@ -130,7 +136,7 @@ static void add_intel(const struct request *request)
 {
 	char *command = easprintf("perf list --details %s 2>/dev/null", request->name);
 	char *line = NULL, word[256], pmu[32], terms[256];
-	size_t room = 0, nr = request->perf->nr;
+	size_t room = 0, nr = request->setup->nr;
 	FILE *list = popen(command, "re");
 	bool is_ours = false;
 
@@ -145,12 +151,11 @@ static void add_intel(const struct request *request)
 		pclose(list);
 	free(line);
 	free(command);
-	if (request->perf->nr == nr)
+	if (request->setup->nr == nr)
 		die("-e: there is no event \"%s\" here; see \"perf list\" and pebsdump(1)",
 		    request->name);
 }
 
-/* "PMU/TERMS/MODIFIERS" goes to perf as it is, but is made precise. */
 static void add_verbatim(const struct request *request)
 {
 	char *copy = estrdup(request->name), *rest = copy;
@@ -158,11 +163,7 @@ static void add_verbatim(const struct request *request)
 
 	if (!rest)
 		die("-e: \"%s\" lacks its closing slash", request->name);
-	if (!*rest)
-		pmu_try(request->setup, request->name, pmu, terms, request->period);
-	words_add(request->perf, estrdup("-e"));
-	words_add(request->perf,
-		  easprintf("%s%s", request->name, *rest ? "" : modifiers(request->setup)));
+	add(request, pmu, terms, false)->modifiers = request->name + (rest - copy);
 	free(copy);
 }
 
@@ -174,10 +175,9 @@ static bool is_plain(const char *name)
 	return isalpha((u8)*name);
 }
 
-void event_add(struct words *perf, const struct event_setup *setup, const char *name,
-	       u64 period)
+void event_choose(struct event_setup *setup, const char *name, u64 period)
 {
-	const struct request request = { perf, setup, name, period };
+	const struct request request = { setup, name, period };
 
 	if (strchr(name, '/'))
 		add_verbatim(&request);
@@ -188,4 +188,56 @@ void event_add(struct words *perf, const struct event_setup *setup, const char *
 		add_generic(&request, generic_event_of(name));
 	else
 		add_intel(&request);
+}
+
+static const char *modifiers(const struct event_setup *setup)
+{
+	return setup->attr.exclude_kernel ? "upp" : "pp";
+}
+
+/* "PMU/TERMS/MODIFIERS" goes to perf as it is, but is made precise. */
+static char *spell_verbatim(const struct event_setup *setup, const struct event_choice *choice)
+{
+	if (*choice->modifiers)
+		return estrdup(choice->name);
+	pmu_try(setup, choice->name, choice->pmu, choice->terms);
+	return easprintf("%s%s", choice->name, modifiers(setup));
+}
+
+/* The name is the same with or without the module, but Atom cores add their PMU's. */
+static char *spell(const struct event_setup *setup, const struct event_choice *choice,
+		   const char *sampling)
+{
+	const char *pmu = choice->pmu;
+	bool is_main = !strcmp(pmu, "pebs") || !strcmp(pmu, *kernel_pmus());
+	char *terms = easprintf("%s%s,name=%s%s%s", choice->terms, sampling, choice->name,
+				is_main ? "" : ".", is_main ? "" : pmu), *event;
+
+	pmu_try(setup, choice->name, pmu, terms);
+	if (choice->needs_aux && pmu_has(pmu, "events", "mem-loads-aux"))
+		event = easprintf("{%s/" AUX_TERMS "/%s,%s/%s/%s}", pmu,
+				  setup->attr.exclude_kernel ? "u" : "", pmu, terms,
+				  modifiers(setup));
+	else
+		event = easprintf("%s/%s/%s", pmu, terms, modifiers(setup));
+	free(terms);
+	return event;
+}
+
+/* @sampling has further terms, each after a comma. */
+void event_add(struct words *perf, const struct event_setup *setup,
+	       const struct event_choice *choice, const char *sampling)
+{
+	words_add(perf, estrdup("-e"));
+	words_add(perf, choice->modifiers ? spell_verbatim(setup, choice) :
+					    spell(setup, choice, sampling));
+}
+
+void events_forget(struct event_setup *setup)
+{
+	for (size_t i = 0; i < setup->nr; i++) {
+		free(setup->choices[i].pmu);
+		free(setup->choices[i].terms);
+	}
+	free(setup->choices);
 }

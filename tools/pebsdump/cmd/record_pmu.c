@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Opening an event before perf does.  perf answers a refusal by dropping one
- * feature after another and then guessing; the first errno says more.
+ * What the kernel offers, and opening an event before perf does.  perf answers
+ * a refusal by dropping one feature after another and then guessing; the first
+ * errno says more.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <mntent.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,9 +17,8 @@
 #include "cmd/record.h"
 #include "util/diag.h"
 
-/* The first line of a PMU's file, or NULL. */
-static char *pmu_read(const char *pmu, const char *dir, const char *name,
-		      char line[LINE_ROOM])
+/* The first line of a PMU's file, in the LINE_ROOM bytes at @line; or NULL. */
+char *pmu_read(const char *pmu, const char *dir, const char *name, char *line)
 {
 	char *path = easprintf(PMU_DIR "%s/%s/%s", pmu, dir, name);
 
@@ -42,6 +43,35 @@ const char *const *kernel_pmus(void)
 	return pmu_has(hybrid[0], ".", "type") ? hybrid : single;
 }
 
+static bool kernel_has_pebs(void)
+{
+	char *path = easprintf(PMU_DIR "%s/caps/max_precise", *kernel_pmus());
+	bool has = read_number(path, 0) >= 2;
+
+	free(path);
+	return has;
+}
+
+void pmu_choose(struct event_setup *setup)
+{
+	enum pebs_probe probe = host_probe(&setup->caps);
+	const char *why = probe == PEBS_PROBE_OK || probe == PEBS_PROBE_NO_MSR ?
+			  "the kernel offers no precise events" :
+			  pebs_probe_text(probe, &setup->caps);
+
+	setup->use_module = pmu_has("pebs", ".", "type");
+	if (setup->use_module)
+		return;
+	if (probe != PEBS_PROBE_NOT_INTEL && kernel_has_pebs()) {
+		pr_notice("the pebs module is not loaded; using the kernel's own PMU");
+		return;
+	}
+	if (!setup->options->dry_run)
+		die("this machine cannot record: %s; see \"pebsdump doctor\"", why);
+	pr_notice("this machine cannot record: %s; the command is for one with the module", why);
+	setup->use_module = true;
+}
+
 /* @format is like "config1:0-15".  Only a field's first run of bits is set. */
 static void set_field(struct perf_event_attr *attr, const char *format, u64 value)
 {
@@ -54,6 +84,12 @@ static void set_field(struct perf_event_attr *attr, const char *format, u64 valu
 	u64 mask = (U64_MAX >> (63 - last)) & (U64_MAX << first);
 
 	*word = (*word & ~mask) | (value << first & mask);
+}
+
+static void set_interval(struct perf_event_attr *attr, u64 interval, bool is_frequency)
+{
+	attr->sample_period = interval;
+	attr->freq = is_frequency;
 }
 
 /* Terms that are not the PMU's are perf's own, or for perf to complain of. */
@@ -69,8 +105,8 @@ static void set_terms(struct perf_event_attr *attr, const char *pmu, const char 
 			set_field(attr, line, n);
 		else if (!value && pmu_read(pmu, "events", name, line))
 			set_terms(attr, pmu, line);
-		else if (!strcmp(name, "period"))
-			attr->sample_period = n;
+		else if (!strcmp(name, "period") || !strcmp(name, "freq"))
+			set_interval(attr, n, *name == 'f');
 		else if (!strcmp(name, "config"))
 			attr->config = n;
 	}
@@ -126,29 +162,86 @@ static __noreturn void refuse(const struct event_setup *setup, const char *event
 			"this CPU may be unable to sample it precisely");
 }
 
-/* Exits with the cause if the event cannot be opened. */
-void pmu_try(const struct event_setup *setup, const char *event, const char *pmu,
-	     const char *terms, u64 period)
+/* Returns 0 or an errno. */
+static int open_briefly(const struct event_setup *setup, struct perf_event_attr attr,
+			const char *pmu, const char *terms)
 {
-	struct perf_event_attr attr = setup->attr;
 	char line[LINE_ROOM];
 	int cpu = -1, fd;
 
-	if (setup->dry_run)
-		return;
-	if (!pmu_read(pmu, ".", "type", line))
-		die("cannot record %s: there is no PMU called %s%s", event, pmu,
-		    strcmp(pmu, "pebs") ? "" : "; the module is not loaded");
-	attr.type = strtoul(line, NULL, 10);
-	attr.sample_period = period;
+	if (setup->options->dry_run)
+		return 0;
+	attr.type = pmu_read(pmu, ".", "type", line) ? strtoul(line, NULL, 10) : U32_MAX;
 	set_terms(&attr, pmu, terms);
 	if (setup->pid < 0)
 		cpu = pmu_read(pmu, ".", "cpus", line) ? (int)strtoul(line, NULL, 10) :
 							 sched_getcpu();
 	fd = syscall(SYS_perf_event_open, &attr, setup->pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	close(fd);
+	return 0;
+}
+
+/* Root of a user namespace has every capability, but none that counts here. */
+bool pmu_allows_raw(const struct event_setup *setup, const struct event_choice *choice)
+{
+	struct perf_event_attr attr = setup->attr;
+	int error;
+
+	attr.sample_type = PERF_SAMPLE_RAW;
+	attr.sample_period = choice->period;
+	error = open_briefly(setup, attr, choice->pmu, choice->terms);
+	return error != EACCES && error != EPERM;
+}
+
+/* Exits with the cause if the event cannot be opened. */
+void pmu_try(const struct event_setup *setup, const char *event, const char *pmu,
+	     const char *terms)
+{
+	int error = open_briefly(setup, setup->attr, pmu, terms);
+
+	if (error && !pmu_has(pmu, ".", "type"))
+		die("cannot record %s: there is no PMU called %s%s", event, pmu,
+		    strcmp(pmu, "pebs") ? "" : "; the module is not loaded");
 	/* ENODATA: it needs a group leader, which perf will give it. */
-	if (fd < 0 && errno != ENODATA)
-		refuse(setup, event, pmu, errno);
-	if (fd >= 0)
-		close(fd);
+	if (error && error != ENODATA)
+		refuse(setup, event, pmu, error);
+}
+
+/* Where the perf_event controller is: in a hierarchy of its own, or else the unified one. */
+static char *cgroup_root(void)
+{
+	FILE *mounts = setmntent("/proc/mounts", "re");
+	const struct mntent *mount;
+	char *root = NULL;
+
+	while (mounts && (mount = getmntent(mounts))) {
+		if ((!strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event")) ||
+		    (!strcmp(mount->mnt_type, "cgroup2") && !root)) {
+			free(root);
+			root = estrdup(mount->mnt_dir);
+		}
+	}
+	if (mounts)
+		endmntent(mounts);
+	return root;
+}
+
+/* perf wants a path from the root of the hierarchy.  Exits if there is no such cgroup. */
+const char *cgroup_for_perf(const char *path)
+{
+	char *root = cgroup_root(), *procs;
+	const char *name = path;
+
+	if (!root)
+		die("--cgroup: no cgroup file system is mounted");
+	if (starts_with(path, root))
+		name = path[strlen(root)] ? path + strlen(root) : "/";
+	procs = easprintf("%s/%s/cgroup.procs", root, name);
+	if (access(procs, F_OK))
+		die("--cgroup: there is no cgroup %s in %s", name, root);
+	free(procs);
+	free(root);
+	return name;
 }

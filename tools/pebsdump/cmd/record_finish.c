@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/* After perf has ended: judging its capture, putting it in place, and expanding it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cmd/record.h"
+#include "heap/format.h"
+#include "output/expand.h"
+#include "util/diag.h"
+#include "util/file.h"
+
+/**
+ * struct contents - what perf wrote
+ * @is_whole:	it got to the end, where it names the events
+ * @samples:	each record of a bulk sample counts as one
+ * @summary:	has the losses
+ */
+struct contents {
+	bool is_whole;
+	u64 samples;
+	struct summary summary;
+};
+
+static struct contents inspect(const char *path)
+{
+	struct contents contents = {};
+	struct reader reader;
+
+	reader_init(&reader, &(struct reader_mode){ .file_order = true });
+	if (!reader_open(&reader, path, NULL)) {
+		enum step step;
+
+		contents.is_whole = !reader.problems.nr_damaged && reader.events.nr &&
+				    reader.events.list[0]->name_source == NAME_RECORDED;
+		do
+			step = reader_next(&reader, -1);
+		while (step == STEP_RECORD);
+		contents.is_whole &= step == STEP_END;
+	}
+	for (size_t i = 0; i < reader.books.nr_accounts; i++) {
+		const struct account *account = &reader.books.accounts[i];
+
+		contents.samples += account_records(account) ?: account->samples;
+	}
+	contents.summary = books_summary(&reader.books);
+	reader_close(&reader);
+	return contents;
+}
+
+/* perf does not tell us why it could not write, so try to go on where it stopped. */
+static int write_error(const char *path)
+{
+	static const char zeros[64 * SZ_1K];
+	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC), error;
+	u64 size = file_size(path);
+
+	if (fd < 0)
+		return errno;
+	error = write_all(fd, zeros, sizeof(zeros)) || fsync(fd) ? errno : 0;
+	if (ftruncate(fd, size) && !error)
+		error = errno;
+	close(fd);
+	return error;
+}
+
+static void tell_of_old(const struct record_files *files)
+{
+	if (file_size(files->name))
+		pr_notice("%s is still the earlier recording", files->name);
+}
+
+/* What perf did not finish replaces nothing, but is kept if it has samples. */
+static int give_up(const struct record_options *options, const struct record_plan *plan,
+		   const struct record_files *files, const struct contents *contents,
+		   struct record_outcome outcome)
+{
+	int error = write_error(files->capture), status = STATUS_FAILED;
+
+	if (error == ENOSPC || error == EDQUOT) {
+		pr_notice("the disk is full, so the recording was cut short: %s", strerror(error));
+	} else if (error) {
+		pr_notice("cannot write %s: %s", files->name, strerror(error));
+	} else if (contents->samples || outcome.by_signal) {
+		pr_notice("perf ended before it had finished the capture, with status %d",
+			  outcome.status);
+		status = outcome.by_signal && outcome.status ? outcome.status : status;
+	} else if (perf_explain_failure(plan, files) || !options->command) {
+		pr_notice("perf could not start the recording");
+	} else {
+		pr_notice("%s could not be started; its interpreter or loader may be missing",
+			  *options->command);
+		status = STATUS_NOT_RUN;
+	}
+	if (contents->samples)
+		pr_notice("its first %llu samples are in %s", contents->samples, files->capture);
+	else
+		files_discard(files);
+	tell_of_old(files);
+	return status;
+}
+
+/* With --heap it is env that perf starts, and the command that loads the logger. */
+static bool failed_to_start(const struct record_files *files, const struct contents *contents,
+			    int status)
+{
+	if (files->log && (status == STATUS_NOT_RUN || status == STATUS_NOT_FOUND) &&
+	    file_size(files->log) <= HEAP_PAGE)
+		return true;
+	return status && !contents->samples && file_size(files->name);
+}
+
+/* A file that is newer than its capture is taken for another, so the time is kept. */
+static int write_expanded(const char *path, int compression)
+{
+	const struct source_options options = { .path = path };
+	struct expansion expansion = {};
+	struct stat st;
+	struct out out;
+
+	diag_set_input(path);
+	out_open(&out, path);
+	if (stat(path, &st) || expansion_open(&expansion, &options) ||
+	    expansion_write(&expansion, &out, compression)) {
+		out_abandon(&out);
+		return STATUS_FAILED;
+	}
+	futimens(out.fd, (struct timespec[]){ st.st_atim, st.st_mtim });
+	if (fsync(out.fd))
+		die("cannot write to %s: %m", path);
+	out_close(&out);
+	return STATUS_SOUND;
+}
+
+/*
+ * The capture is replaced in one step, so it is whole at every moment.  A child
+ * does the work, so that we get the last word however that ends.
+ */
+static bool expand(const char *path, int compression)
+{
+	pid_t child = child_start();
+
+	if (!child)
+		_exit(write_expanded(path, compression));
+	return child_succeeds(child);
+}
+
+static char *describe_size(u64 bytes)
+{
+	if (bytes < 999500)
+		return easprintf("%.0f kB", bytes / 1e3);
+	return bytes < 999950000 ? easprintf("%.1f MB", bytes / 1e6) :
+				   easprintf("%.2f GB", bytes / 1e9);
+}
+
+static char *describe_losses(const struct contents *contents)
+{
+	const struct summary *summary = &contents->summary;
+	u64 lost = max_u64(summary->lost, summary->rejected);
+	const char *more = summary->gaps || summary->throttled ? "over " : "";
+
+	if (!lost)
+		return estrdup(*more ? "an unknown number lost" : "none lost");
+	return easprintf("%s%llu lost (%.1f%%)", more, lost,
+			 100.0 * lost / (lost + contents->samples));
+}
+
+/* Only root can read what root has recorded. */
+static char *next_command(const struct record_options *options, const char *capture,
+			  const struct contents *contents)
+{
+	char *quoted = shell_quoted(capture), *command;
+	bool is_usual = !strcmp(capture, "perf.data");
+
+	if (!contents->samples && options->delay_ms)
+		command = estrdup("record for longer, or with a shorter -D");
+	else if (!contents->samples)
+		command = estrdup("record for longer, or with a short period such as -c 100");
+	else
+		command = easprintf("%spebsdump report%s%s",
+				    getenv("SUDO_USER") && !geteuid() ? "sudo " : "",
+				    is_usual ? "" : *capture == '-' ? " ./" : " ",
+				    is_usual ? "" : quoted);
+	free(quoted);
+	return command;
+}
+
+static void summarize(const struct record_options *options, const struct record_files *files,
+		      const struct contents *contents)
+{
+	char *size = describe_size(file_size(files->capture) +
+				   (files->log ? file_size(files->log) : 0));
+	char *losses = describe_losses(contents);
+	char *next = next_command(options, files->capture, contents);
+
+	pr_notice("%llu sample%s, %s, %s in %s%s; next: %s", contents->samples,
+		  contents->samples == 1 ? "" : "s", losses, size, files->capture,
+		  files->log ? " and its heap log" : "", next);
+	free(next);
+	free(losses);
+	free(size);
+}
+
+/* Returns the exit status. */
+int record_finish(const struct record_options *options, const struct record_plan *plan,
+		  struct record_files *files, struct record_outcome outcome)
+{
+	struct contents contents = inspect(files->capture);
+
+	if (!contents.is_whole)
+		return give_up(options, plan, files, &contents, outcome);
+	if (failed_to_start(files, &contents, outcome.status)) {
+		pr_notice("nothing was recorded, and the status was %d", outcome.status);
+		files_discard(files);
+		tell_of_old(files);
+		return outcome.status;
+	}
+	if (outcome.is_at_limit)
+		pr_notice("the recording reached --max-size, and was ended");
+	if (!files_replace_old(files))
+		outcome.status = STATUS_FAILED;
+	if (plan->is_bulk && contents.summary.records &&
+	    !expand(files->capture, options->compression)) {
+		pr_notice("%s is whole, but still has bulk samples: pebsdump reads it as it is, and perf after \"pebsdump convert\"",
+			  files->capture);
+		outcome.status = STATUS_FAILED;
+	}
+	summarize(options, files, &contents);
+	return outcome.status;
+}
