@@ -65,7 +65,7 @@ class Small(Explored):
         depot = Depot(self, 10)
         depot.capture.lost_samples(1234)
         self.open("report", depot.write())
-        self.assertRegex(self.text("#lead"), r"incomplete\.\nSamples lost: 1,234\.")
+        self.assertRegex(self.text("#lead"), r"^LOSS.*\n.*incomplete\.\n96% .*\(1234 of 1284\)")
 
     def test_from_code_to_data_and_back(self):
         self.start()

@@ -150,9 +150,9 @@ class Pages(PageCase):
         self.assertNotIn("WORSENED", self.text("#lead"))
         changed, same, *_ = self.rows("members")
         self.assertHas(changed, name="parcel.weight", Before=f"{before:,}", After=f"{after:,}",
-                       Noise="")
+                       Verdict="better")
         self.assertEqual(number(changed["Change"]), after - before)
-        self.assertHas(same, Change="0", Noise="noise")
+        self.assertHas(same, Change="0", Verdict="noise")
         bars = self.widths("#live-members tbody tr:first-child .pair i")
         self.assertAlmostEqual(bars[1] / bars[0], after / before, delta=0.01)
         self.click("functions", "Function")

@@ -44,7 +44,7 @@ static void print_usage(struct out *out)
 		      "  -h, --help     print this help, or after a command, its options\n"
 		      "  -V, --version  print the version\n\n"
 		      "Exit status: 0 sound; 1 rejected records or a damaged file; 2 misuse,\n"
-		      "unreadable input or a failed write.\n");
+		      "unreadable input or a failed write; 3 a regression, for diff --fail-above.\n");
 }
 
 static enum command_id find_command(const char *name)
@@ -99,7 +99,7 @@ static int run(const struct command *command, struct options *options)
 		out_abandon(&out);
 	else
 		out_close(&out);
-	return status;
+	return status == STATUS_INCOMPARABLE ? STATUS_FAILED : status;
 }
 
 /* @command is CMD_NR for the program as a whole. */

@@ -34,6 +34,8 @@ struct options {
 	bool hex;
 	bool by_events;
 	size_t top;
+	bool has_limit;
+	double limit;		/* of --fail-above, as a fraction */
 };
 
 struct command {

@@ -32,7 +32,7 @@ int convert_to_pprof(const struct options *options, struct out *out)
 		       &(struct collector_options){ .stacks = true, .detailed_stacks = true });
 	export.consumer.fields = collector_fields(&export.collector);
 	if (!source_open(&source, &options->source, &export.consumer) && !source_read(&source))
-		collector_finish(&export.collector);
+		collector_finish(&export.collector, &source);
 	collector_free(&export.collector);
 
 	if (!source.failed) {

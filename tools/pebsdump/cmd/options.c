@@ -112,6 +112,17 @@ static void set_top(struct parser *parser, const char *text)
 		parse_number(parser, text, 10, U32_MAX, "a number") ?: TOP_ALL;
 }
 
+static void set_limit(struct parser *parser, const char *text)
+{
+	size_t length = strspn(text, "0123456789.");
+	char *end;
+
+	parser->options->limit = strtod(text, &end) / 100;
+	parser->options->has_limit = true;
+	if (!length || end != text + length || (*end && strcmp(end, "%")))
+		reject(parser, text, "a percentage, such as 5%");
+}
+
 static void set_sort(struct parser *parser, const char *text)
 {
 	static const char *const words[] = { "latency", "events", NULL };
@@ -385,6 +396,8 @@ static const struct option_info table[] = {
 	  "rows in each table (default 10; 0 for all)" },
 	{ "sort", 0, "KEY", REPORT | DIFF, set_sort, 0,
 	  "latency (the default, where there is any) or events" },
+	{ "fail-above", 0, "N%", DIFF, set_limit, 0,
+	  "exit 3 if a total rose by more, and 2 if that cannot be told" },
 	{ "type", 0, "NAME", REPORT, set_type, 0,
 	  "show this struct's layout, and each member's share" },
 	{ "color", 0, "[WHEN]", READERS | DIFF | DOCTOR, set_color, 0,
@@ -399,8 +412,8 @@ static const struct option_info table[] = {
 	  "only these threads" },
 	{ "cgroup", 'G', "PATH", NAMERS, set_filter, FIELD_CGROUP,
 	  "only this cgroup and those below it" },
-	{ "time", 0, "START,END", NAMERS, set_filter, FIELD_TIME,
-	  "only this time, in seconds; either may be empty" },
+	{ "time", 0, "START,END", NAMERS | DIFF, set_filter, FIELD_TIME,
+	  "only this time, in seconds; +1.5,+3 is from the first sample" },
 	{ "addr", 0, "RANGES", NAMERS, set_filter, FIELD_ADDR,
 	  "only data at FIRST-LAST or START+LENGTH, in hex" },
 	{ "ip", 0, "RANGES", NAMERS, set_filter, FIELD_IP,

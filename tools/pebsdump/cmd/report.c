@@ -31,15 +31,10 @@ static void print_page(const struct options *options, struct out *out,
 	};
 
 	page.ops->begin(&page, options->source.path);
-	if (options->style == STYLE_HTML) {
-		struct losses losses = {
-			books_summary(&reader->books), reader->problems.nr_damaged
-		};
-
-		if (!options->type)
-			html_lead_profile(&page, profile);
-		html_lead_losses(&page, NULL, &losses);
-	}
+	if (options->style == STYLE_HTML)
+		html_lead_profile(&page, profile, options->type);
+	else
+		page_lead_profile(&page, profile);
 	if (options->type) {
 		page_layout(&page, profile);
 	} else {
@@ -72,7 +67,7 @@ int cmd_report(const struct options *options, struct out *out)
 	collector_init(&report.collector, &profile, &wanted);
 	report.consumer.fields = collector_fields(&report.collector);
 	if (!source_open(&source, &options->source, &report.consumer) && !source_read(&source))
-		collector_finish(&report.collector);
+		collector_finish(&report.collector, &source);
 	collector_free(&report.collector);
 
 	if (!source.failed && options->type && !profile.layout.nr) {

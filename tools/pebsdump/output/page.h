@@ -30,7 +30,7 @@ struct page {
 	struct html *html;
 };
 
-/* Findings, if there is a list of them, come first.  Pictures are optional. */
+/* Findings, if there is a list of them, come first.  Pictures and flags are optional. */
 struct page_ops {
 	void (*begin)(struct page *page, const char *subject);
 	void (*begin_findings)(struct page *page);
@@ -38,6 +38,7 @@ struct page_ops {
 	void (*end_findings)(struct page *page);
 	void (*table)(struct page *page, const struct table *table);
 	void (*pictures)(struct page *page, const struct profile *profile);
+	void (*flag)(struct page *page, const char *key, bool value);
 	void (*conclude)(struct page *page, const char *key, const char *text);
 	void (*end)(struct page *page);
 };
@@ -49,6 +50,7 @@ void page_books(struct page *page, const struct books *books);
 
 /* profile.c */
 void table_add_block(struct table *table, const struct row *row);
+void page_lead_profile(struct page *page, const struct profile *profile);
 void page_profile(struct page *page, const struct profile *profile);
 struct table layout_table(const struct profile *profile);
 void page_layout(struct page *page, const struct profile *profile);
@@ -58,17 +60,12 @@ void page_shared_lines(struct page *page, const struct profile *profile);
 
 /* diff.c */
 struct diff;
+void page_lead_diff(struct page *page, const struct diff *diff);
 void page_diff(struct page *page, const struct diff *diff);
 
 /* html/lead*.c: what matters most, in words.  It comes before the tables. */
-struct losses {
-	struct summary summary;
-	u64 nr_damaged;
-};
-
-void html_lead_profile(struct page *page, const struct profile *profile);
+void html_lead_profile(struct page *page, const struct profile *profile, bool only_losses);
 void html_lead_diff(struct page *page, const struct diff *diff);
-void html_lead_losses(struct page *page, const char *capture, const struct losses *losses);
 
 /* Print a table, and free it. */
 static inline void page_table(struct page *page, struct table *table)

@@ -66,6 +66,11 @@ static void json_table(struct page *page, const struct table *table)
 	put_table(&page->tree, table->key, table);
 }
 
+static void json_flag(struct page *page, const char *key, bool value)
+{
+	tree_number(&page->tree, key, KIND_BOOL, value);
+}
+
 static void json_conclude(struct page *page, const char *key, const char *text)
 {
 	put_string(&page->tree, key, text);
@@ -84,6 +89,7 @@ const struct page_ops json_page = {
 	.finding = json_finding,
 	.end_findings = json_end_findings,
 	.table = json_table,
+	.flag = json_flag,
 	.conclude = json_conclude,
 	.end = json_end,
 };

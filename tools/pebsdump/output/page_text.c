@@ -42,12 +42,14 @@ static void text_finding(struct page *page, const struct finding *finding)
 	out_puts(page->out, "\n");
 }
 
-static char *put_cell(char *p, const struct cell *cell, enum kind kind)
+static char *put_cell(char *p, const struct cell *cell, const struct column *column)
 {
+	if (column->word)
+		return stpcpy(p, cell->present ? column->word : "");
 	if (!cell->present)
 		return stpcpy(p, "-");
-	p = put_text_value(p, kind, cell->value);
-	return kind == KIND_PERCENT ? stpcpy(p, "%") : p;
+	p = put_text_value(p, column->kind, cell->value);
+	return column->kind == KIND_PERCENT ? stpcpy(p, "%") : p;
 }
 
 /* Cells are measured by spelling them past the end of the output. */
@@ -59,10 +61,7 @@ static int measure(struct out *out, const struct table *table, size_t column,
 	char *p = out_begin(out);
 
 	for (; row < end; row++)
-		width = max_u64(width,
-				put_cell(p, table_cell(table, row, column),
-					 info->kind) -
-					p);
+		width = max_u64(width, put_cell(p, table_cell(table, row, column), info) - p);
 	return min_u64(width, ALIGN_LIMIT);
 }
 
@@ -90,9 +89,9 @@ static void print_row(struct out *out, const struct table *table,
 			continue;
 		p = stpcpy(p, "  ");
 		p = put_aligned(p,
-				cells ? put_cell(p, &cells[i], column->kind) :
+				cells ? put_cell(p, &cells[i], column) :
 					stpcpy(p, column->heading),
-				widths[i], column->kind == KIND_NAME);
+				widths[i], column->kind == KIND_NAME || column->word);
 	}
 	while (p > start && p[-1] == ' ')
 		p--;
@@ -130,10 +129,7 @@ static void print_upright(struct out *out, const struct table *table,
 			continue;
 		out_printf(out, "  %-36s", column->heading);
 		p = out_begin(out);
-		p = put_aligned(p,
-				put_cell(p, table_cell(table, row, i),
-					 column->kind),
-				12, false);
+		p = put_aligned(p, put_cell(p, table_cell(table, row, i), column), 12, false);
 		out_end(out, stpcpy(p, "\n"));
 	}
 }
@@ -164,8 +160,11 @@ static void text_table(struct page *page, const struct table *table)
 static void text_conclude(struct page *page, const char *key __maybe_unused,
 			  const char *text)
 {
+	struct name name = name_of(text);
+
 	new_paragraph(page);
-	out_printf(page->out, "%s\n", text);
+	put_name(page->out, &name);
+	out_puts(page->out, "\n");
 }
 
 const struct page_ops text_page = {

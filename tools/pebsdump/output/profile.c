@@ -15,7 +15,7 @@
 	{ "samples", "Samples", KIND_DEC },		\
 	{ "period", "Events", KIND_DEC },		\
 	{ "mean_latency", "Latency", KIND_DEC },	\
-	__VA_ARGS__, {}					\
+	__VA_ARGS__, FEW_SAMPLES_COLUMN, {}		\
 }
 
 #define LEVELS_COLUMN	{ "levels", "Served by", KIND_NAME }
@@ -238,8 +238,11 @@ static struct table make_table(const struct profile *profile, const char *key, c
 	};
 
 	for (size_t i = 0; i < rows->nr; i++) {
-		add_tally(&table, &profile->events[rows->list[i].event], &rows->list[i].tally);
-		format->add(&table, &rows->list[i]);
+		const struct row *row = &rows->list[i];
+
+		add_tally(&table, &profile->events[row->event], &row->tally);
+		format->add(&table, row);
+		table_add_if(&table, tally_is_thin(&row->tally, profile->by_events), true);
 	}
 	return table;
 }
@@ -260,6 +263,7 @@ static void print_events(struct page *page, const struct profile *profile)
 		{ "total_latency", "Cycles", KIND_DEC },
 		{ "typed_samples", "With a type", KIND_DEC },
 		{ "allocated_samples", "With a site", KIND_DEC },
+		{ "lost_percent", "Lost", KIND_PERCENT },
 		{ "event", "Event", KIND_NAME },
 		{}
 	};
@@ -275,6 +279,7 @@ static void print_events(struct page *page, const struct profile *profile)
 		table_add_if(&table, event->total.cycles, event->total.cycles);
 		table_add_if(&table, event->nr_typed, event->nr_typed);
 		table_add_if(&table, event->nr_allocated, event->nr_allocated);
+		table_add_if(&table, event->losses.lost, 10000 * losses_share(&event->losses) + 0.5);
 		table_add_name(&table, event->name);
 	}
 	page_table(page, &table);
@@ -310,6 +315,20 @@ static void print_latencies(struct page *page, const struct profile *profile)
 		table_add(&table, row->max);
 	}
 	page_table(page, &table);
+}
+
+void page_lead_profile(struct page *page, const struct profile *profile)
+{
+	char *clauses, *text;
+
+	if (!losses_lead(profile))
+		return;
+	clauses = losses_describe(profile);
+	text = easprintf("The capture is incomplete: %s. Counts are low, and shares may be wrong.",
+			 clauses);
+	page->ops->conclude(page, "loss_note", text);
+	free(clauses);
+	free(text);
 }
 
 void page_profile(struct page *page, const struct profile *profile)

@@ -9,7 +9,11 @@ struct column {
 	const char *key;	/* in JSON; promised for ever */
 	const char *heading;	/* NULL if only programs are shown the column */
 	enum kind kind;
+	const char *word;	/* what people are shown for "true", or NULL */
 };
+
+/* It comes last in its table, as most rows have nothing there. */
+#define FEW_SAMPLES_COLUMN	{ "few_samples", "Note", KIND_BOOL, "few samples" }
 
 struct cell {
 	bool present;

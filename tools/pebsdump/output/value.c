@@ -5,6 +5,10 @@
 
 char *put_percent(char *p, u64 hundredths)
 {
+	if ((s64)hundredths < 0) {
+		*p++ = '-';
+		hundredths = -hundredths;
+	}
 	p = put_dec(p, hundredths / 100);
 	*p++ = '.';
 	*p++ = '0' + hundredths / 10 % 10;

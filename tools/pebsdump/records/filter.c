@@ -9,6 +9,7 @@
 struct filter_test {
 	enum field field;
 	u64 first, last;
+	bool first_is_relative, last_is_relative;	/* to the start of the capture */
 	char *text;	/* for names: any part of one */
 };
 
@@ -54,12 +55,14 @@ static bool parse_range(const char *text, int base, struct filter_test *test)
 }
 
 /* Done in integers: a double cannot hold a long uptime to the nanosecond. */
-static bool take_seconds(const char **pos, u64 *ns)
+static bool take_seconds(const char **pos, u64 *ns, bool *is_relative)
 {
 	u64 seconds, unit = NSEC_PER_SEC;
 
 	if (!**pos || **pos == ',')
 		return true;
+	*is_relative = **pos == '+';
+	*pos += *is_relative;
 	if (!take_number(pos, 10, &seconds) ||
 	    seconds >= U64_MAX / NSEC_PER_SEC)
 		return false;
@@ -75,10 +78,12 @@ static void add_time(struct filter *filter, const char *text)
 	struct filter_test test = { .field = FIELD_TIME, .last = U64_MAX };
 	const char *pos = text;
 
-	if (!take_seconds(&pos, &test.first) || *pos++ != ',' ||
-	    !take_seconds(&pos, &test.last) || *pos || test.first > test.last)
-		die("--time: \"%s\" is not START,END in seconds, such as 12.5,13 or 12.5,",
+	if (!take_seconds(&pos, &test.first, &test.first_is_relative) || *pos++ != ',' ||
+	    !take_seconds(&pos, &test.last, &test.last_is_relative) || *pos ||
+	    (test.first_is_relative == test.last_is_relative && test.first > test.last))
+		die("--time: \"%s\" is not START,END in seconds, such as 12.5,13 or, from the first sample, +1.5,+3",
 		    text);
+	filter->has_relative_time |= test.first_is_relative || test.last_is_relative;
 	add_test(filter, test);
 }
 
@@ -134,8 +139,26 @@ static bool is_in_cgroup(const char *path, const char *group)
 	return !len || (!strncmp(path, group, len) && (!path[len] || path[len] == '/'));
 }
 
-static bool holds(const struct filter_test *test, union value value)
+static bool overlaps_time(const struct filter_test *test, u64 first, u64 last, u64 start)
 {
+	return last - (test->first_is_relative ? start : 0) >= test->first &&
+	       first - (test->last_is_relative ? start : 0) <= test->last;
+}
+
+/* Whether there are ranges of time, and all lie outside a capture from @first to @last. */
+bool filter_misses_time(const struct filter *filter, u64 first, u64 last)
+{
+	for (size_t i = 0; i < filter->nr; i++)
+		if (filter->tests[i].field == FIELD_TIME &&
+		    overlaps_time(&filter->tests[i], first, last, first))
+			return false;
+	return filter->fields & F(TIME);
+}
+
+static bool holds(const struct filter_test *test, union value value, u64 start)
+{
+	if (test->field == FIELD_TIME)
+		return overlaps_time(test, value.n, value.n, min_u64(start, value.n));
 	if (test->field == FIELD_CGROUP)
 		return is_in_cgroup(value.name->str, test->text);
 	if (test->text)
@@ -143,7 +166,7 @@ static bool holds(const struct filter_test *test, union value value)
 	return value.n >= test->first && value.n <= test->last;
 }
 
-bool filter_run(const struct filter *filter, const struct record *record)
+bool filter_run(const struct filter *filter, const struct record *record, u64 start)
 {
 	fields_t passed = 0;
 
@@ -152,7 +175,7 @@ bool filter_run(const struct filter *filter, const struct record *record)
 	for (size_t i = 0; i < filter->nr; i++) {
 		const struct filter_test *test = &filter->tests[i];
 
-		if (holds(test, record->value[test->field]))
+		if (holds(test, record->value[test->field], start))
 			passed |= FIELD_BIT(test->field);
 	}
 	return passed == filter->fields;

@@ -143,7 +143,7 @@ int source_open(struct source *source, const struct source_options *options,
 	struct reader_mode mode = {
 		.problems_only = consumer->problems_only,
 		.file_order = consumer->other,
-		.samples_commute = consumer->any_order,
+		.samples_commute = consumer->any_order && !options->filter.has_relative_time,
 		.callchains = consumer->fields & F(CALLCHAIN),
 	};
 
@@ -177,8 +177,10 @@ static void emit(struct source *source, struct record *record, bool is_loggers)
 
 	if (record->event)
 		record_set_name(record, FIELD_EVENT, event_name(source, record->event));
-	if (!filter_passes(&source->options->filter, record))
+	time_range_add(&source->timeline.all, record_get(record, FIELD_TIME));
+	if (!filter_passes(&source->options->filter, record, source->timeline.all.first))
 		return;
+	time_range_add(&source->timeline.passed, record_get(record, FIELD_TIME));
 	source->nr_passed++;
 	if (unlikely(is_loggers)) {
 		source->nr_loggers++;
@@ -230,6 +232,7 @@ static noinline void take_other(struct source *source, const struct item *item)
 {
 	const struct perf_record *rec = item->rec;
 
+	timeline_follow(&source->timeline, rec, source->reader.events.swap);
 	if (!sideband_apply(source->machine, rec, source->reader.events.swap, item->time))
 		damaged(&source->reader.problems, rec->offset, rec->data, rec->size,
 			"a perf record of type %u is shorter than its contents", rec->type);

@@ -7,6 +7,7 @@
 #include "records/filter.h"
 #include "records/logger.h"
 #include "records/members.h"
+#include "records/timeline.h"
 
 struct source_options {
 	const char *path;
@@ -49,6 +50,7 @@ struct source {
 	struct consumer *consumer;
 	bool failed;
 	u64 nr_passed;			/* by the filter */
+	struct timeline timeline;
 	u64 nr_loggers;			/* of those, left out as the heap logger's own */
 
 	struct reader reader;		/* has the books and problems of @bare too */

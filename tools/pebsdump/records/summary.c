@@ -44,6 +44,17 @@ static void explain_emptiness(const struct source *source,
 			  events->list[0]->name, attr->sample_period);
 }
 
+static void explain_filters(const struct source *source)
+{
+	const struct time_range *all = &source->timeline.all;
+
+	if (all->first && filter_misses_time(&source->options->filter, all->first, all->last))
+		pr_notice("--time misses the capture, whose samples are from %.6f to %.6f s, which is +0 to +%.6f",
+			  all->first / 1e9, all->last / 1e9, (all->last - all->first) / 1e9);
+	else
+		pr_notice("nothing passed the filters");
+}
+
 /* Say on standard error what the output does not show. */
 void source_summarize(const struct source *source)
 {
@@ -55,7 +66,7 @@ void source_summarize(const struct source *source)
 	if (!summary.samples && !summary.records)
 		explain_emptiness(source, &summary);
 	else if (source->options->filter.fields && !source->nr_passed)
-		pr_notice("nothing passed the filters");
+		explain_filters(source);
 	if (source->nr_loggers)
 		pr_notice("the heap logger's own work is left out: %llu of %llu samples, or %.0f%%",
 			  source->nr_loggers, source->nr_passed,

@@ -8,7 +8,8 @@ static struct block block_of_line(const struct line_page *page, unsigned int ind
 	return (struct block){
 		.counted.key.a = page->key.a << PAGE_SHIFT | index << LINE_SHIFT,
 		.counted.key.b = (u32)page->key.b,
-		.counted.tally = { line->samples, line->period, line->latency, line->cycles },
+		.counted.tally = { line->samples, line->period, line->latency, line->cycles,
+				   line->variance },
 		.placement = line->placement,
 	};
 }
@@ -41,7 +42,7 @@ static void rank_page(const struct lines *lines, const struct line_page *page,
 			continue;
 		block = block_of_line(page, i, line);
 		tally_add(&sum.counted.tally, &block.counted.tally);
-		if (!ranking_would_drop(cache_lines, line->period, line->cycles))
+		if (!ranking_would_drop(cache_lines, &block.counted.tally))
 			ranking_offer(cache_lines, &block);
 	}
 	ranking_offer(pages, &sum);

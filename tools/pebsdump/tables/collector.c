@@ -8,6 +8,7 @@ void collector_init(struct collector *c, struct profile *profile,
 		.options = *options,
 		.profile = profile,
 	};
+	profile->by_events = options->by_events;
 	code_init(c);
 	data_init(c);
 	objects_init(c);
@@ -44,13 +45,10 @@ static noinline void add_events(struct collector *c, size_t nr)
 void collector_add(struct collector *c, const struct record *record)
 {
 	u32 event = record->event ? record->event->index : 0;
-	struct tally tally = {
-		.samples = 1,
-		.period = record_get(record, FIELD_PERIOD) ?: 1,
-		.latency = record_get(record, FIELD_LATENCY),
-	};
+	struct tally tally = tally_of_sample(record_get(record, FIELD_PERIOD) ?: 1,
+					     record_get(record, FIELD_LATENCY),
+					     c->options.by_events);
 
-	tally.cycles = tally.latency * tally.period;
 	/* A rejected record belongs to no event: it is in the books, and only there. */
 	if (record_has(record, FIELD_REASON))
 		return;
@@ -150,10 +148,12 @@ static size_t describe_events(struct collector *c)
 }
 
 /* The largest part goes first, and is freed, to make room for the work of the others. */
-void collector_finish(struct collector *c)
+void collector_finish(struct collector *c, const struct source *source)
 {
 	size_t nr_sampled = describe_events(c);
 
+	c->profile->timeline = source->timeline;
+	losses_count(c->profile, &source->reader);
 	c->nr_rows = c->options.top;
 	if (c->options.pictures && nr_sampled)
 		c->nr_rows = max_u64(c->nr_rows, PAGE_ROWS / nr_sampled);

@@ -9,6 +9,7 @@
 
 #include <stdint.h>
 
+#include "records/source.h"
 #include "tables/facts.h"
 #include "tables/lines.h"
 #include "tables/ranking.h"
@@ -129,7 +130,7 @@ void collector_init(struct collector *c, struct profile *profile,
 		    const struct collector_options *options);
 fields_t collector_fields(const struct collector *c);
 void collector_add(struct collector *c, const struct record *record);
-void collector_finish(struct collector *c);
+void collector_finish(struct collector *c, const struct source *source);
 void collector_free(struct collector *c);
 
 struct row *collector_add_row(struct rows *rows, u32 event, const struct counted *entry);

@@ -100,6 +100,7 @@ void data_add(struct collector *c, u32 event, const struct record *record,
 	access->owner = event_key(event, addr >> 63 ? KERNEL_PID : record_get(record, FIELD_PID));
 	access->period = tally->period;
 	access->latency = tally->latency;
+	access->variance = tally->variance;
 	access->placement = data->last_number;
 	uses_add(&data->uses, record, data->last_number);
 }

@@ -2,14 +2,14 @@
 #include <math.h>
 
 #include "tables/diff.h"
+#include "util/diag.h"
 
+/* Of one event. */
 struct comparison {
 	struct diff *diff;
-	const struct profile *profiles;
 	const u32 *events;
-	const struct name *event;
+	struct change total;
 	size_t top;
-	bool has_cycles, by_cycles;
 };
 
 struct pair {
@@ -19,18 +19,13 @@ struct pair {
 
 typedef void name_fn(struct names *pool, const struct row *row, const struct name *names[2]);
 
-void diff_init(struct diff *diff)
-{
-	*diff = (struct diff){};
-	names_init(&diff->names);
-}
-
 void diff_free(struct diff *diff)
 {
 	free(diff->events.list);
 	free(diff->functions.list);
 	free(diff->members.list);
 	free(diff->allocations.list);
+	free(diff->unpaired);
 	names_free(&diff->names);
 }
 
@@ -74,35 +69,31 @@ static void name_member(struct names *pool, const struct row *row, const struct 
 	names[1] = names_keep(pool, row->member);
 }
 
-static double amount(const struct comparison *c, const struct tally *tally)
+/* A profile knows the variance of its cycles, which is of no use if events are compared. */
+static double variance(const struct comparison *c, const struct change *change, int side)
 {
-	return c->by_cycles ? tally->cycles : tally->period;
+	const struct profile *profile = &c->diff->profiles[side];
+	const struct tally *tally = &change->tallies[side];
+
+	if (change->by_cycles || profile->by_events || !tally->cycles)
+		return tally->variance;
+	return (double)tally->period * tally->period / tally->samples;
 }
 
-/* Samples come at random, so n of weight w have a variance of n w squared. */
-static double variance(const struct comparison *c, const struct tally *tally)
+/* Fill in what follows from the tallies. */
+static void measure(const struct comparison *c, struct change *change)
 {
-	return tally->samples ? amount(c, tally) * amount(c, tally) / tally->samples : 0;
+	double old = change_amount(change, 0), new = change_amount(change, 1);
+
+	change->difference = new - old;
+	change->noise = 2 * sqrt(variance(c, change, 0) + variance(c, change, 1));
+	change->is_thin = tally_is_thin(&change->tallies[new > old], c->diff->profiles->by_events);
 }
 
-/* Weights are alike only within one level: a miss to RAM is worth many hits. */
-static double row_variance(const struct comparison *c, const struct row *row)
+static void add_change(struct changes *changes, const struct change *change)
 {
-	double sum = 0;
-
-	for (size_t i = 0; i < row->nr_levels; i++)
-		sum += variance(c, &row->levels[i].tally);
-	return fmax(sum, variance(c, &row->tally));
-}
-
-static void add_change(const struct comparison *c, struct changes *changes, struct change change)
-{
-	change.event = c->event;
-	change.has_cycles = c->has_cycles;
-	change.difference = amount(c, &change.tallies[1]) - amount(c, &change.tallies[0]);
-	change.is_noise = fabs(change.difference) <= 2 * sqrt(change.variance);
-	changes->list = egrow(changes->list, changes->nr, &changes->room, sizeof(change));
-	changes->list[changes->nr++] = change;
+	changes->list = egrow(changes->list, changes->nr, &changes->room, sizeof(*change));
+	changes->list[changes->nr++] = *change;
 }
 
 static int cmp_names(const struct name *a, const struct name *b)
@@ -119,22 +110,57 @@ static int largest_first(const void *pa, const void *pb)
 	       cmp_names(a->names[1], b->names[1]);
 }
 
+static void add_to_pair(struct hash *pairs, const struct name *names[2], int side,
+			const struct tally *tally)
+{
+	struct pair *pair = hash_get(pairs, (unsigned long)names[0], (unsigned long)names[1]);
+
+	memcpy(pair->change.names, names, sizeof(pair->change.names));
+	tally_add(&pair->change.tallies[side], tally);
+}
+
 static void add_rows(const struct comparison *c, struct hash *pairs, int side,
 		     const struct rows *rows, name_fn *name)
 {
+	struct tally rest = c->total.tallies[side];
+
 	for (size_t i = 0; i < rows->nr; i++) {
 		const struct row *row = &rows->list[i];
 		const struct name *names[2];
-		struct pair *pair;
 
 		if (row->event != c->events[side])
 			continue;
 		name(&c->diff->names, row, names);
-		pair = hash_get(pairs, (unsigned long)names[0], (unsigned long)names[1]);
-		memcpy(pair->change.names, names, sizeof(names));
-		tally_add(&pair->change.tallies[side], &row->tally);
-		pair->change.variance += row_variance(c, row);
+		add_to_pair(pairs, names, side, &row->tally);
+		tally_subtract(&rest, &row->tally);
 	}
+	if (rest.samples)
+		add_to_pair(pairs, (const struct name *[2]){}, side, &rest);
+}
+
+/* As in a ranking, a row that rests on few samples does not come first. */
+static void put_leader_first(struct change *list, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		struct change leader = list[i];
+
+		if (!leader.is_thin) {
+			memmove(list + 1, list, i * sizeof(*list));
+			*list = leader;
+			return;
+		}
+	}
+}
+
+/* The row of the samples that have no name stays, however little it changed. */
+static size_t keep_top(struct change *list, size_t nr, size_t top)
+{
+	size_t kept = min_u64(nr, top);
+
+	for (size_t i = kept; i < nr; i++)
+		if (!list[i].names[0] && !list[i].names[1])
+			list[kept++] = list[i];
+	return kept;
 }
 
 static void compare(const struct comparison *c, struct changes *changes,
@@ -142,6 +168,7 @@ static void compare(const struct comparison *c, struct changes *changes,
 {
 	size_t first = changes->nr;
 	const struct pair *pair;
+	struct change *list;
 	struct hash pairs;
 
 	/* If one capture has no debug information or heap log, nothing was gained. */
@@ -150,46 +177,133 @@ static void compare(const struct comparison *c, struct changes *changes,
 	hash_init(&pairs, sizeof(*pair));
 	add_rows(c, &pairs, 0, old, name);
 	add_rows(c, &pairs, 1, new, name);
-	hash_for_each(&pairs, pair)
-		add_change(c, changes, pair->change);
-	if (pairs.nr)
-		sort(changes->list + first, pairs.nr, sizeof(*changes->list), largest_first);
-	changes->nr = first + min_u64(pairs.nr, c->top);
+	hash_for_each(&pairs, pair) {
+		struct change change = c->total;
+
+		memcpy(change.names, pair->change.names, sizeof(change.names));
+		memcpy(change.tallies, pair->change.tallies, sizeof(change.tallies));
+		measure(c, &change);
+		add_change(changes, &change);
+	}
+	list = changes->list + first;
+	verdict_on_rows(list, pairs.nr);
+	sort(list, pairs.nr, sizeof(*list), largest_first);
+	put_leader_first(list, pairs.nr);
+	changes->nr = first + keep_top(list, pairs.nr, c->top);
 	hash_free(&pairs);
 }
 
-static void compare_totals(const struct comparison *c)
+/* Compare event @events[0] of the old profile with event @events[1] of the new. */
+static void add_event(struct diff *diff, const u32 events[2], size_t top)
 {
-	struct change change = {};
+	const struct profile *old = &diff->profiles[0], *new = &diff->profiles[1];
+	struct comparison c = { diff, events, .top = top };
+	struct change *total = &c.total;
 
-	for (int side = 0; side < 2; side++) {
-		const struct profile *profile = &c->profiles[side];
-		double sum = 0;
+	total->event = new->events[events[1]].name;
+	total->tallies[0] = old->events[events[0]].total;
+	total->tallies[1] = new->events[events[1]].total;
+	total->has_cycles = total->tallies[0].cycles && total->tallies[1].cycles;
+	total->by_cycles = total->has_cycles && !new->by_events;
+	measure(&c, total);
+	verdict_on_total(total, diff->profiles, events);
+	diff->is_comparable &= total->verdict != VERDICT_LOSS;
+	add_change(&diff->events, total);
 
-		change.tallies[side] = profile->events[c->events[side]].total;
-		for (size_t i = 0; i < profile->functions.nr; i++)
-			if (profile->functions.list[i].event == c->events[side])
-				sum += row_variance(c, &profile->functions.list[i]);
-		change.variance += fmax(sum, variance(c, &change.tallies[side]));
-	}
-	add_change(c, &c->diff->events, change);
-}
-
-/* Compare event @events[0] of @profiles[0] with event @events[1] of @profiles[1]. */
-void diff_add_event(struct diff *diff, const struct profile profiles[2], const u32 events[2],
-		    size_t top, bool by_events)
-{
-	const struct profile *old = &profiles[0], *new = &profiles[1];
-	bool has_cycles = old->events[events[0]].total.cycles &&
-			  new->events[events[1]].total.cycles;
-	const struct comparison c = {
-		diff, profiles, events, names_keep(&diff->names, new->events[events[1]].name), top,
-		has_cycles, has_cycles && !by_events,
-	};
-
-	compare_totals(&c);
 	compare(&c, &diff->functions, &old->functions, &new->functions, name_function);
 	compare(&c, &diff->members, &old->members, &new->members, name_member);
 	/* Lines move with every edit, so a function's sites are taken together. */
 	compare(&c, &diff->allocations, &old->allocations, &new->allocations, name_function);
+}
+
+/* The same name, or else the same code: the period is often part of a name. */
+static bool find_partner(const struct profile *in, const struct profile_event *event, u32 *index,
+			 const bool *taken)
+{
+	for (int by_code = 0; by_code < 2; by_code++) {
+		for (*index = 0; *index < in->nr_events; ++*index) {
+			const struct profile_event *other = &in->events[*index];
+
+			if (other->total.samples && !taken[*index] &&
+			    (by_code ? other->code == event->code :
+				       !strcmp(other->name->str, event->name->str)))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void add_unpaired(struct diff *diff, int side, const struct profile_event *event)
+{
+	if (!event->total.samples)
+		return;
+	diff->unpaired[diff->nr_unpaired++] = (struct unpaired){ side, event };
+	pr_notice("only %s has samples of %s", diff->paths[side], event->name->str);
+}
+
+static void note_one_sided(const struct diff *diff, const char *what, bool old, bool new)
+{
+	if (old != new)
+		pr_notice("only %s has %s, so they are not compared", diff->paths[new], what);
+}
+
+static void withdraw_claims(struct changes *changes)
+{
+	for (size_t i = 0; i < changes->nr; i++)
+		if (changes->list[i].verdict != VERDICT_NOISE)
+			changes->list[i].verdict = VERDICT_LOSS;
+}
+
+/* Keeps @top rows of each event in each table. */
+void diff_compare(struct diff *diff, const struct profile profiles[2], const char *const paths[2],
+		  size_t top)
+{
+	const struct profile *old = &profiles[0], *new = &profiles[1];
+	bool *taken = ezalloc(new->nr_events);
+	u32 events[2];
+
+	*diff = (struct diff){ profiles, paths, .is_comparable = true };
+	names_init(&diff->names);
+	diff->unpaired = ereallocarray(NULL, old->nr_events + new->nr_events,
+				       sizeof(*diff->unpaired));
+	for (events[0] = 0; events[0] < old->nr_events; events[0]++) {
+		const struct profile_event *event = &old->events[events[0]];
+
+		if (event->total.samples && find_partner(new, event, &events[1], taken)) {
+			taken[events[1]] = true;
+			add_event(diff, events, top);
+		} else {
+			add_unpaired(diff, 0, event);
+		}
+	}
+	for (size_t i = 0; i < new->nr_events; i++)
+		if (!taken[i])
+			add_unpaired(diff, 1, &new->events[i]);
+	free(taken);
+	note_one_sided(diff, "types", old->members.nr, new->members.nr);
+	note_one_sided(diff, "allocation sites", old->allocations.nr, new->allocations.nr);
+	if (diff->is_comparable)
+		return;
+	withdraw_claims(&diff->events);
+	withdraw_claims(&diff->functions);
+	withdraw_claims(&diff->members);
+	withdraw_claims(&diff->allocations);
+}
+
+/* What each capture lacks, as sentences, for free().  NULL if both are whole. */
+char *diff_describe_losses(const struct diff *diff)
+{
+	char *text = NULL;
+
+	for (int side = 0; side < 2; side++) {
+		char *before = text, *clauses = losses_describe(&diff->profiles[side]);
+
+		if (!clauses)
+			continue;
+		text = easprintf("%s%sIn %s, %s.", before ?: "", before ? " " : "",
+				 diff->paths[side], clauses);
+		free(before);
+		free(clauses);
+	}
+	return text;
 }

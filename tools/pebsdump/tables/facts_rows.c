@@ -67,8 +67,7 @@ static void add_chosen(struct collector *c, const struct hash *listings)
 		*fact = fact_of(c, listings, &point->subject, point->addr);
 		fact->column = point->column;
 		fact->band = point->band;
-		fact->tally = (struct tally){ 1, point->period, point->latency,
-					      point->period * point->latency };
+		fact->tally = tally_of_sample(point->period, point->latency, c->options.by_events);
 	}
 }
 
@@ -98,6 +97,8 @@ static void add_exact(struct collector *c, const struct hash *listings)
 		else
 			list[nr_merged++] = list[i];
 	}
+	for (size_t i = 0; i < nr_merged; i++)
+		list[i].basis = tally_basis(&list[i].tally, c->options.by_events) + 0.5;
 	c->profile->exact = (struct facts){ list, nr_merged <= EXACT_LIMIT ? nr_merged : 0 };
 }
 

@@ -34,14 +34,6 @@ noinline void levels_add(struct collector *c, enum row_kind kind, const struct c
 	tally_add(&entry->tally, tally);
 }
 
-static void take_away(struct tally *rest, const struct tally *part)
-{
-	rest->samples -= min_u64(rest->samples, part->samples);
-	rest->period -= min_u64(rest->period, part->period);
-	rest->latency -= min_u64(rest->latency, part->latency);
-	rest->cycles -= min_u64(rest->cycles, part->cycles);
-}
-
 /* Give @row the split of @owner, which is the entry that it was made from. */
 void levels_describe(struct collector *c, enum row_kind kind, const struct split *owner,
 		     struct row *row)
@@ -58,7 +50,7 @@ void levels_describe(struct collector *c, enum row_kind kind, const struct split
 				  kind << 8 | level);
 		if (entry)
 			tallies[level] = entry->tally;
-		take_away(&tallies[owner->first_level], &tallies[level]);
+		tally_subtract(&tallies[owner->first_level], &tallies[level]);
 	}
 	for (u32 level = 0; level < NO_LEVEL; level++)
 		if (tallies[level].samples)

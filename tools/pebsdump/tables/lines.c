@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tables/lines.h"
 
-/* 80 MiB of groups, and so no more pages than fit in 28 MiB. */
+/* 100 MiB of groups, and so no more pages than fit in 28 MiB. */
 #define GROUP_LIMIT	COUNTS_LIMIT(19)
 #define GROUP_SIZE	(GROUP_LINES * sizeof(struct line))
 
@@ -97,6 +97,7 @@ static void count(struct line *line, const struct line_access *access)
 {
 	line->placement = line->placement ?: access->placement;
 	line->samples++;
+	line->variance += access->variance;
 	line->period += access->period;
 	line->latency += access->latency;
 	line->cycles += access->latency * access->period;

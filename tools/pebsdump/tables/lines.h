@@ -22,6 +22,7 @@
 
 struct line {
 	u64 period, latency, cycles;
+	double variance;
 	u32 samples;
 	u32 placement;		/* of its first sample */
 };
@@ -36,6 +37,7 @@ struct line_page {
 struct line_access {
 	u64 addr, owner;
 	u64 period, latency;
+	double variance;
 	u32 placement;
 };
 

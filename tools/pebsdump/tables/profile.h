@@ -6,7 +6,9 @@
 #ifndef PEBSDUMP_PROFILE_H
 #define PEBSDUMP_PROFILE_H
 
+#include "records/timeline.h"
 #include "symbols/srcline.h"
+#include "tables/losses.h"
 #include "util/names.h"
 
 /* As a number of rows: no limit. */
@@ -15,13 +17,52 @@
 /* The rows that a table of a page holds, for all events together, however few it shows. */
 #define PAGE_ROWS	2000
 
-/* @latency is the sum over the samples, and @cycles over the events that they stand for. */
+/* A row with fewer samples than this, or that so few dominate, is mostly chance. */
+#define FEW_SAMPLES	5
+
+/**
+ * struct tally - what some samples add up to
+ * @samples:	their number
+ * @period:	the events that they stand for
+ * @latency:	the sum over the samples
+ * @cycles:	the sum over the events
+ * @variance:	of the figure that ranks them, from sampling alone.  Samples come at
+ *		random, so it is the sum of the squares of their weights.
+ */
 struct tally {
 	u64 samples;
 	u64 period;
 	u64 latency;
 	u64 cycles;
+	double variance;
 };
+
+/* What is ranked: cycles where there are any, unless the user asked for events. */
+static inline double tally_weight(const struct tally *tally, bool by_events)
+{
+	return tally->cycles && !by_events ? tally->cycles : tally->period;
+}
+
+static inline struct tally tally_of_sample(u64 period, u64 latency, bool by_events)
+{
+	struct tally tally = { 1, period, latency, period * latency };
+
+	tally.variance = tally_weight(&tally, by_events) * tally_weight(&tally, by_events);
+	return tally;
+}
+
+/* How many samples of equal weight would be as reliable. */
+static inline double tally_basis(const struct tally *tally, bool by_events)
+{
+	double weight = tally_weight(tally, by_events);
+
+	return tally->variance ? weight * weight / tally->variance : 0;
+}
+
+static inline bool tally_is_thin(const struct tally *tally, bool by_events)
+{
+	return tally->samples && tally_basis(tally, by_events) < FEW_SAMPLES - 0.5;
+}
 
 static inline void tally_add(struct tally *sum, const struct tally *part)
 {
@@ -29,6 +70,17 @@ static inline void tally_add(struct tally *sum, const struct tally *part)
 	sum->period += part->period;
 	sum->latency += part->latency;
 	sum->cycles += part->cycles;
+	sum->variance += part->variance;
+}
+
+/* Tables that have forgotten some entries may not add up, so this stops at zero. */
+static inline void tally_subtract(struct tally *rest, const struct tally *part)
+{
+	rest->samples -= min_u64(rest->samples, part->samples);
+	rest->period -= min_u64(rest->period, part->period);
+	rest->latency -= min_u64(rest->latency, part->latency);
+	rest->cycles -= min_u64(rest->cycles, part->cycles);
+	rest->variance = rest->variance > part->variance ? rest->variance - part->variance : 0;
 }
 
 /* An event that was never sampled has no samples; a bare buffer has no name. */
@@ -37,6 +89,7 @@ struct profile_event {
 	u64 code;			/* what it counts, whatever its name and period */
 	struct tally total;
 	u64 nr_typed, nr_allocated;	/* samples with a type, and with a site */
+	struct event_losses losses;
 };
 
 struct level_share {
@@ -189,12 +242,14 @@ enum {
  * @level:	an index into the profile's levels
  * @column:	in the heat map, or HEAT_COLUMNS if the sample has no time
  * @band:	in the heat map
+ * @basis:	tally_basis(), rounded
  * @tally:	of the samples
  */
 struct fact {
 	u32 event;
 	u32 rows[NR_FACETS];
 	u8 level, column, band;
+	u32 basis;
 	struct tally tally;
 };
 
@@ -230,6 +285,9 @@ struct profile {
 	struct names names;	/* all that the rest points to */
 	struct profile_event *events;
 	size_t nr_events;
+	bool by_events;		/* rows are ranked by events even where there are latencies */
+	struct losses losses;
+	struct timeline timeline;
 
 	struct rows functions, lines, objects, pages, cache_lines;
 	struct rows members, allocations, processes, threads, layout;

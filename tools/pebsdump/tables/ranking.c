@@ -32,11 +32,39 @@ static void trim(struct ranking *ranking)
 	ranking->has_bar = true;
 }
 
+static int order(const struct ranking *ranking, const void *a, const void *b)
+{
+	return ranking->by_events ? most_events(a, b) : most_cycles(a, b);
+}
+
+static void offer_as_leader(struct ranking *ranking, const struct counted *entry)
+{
+	if (tally_is_thin(&entry->tally, ranking->by_events) ||
+	    (ranking->leader && order(ranking, entry, ranking->leader) > 0))
+		return;
+	ranking->leader = memcpy(ranking->leader ?: emalloc(ranking->entry_size), entry,
+				 ranking->entry_size);
+}
+
+/* The entries are sorted.  If the leader is not among them, the last makes way. */
+static void put_leader_first(struct ranking *ranking)
+{
+	size_t size = ranking->entry_size, place = 0;
+
+	if (!ranking->leader || !ranking->nr)
+		return;
+	while (place + 1 < ranking->nr &&
+	       order(ranking, ranking->entries + place * size, ranking->leader))
+		place++;
+	memmove(ranking->entries + size, ranking->entries, place * size);
+	memcpy(ranking->entries, ranking->leader, size);
+}
+
 /* The entry is copied. */
 void ranking_offer(struct ranking *ranking, const void *entry)
 {
-	if (ranking->has_bar &&
-	    (ranking->by_events ? most_events : most_cycles)(entry, &ranking->bar) > 0)
+	offer_as_leader(ranking, entry);
+	if (ranking->has_bar && order(ranking, entry, &ranking->bar) > 0)
 		return;
 	ranking->entries = egrow(ranking->entries, ranking->nr, &ranking->room,
 				 ranking->entry_size);
@@ -61,11 +89,14 @@ const void *ranking_next(struct ranking *ranking, const void *previous)
 					 ranking->entry_size :
 				 0;
 
-	if (!previous)
+	if (!previous) {
 		trim(ranking);
+		put_leader_first(ranking);
+	}
 	if (next < ranking->nr * ranking->entry_size)
 		return ranking->entries + next;
 	free(ranking->entries);
+	free(ranking->leader);
 	*ranking = (struct ranking){
 		.entry_size = ranking->entry_size,
 		.wanted = ranking->wanted,

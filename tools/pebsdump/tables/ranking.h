@@ -5,7 +5,10 @@
 
 #include "tables/counts.h"
 
-/* By total latency, and then by events; an event without latencies has 0 of the first. */
+/*
+ * By total latency, and then by events; an event without latencies has 0 of the
+ * first.  An entry that rests on few samples comes first only if all do.
+ */
 struct ranking {
 	size_t entry_size;
 	size_t wanted;
@@ -14,13 +17,18 @@ struct ranking {
 	size_t nr, room;
 	bool has_bar;
 	struct counted bar;	/* the best that has been dropped */
+	struct counted *leader;	/* the best with enough samples, or NULL */
 };
 
 /* If true, there is no need to make an entry and offer it. */
-static inline bool ranking_would_drop(const struct ranking *ranking, u64 period, u64 cycles)
+static inline bool ranking_would_drop(const struct ranking *ranking, const struct tally *tally)
 {
-	return !ranking->by_events && cycles != ranking->bar.tally.cycles ?
-	       cycles < ranking->bar.tally.cycles : period < ranking->bar.tally.period;
+	const struct tally *bar = &ranking->bar.tally;
+
+	if (tally->samples >= FEW_SAMPLES)
+		return false;
+	return !ranking->by_events && tally->cycles != bar->cycles ?
+	       tally->cycles < bar->cycles : tally->period < bar->period;
 }
 
 /* One for each event, for free(). */

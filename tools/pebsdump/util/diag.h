@@ -9,6 +9,8 @@ enum status {
 	STATUS_SOUND = 0,
 	STATUS_PROBLEMS = 1,	/* rejected records, or a damaged file */
 	STATUS_FAILED = 2,	/* misuse, unreadable input, a failed write */
+	STATUS_WORSE = 3,	/* of diff --fail-above */
+	STATUS_INCOMPARABLE,	/* likewise; it exits as STATUS_FAILED, but keeps the output */
 };
 
 const char *diag_set_input(const char *name);

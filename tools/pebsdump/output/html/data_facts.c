@@ -16,7 +16,9 @@ const char *const facet_keys[NR_FACETS] = {
 };
 
 /* What a fact has besides its rows. */
-enum { EVENT = NR_FACETS, LEVEL, COLUMN, BAND, SAMPLES, PERIOD, LATENCY, CYCLES, NR_TRAITS };
+enum {
+	EVENT = NR_FACETS, LEVEL, COLUMN, BAND, SAMPLES, PERIOD, LATENCY, CYCLES, BASIS, NR_TRAITS
+};
 
 static const char *const trait_keys[NR_TRAITS] = {
 	[EVENT] = "event",
@@ -27,6 +29,7 @@ static const char *const trait_keys[NR_TRAITS] = {
 	[PERIOD] = "period",
 	[LATENCY] = "latency",
 	[CYCLES] = "cycles",
+	[BASIS] = "basis",
 };
 
 static u64 trait_of(const struct fact *fact, unsigned int trait)
@@ -48,6 +51,8 @@ static u64 trait_of(const struct fact *fact, unsigned int trait)
 		return fact->tally.latency;
 	case CYCLES:
 		return fact->tally.cycles;
+	case BASIS:
+		return fact->basis;
 	default:
 		return fact->rows[trait];
 	}

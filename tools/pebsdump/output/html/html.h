@@ -30,6 +30,7 @@ struct html {
 /* text.c */
 char *html_spell(char *p, const struct name *name, size_t limit);
 void html_text(struct out *out, const struct name *name);
+void html_long_text(struct out *out, const struct name *name);
 void html_element(struct out *out, const char *open, const struct name *name, const char *close);
 void html_count(struct out *out, u64 n);
 

@@ -42,42 +42,14 @@ void lead_percent(struct out *out, double part, double whole)
 		out_printf(out, "%.*f%%", percent > 0 && percent < 9.95, percent);
 }
 
-static void put_loss(struct out *out, const char *what, u64 nr)
+void lead_losses(struct out *out, const char *tone, const char *headline, const char *text)
 {
-	if (!nr)
-		return;
-	out_printf(out, " %s: ", what);
-	html_count(out, nr);
-	out_puts(out, ".");
-}
+	struct name name = name_of(text);
 
-/* @capture is a path if there are two to tell apart, or else NULL. */
-void html_lead_losses(struct page *page, const char *capture, const struct losses *losses)
-{
-	const struct summary *summary = &losses->summary;
-	bool is_whole = !summary->lost && !summary->rejected && !summary->gaps &&
-			!summary->throttled && !losses->nr_damaged;
-	struct name name = name_of(capture ?: "");
-	struct out *out = page->out;
-
-	if (capture && is_whole)
-		return;
-	lead_begin(out, is_whole ? "quiet" : "bad", "Loss of records");
-	if (is_whole)
-		out_puts(out, "No loss was recorded.");
-	else if (capture)
-		html_element(out, "<code>", &name, "</code> is incomplete.");
-	else
-		out_puts(out, "The capture is incomplete.");
+	lead_begin(out, tone, "Loss of records");
+	out_puts(out, headline);
 	lead_detail(out);
-	put_loss(out, "Samples lost", summary->lost);
-	put_loss(out, "Records rejected", summary->rejected);
-	put_loss(out, "Losses of unknown size", summary->gaps);
-	put_loss(out, "Times that sampling was throttled", summary->throttled);
-	put_loss(out, "Damaged places in the file", losses->nr_damaged);
-	if (is_whole)
-		out_puts(out, "Nothing was lost, rejected, throttled or damaged.");
-	else
-		out_puts(out, " Counts may be low; <code>pebsdump check</code> has the details.");
+	html_long_text(out, &name);
+	out_puts(out, " <code>pebsdump check</code> has the details.");
 	lead_end(out);
 }

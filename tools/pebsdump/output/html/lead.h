@@ -10,6 +10,7 @@ void lead_begin(struct out *out, const char *tone, const char *topic);
 void lead_detail(struct out *out);
 void lead_end(struct out *out);
 
+void lead_losses(struct out *out, const char *tone, const char *headline, const char *text);
 void lead_link(struct out *out, const char *table, size_t row);
 void lead_member(struct out *out, const struct name *type, const struct name *member);
 void lead_percent(struct out *out, double part, double whole);

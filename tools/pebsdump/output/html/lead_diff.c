@@ -56,10 +56,20 @@ static void put_figures(const struct lead *lead, const struct change *change)
 
 static const char *tone_of(const struct change *change)
 {
-	return change->is_noise ? "plain" : change->difference < 0 ? "good" : "bad";
+	return change->verdict == VERDICT_BETTER ? "good" :
+	       change->verdict == VERDICT_WORSE ? "bad" : "plain";
 }
 
-static void say_total(const struct lead *lead)
+static void put_elapsed(struct out *out, const struct diff *diff)
+{
+	double old = diff_elapsed(diff, 0), new = diff_elapsed(diff, 1);
+
+	if (old && new)
+		out_printf(out, " The elapsed time went from %.4g s to %.4g s (%+.1f%%).",
+			   old / NSEC_PER_SEC, new / NSEC_PER_SEC, 100 * (new - old) / old);
+}
+
+static void say_total(const struct lead *lead, const struct diff *diff)
 {
 	struct out *out = lead->out;
 
@@ -68,14 +78,14 @@ static void say_total(const struct lead *lead)
 	put_verb(lead, lead->total);
 	lead_detail(out);
 	put_figures(lead, lead->total);
-	out_puts(out, lead->total->is_noise ? " That is within the noise of sampling." :
-					      " That is more than the noise of sampling.");
+	out_printf(out, " That is %s the noise of sampling.",
+		   lead->total->verdict == VERDICT_NOISE ? "within" : "more than");
+	put_elapsed(out, diff);
 	lead_end(out);
 }
 
-/* The largest change that has the sign of @direction and is more than noise. */
 static void say_largest(const struct lead *lead, const char *topic, const struct changes *changes,
-			bool are_members, int direction)
+			bool are_members, enum verdict verdict)
 {
 	u64 least = max_u64(amount(lead, lead->total, 0), amount(lead, lead->total, 1)) / TRIFLE;
 	struct out *out = lead->out;
@@ -83,8 +93,8 @@ static void say_largest(const struct lead *lead, const char *topic, const struct
 	for (size_t i = 0; i < changes->nr; i++) {
 		const struct change *change = &changes->list[i];
 
-		if (change->event != lead->total->event || change->is_noise ||
-		    change->difference * direction <= least || !change->names[are_members])
+		if (change->event != lead->total->event || change->verdict != verdict ||
+		    fabs(change->difference) <= least || !change->names[are_members])
 			continue;
 		lead_begin(out, tone_of(change), topic);
 		lead_link(out, are_members ? "members" : "functions", i);
@@ -98,14 +108,45 @@ static void say_largest(const struct lead *lead, const char *topic, const struct
 	}
 }
 
+static void say_losses(struct out *out, const struct diff *diff)
+{
+	char *text = diff_describe_losses(diff);
+
+	if (!diff->is_comparable)
+		lead_losses(out, "bad",
+			    "The captures cannot be compared: missing samples could make or hide a change.",
+			    text);
+	else if (text)
+		lead_losses(out, "plain", "Too little is missing to explain the total.", text);
+	free(text);
+}
+
+static void say_unpaired(struct out *out, const struct diff *diff)
+{
+	if (!diff->nr_unpaired)
+		return;
+	lead_begin(out, "hot", "Not compared");
+	out_printf(out, "Only the %s capture has samples of ", diff->unpaired->side ? "new" : "old");
+	html_element(out, "<code>", diff->unpaired->event->name, "</code>.");
+	lead_detail(out);
+	out_puts(out, "<a href=\"#unpaired_events\">A table</a> has every such event.");
+	lead_end(out);
+}
+
 void html_lead_diff(struct page *page, const struct diff *diff)
 {
 	struct lead lead = { page->out, main_event(&diff->events) };
 
-	lead.by_cycles = lead.total->has_cycles && !page->by_events;
-	say_total(&lead);
-	say_largest(&lead, "Most improved member", &diff->members, true, -1);
-	say_largest(&lead, "Most improved function", &diff->functions, false, -1);
-	say_largest(&lead, "Most worsened member", &diff->members, true, 1);
-	say_largest(&lead, "Most worsened function", &diff->functions, false, 1);
+	lead.by_cycles = lead.total->by_cycles;
+	if (diff->is_comparable) {
+		say_total(&lead, diff);
+		say_largest(&lead, "Most improved member", &diff->members, true, VERDICT_BETTER);
+		say_largest(&lead, "Most improved function", &diff->functions, false,
+			    VERDICT_BETTER);
+		say_largest(&lead, "Most worsened member", &diff->members, true, VERDICT_WORSE);
+		say_largest(&lead, "Most worsened function", &diff->functions, false,
+			    VERDICT_WORSE);
+	}
+	say_losses(lead.out, diff);
+	say_unpaired(lead.out, diff);
 }

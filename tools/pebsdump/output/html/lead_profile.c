@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The findings of a report: the dearest member and function, and the worst shared line. */
+/* The findings of a report: the costliest member and function, and the worst shared line. */
+#include <ctype.h>
+
 #include "output/html/lead.h"
 
 struct lead {
@@ -32,7 +34,8 @@ static const struct row *hottest(const struct lead *lead, enum facet facet)
 	for (size_t i = 0; i < rows->nr; i++) {
 		const struct row *row = &rows->list[i];
 
-		if (row->event == lead->event && (facet != FACET_MEMBER || row->member))
+		if (row->event == lead->event && (facet != FACET_MEMBER || row->member) &&
+		    !tally_is_thin(&row->tally, lead->profile->by_events))
 			return row;
 	}
 	return NULL;
@@ -120,7 +123,7 @@ static void say_member(const struct lead *lead)
 
 	if (!row)
 		return;
-	lead_begin(lead->out, "hot", lead->by_cycles ? "Dearest member" : "Busiest member");
+	lead_begin(lead->out, "hot", lead->by_cycles ? "Costliest member" : "Busiest member");
 	put_headline(lead, FACET_MEMBER, row);
 	put_cost(lead->out, row);
 	if (!put_companion(lead, FACET_MEMBER, row, FACET_LINE, " It is used mostly by "))
@@ -133,9 +136,17 @@ static void say_function(const struct lead *lead)
 {
 	const struct row *row = hottest(lead, FACET_FUNCTION);
 
-	if (!row)
+	if (!row) {
+		if (!lead->profile->functions.nr)
+			return;
+		lead_begin(lead->out, "plain", "Functions");
+		out_puts(lead->out, "No function has enough samples to stand out.");
+		lead_detail(lead->out);
+		out_puts(lead->out, "Record for longer. <a href=\"#functions\">The table</a> has them all.");
+		lead_end(lead->out);
 		return;
-	lead_begin(lead->out, "hot", lead->by_cycles ? "Dearest function" : "Busiest function");
+	}
+	lead_begin(lead->out, "hot", lead->by_cycles ? "Costliest function" : "Busiest function");
 	put_headline(lead, FACET_FUNCTION, row);
 	put_cost(lead->out, row);
 	if (!put_companion(lead, FACET_FUNCTION, row, FACET_MEMBER, " Most of that goes to "))
@@ -197,20 +208,52 @@ static void say_sharing(const struct lead *lead)
 	lead_end(out);
 }
 
-void html_lead_profile(struct page *page, const struct profile *profile)
+static void say_losses(struct out *out, const struct profile *profile)
 {
-	struct lead lead = { page->out, profile, main_event(profile) };
+	char *clauses = losses_describe(profile), *text;
 
-	if (!profile->nr_events) {
-		lead_begin(lead.out, "bad", "No samples");
-		out_puts(lead.out, "There is nothing to report.");
-		lead_detail(lead.out);
-		out_puts(lead.out, "The capture has no samples, or none passed the filters.");
-		lead_end(lead.out);
+	if (!clauses) {
+		lead_begin(out, "quiet", "Loss of records");
+		out_puts(out, "No loss was recorded.");
+		lead_detail(out);
+		out_puts(out, "Nothing was lost, rejected, throttled or damaged.");
+		lead_end(out);
 		return;
 	}
-	lead.by_cycles = profile->events[lead.event].total.cycles && !page->by_events;
+	*clauses = toupper(*clauses);
+	text = easprintf("%s.", clauses);
+	if (losses_lead(profile))
+		lead_losses(out, "bad", "The capture is incomplete.", text);
+	else
+		lead_losses(out, "plain", "Little was lost.", text);
+	free(clauses);
+	free(text);
+}
+
+static void say_findings(struct out *out, const struct profile *profile)
+{
+	struct lead lead = { out, profile, main_event(profile) };
+
+	if (!profile->nr_events) {
+		lead_begin(out, "bad", "No samples");
+		out_puts(out, "There is nothing to report.");
+		lead_detail(out);
+		out_puts(out, "The capture has no samples, or none passed the filters.");
+		lead_end(out);
+		return;
+	}
+	lead.by_cycles = profile->events[lead.event].total.cycles && !profile->by_events;
 	say_member(&lead);
 	say_function(&lead);
 	say_sharing(&lead);
+}
+
+void html_lead_profile(struct page *page, const struct profile *profile, bool only_losses)
+{
+	if (losses_lead(profile))
+		say_losses(page->out, profile);
+	if (!only_losses)
+		say_findings(page->out, profile);
+	if (!losses_lead(profile))
+		say_losses(page->out, profile);
 }

@@ -5,16 +5,20 @@
 /* A longer name wraps in a box of its own, and so leaves the other columns their room. */
 #define SHORT_NAME	24
 
-static void put_cell(struct out *out, const struct cell *cell, enum kind kind)
+static void put_cell(struct out *out, const struct cell *cell, const struct column *column)
 {
+	enum kind kind = column->kind;
+
 	if (!cell->present) {
 		out_puts(out, "<td></td>");
+	} else if (column->word) {
+		out_printf(out, "<td>%s</td>", column->word);
 	} else if (kind == KIND_NAME && cell->value.name->len > SHORT_NAME) {
 		html_element(out, "<td class=\"name\"><div>", cell->value.name, "</div></td>");
 	} else if (kind == KIND_NAME) {
 		html_element(out, "<td class=\"name\">", cell->value.name, "</td>");
 	} else {
-		if (kind == KIND_PERCENT)
+		if (kind == KIND_PERCENT && (s64)cell->value.n >= 0)
 			out_printf(out, "<td class=\"share\" style=\"--share:%llu%%\">",
 				   cell->value.n / 100);
 		else
@@ -44,7 +48,7 @@ static void put_rows(struct out *out, const struct table *table, size_t first, s
 		out_puts(out, "</tr>\n<tr>");
 		for (size_t i = 0; table->columns[i].key; i++)
 			if (used & BIT_ULL(i))
-				put_cell(out, table_cell(table, row, i), table->columns[i].kind);
+				put_cell(out, table_cell(table, row, i), &table->columns[i]);
 		if (!below)
 			continue;
 		out_printf(out, "</tr>\n<tr><td></td><td colspan=\"%d\"><table>\n",
@@ -62,7 +66,7 @@ static void put_upright(struct out *out, const struct table *table, size_t row)
 			continue;
 		out_printf(out, "<tr><th class=\"indented\" scope=\"row\">%s</th>",
 			   table->columns[i].heading);
-		put_cell(out, table_cell(table, row, i), table->columns[i].kind);
+		put_cell(out, table_cell(table, row, i), &table->columns[i]);
 		out_puts(out, "</tr>\n");
 	}
 }

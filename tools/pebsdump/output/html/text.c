@@ -30,10 +30,10 @@ char *html_spell(char *p, const struct name *name, size_t limit)
 	return put_visible(stpcpy(put_visible(p, &head), "…"), &tail);
 }
 
-void html_text(struct out *out, const struct name *name)
+static void put_text(struct out *out, const struct name *name, size_t limit)
 {
 	char visible[SPELLING_SIZE];
-	const char *end = html_spell(visible, name, STILL_NAME_LIMIT);
+	const char *end = html_spell(visible, name, limit);
 	char *p = out_begin(out);
 
 	for (const char *c = visible; c < end; c++) {
@@ -45,6 +45,17 @@ void html_text(struct out *out, const struct name *name)
 		}
 	}
 	out_end(out, p);
+}
+
+void html_text(struct out *out, const struct name *name)
+{
+	put_text(out, name, STILL_NAME_LIMIT);
+}
+
+/* For sentences, which must stay whole. */
+void html_long_text(struct out *out, const struct name *name)
+{
+	put_text(out, name, NAME_LIMIT);
 }
 
 /* @name may be NULL. */

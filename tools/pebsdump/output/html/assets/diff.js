@@ -28,7 +28,7 @@ function ratioText(row, key) {
 function changeColumns(rows, key, unit) {
 	const most = rows.reduce((a, row) => Math.max(a, row[`old_${key}`], row[`new_${key}`]), 1);
 	const tone = (row, text) => element("span",
-		{ class: row.within_noise ? "noise" : row[`${key}_change`] < 0 ? "better" : "worse" }, text);
+		{ class: ["better", "worse"].includes(row.verdict) ? row.verdict : "noise" }, text);
 	const side = (heading, field) => ({
 		heading, hint: `In ${unit}`, class: "party", value: row => row[field], cell: row => count(row[field]),
 	});
@@ -49,8 +49,9 @@ function changeColumns(rows, key, unit) {
 			cell: row => tone(row, ratioText(row, key)),
 		},
 		{
-			heading: "Noise", hint: "Sampling alone could explain the change", class: "number",
-			value: row => Number(row.within_noise), cell: row => row.within_noise && tone(row, "noise"),
+			heading: "Verdict", class: "party", value: row => row.verdict, cell: row => tone(row, row.verdict),
+			hint: "Noise: sampling alone could explain the change. Unknown: so could samples that were lost, " +
+				"or that gained or lost a name.",
 		},
 	];
 }
@@ -79,7 +80,7 @@ class Changes {
 			columns: [
 				{
 					heading: noun, class: "name", value: name,
-					cell: (row, isOpen) => nameCell({ name: name(row) }, isOpen),
+					cell: (row, isOpen) => nameCell({ name: name(row), isThin: row.few_samples }, isOpen),
 				},
 				...byCycles ? [...changeColumns(rows, "total_latency", "cycles"), events] :
 					changeColumns(rows, "period", "events"),
@@ -91,8 +92,8 @@ class Changes {
 				this.draw({ event });
 			},
 			caption: `In ${byCycles ? "cycles" : "events"}. The grey bar is before, and the blue one after.`,
-			remark: listed < all && `${percent(1 - listed / all)} of the samples have no row: ` +
-				"they lack a name, or changed little and are folded away.",
+			remark: listed < all && `${percent(1 - listed / all)} of the samples are in rows that changed little, ` +
+				"which are folded away.",
 		});
 	}
 }

@@ -78,7 +78,7 @@ class Layout {
 		return result;
 	}
 
-	// The type that was asked for, or that has the picked member, or else the dearest.
+	// The type that was asked for, or that has the picked member, or else the costliest.
 	choose(layouts, picked, measure) {
 		const hasPick = layout => layout.some(slot => slot.values.some(value => picked.includes(value)));
 		const cost = layout => sumOf(layout, slot => slot.tally[measure]);

@@ -42,6 +42,9 @@ class Page {
 	replaceStill() {
 		for (const section of document.querySelectorAll("#still section"))
 			section.hidden = this.views.has(section.dataset.key);
+		for (const link of document.querySelectorAll("#lead a"))
+			if (this.views.has(link.hash.slice(1)) && !link.dataset.row)
+				link.hash = `live-${link.hash.slice(1)}`;
 		this.bar.after(...document.querySelectorAll("#still .note"));
 		for (const name of document.querySelectorAll("#lead a, #lead code"))
 			Object.assign(name, { title: name.textContent, textContent: shorten(name.textContent) });
@@ -63,7 +66,7 @@ class Page {
 			if (event.key === "Escape" && !event.target.matches("input") && isNarrowed(this.selection))
 				this.clear();
 		});
-		for (const link of document.querySelectorAll("#lead a"))
+		for (const link of document.querySelectorAll("#lead a[data-row]"))
 			link.addEventListener("click", event => {
 				const key = link.hash.slice(1);
 

@@ -8,14 +8,14 @@
 /* global groupBy */
 /* exported Model, Tally, NO_ROW, without, isNarrowed */
 
-const NO_ROW = 0, FIRST_ROW = 2;
+const NO_ROW = 0, FIRST_ROW = 2, FEW_SAMPLES = 5;
 
 // The exact facts do not say where in memory a sample was.
 const BY_ADDRESS = ["pages", "cache_lines"];
 
 class Tally {
 	constructor() {
-		this.samples = this.period = this.latency = this.cycles = 0;
+		this.samples = this.period = this.latency = this.cycles = this.variance = 0;
 		this.levels = [];	// events, by the number of the level
 	}
 
@@ -27,13 +27,14 @@ class Tally {
 		tally.period = row.period;
 		tally.latency = row.mean_latency * row.samples || 0;
 		tally.cycles = row.total_latency || 0;
+		tally.isThin = Boolean(row.few_samples);
 		for (const part of levelNames && row.levels || [])
 			tally.levels[levelNames.indexOf(part.level)] = part.period;
 		return tally;
 	}
 
 	add(other) {
-		for (const key of ["samples", "period", "latency", "cycles"])
+		for (const key of ["samples", "period", "latency", "cycles", "variance"])
 			this[key] += other[key];
 		return this;
 	}
@@ -172,8 +173,8 @@ class Model {
 		const isExact = exact.length && !selection.range &&
 			!BY_ADDRESS.some(other => other === key || other in selection.picks);
 		const facts = isExact ? exact : chosen, scale = isExact ? 1 : this.scale(selection.event);
-		const { [key]: values, levels, samples, period, latency, cycles } = facts;
-		const byValue = new Map(), found = this.matching(facts, selection);
+		const { [key]: values, levels, samples, period, latency, cycles, basis } = facts;
+		const byValue = new Map(), found = this.matching(facts, selection), measure = this.measure(selection.event);
 
 		for (const i of found) {
 			let tally = byValue.get(values[i]);
@@ -184,8 +185,12 @@ class Model {
 			tally.period += scale * period[i];
 			tally.latency += scale * latency[i];
 			tally.cycles += scale * cycles[i];
+			tally.variance += (scale * facts[measure][i]) ** 2 / (basis && basis[i] || 1);
 			tally.levels[levels[i]] = (tally.levels[levels[i]] || 0) + scale * period[i];
 		}
+		// As tally_is_thin().
+		for (const tally of byValue.values())
+			tally.isThin = tally[measure] ** 2 < (FEW_SAMPLES - 0.5) * tally.variance;
 		return {
 			byValue,
 			total: [...byValue.values()].reduce((sum, tally) => sum.add(tally), new Tally()),

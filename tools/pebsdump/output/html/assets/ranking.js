@@ -101,6 +101,15 @@ function captionOf(selection, isEstimate) {
 		element("b", {}, `Only ${labels.join(" and ")}${isEstimate ? " (estimated)" : ""}`);
 }
 
+// The costliest first, but a row that rests on few samples leads only if all do.
+function ranked(rows, measure) {
+	rows.sort((a, b) => b.tally[measure] - a.tally[measure] || b.tally.period - a.tally.period || a.index - b.index);
+
+	const leader = rows.findIndex(row => !row.tally.isThin);
+
+	return leader > 0 ? [...rows.splice(leader, 1), ...rows] : rows;
+}
+
 class Ranking {
 	constructor(page, key) {
 		const [title, noun, describe] = RANKINGS[key];
@@ -138,7 +147,7 @@ class Ranking {
 			heading: this.noun,
 			class: "name",
 			value: row => Object.values(describe(row)).join(" "),
-			cell: (row, isPicked) => nameCell(describe(row), isPicked),
+			cell: (row, isPicked) => nameCell({ ...describe(row), isThin: row.tally.isThin }, isPicked),
 		};
 		const levels = {
 			heading: "Served by",
@@ -151,8 +160,7 @@ class Ranking {
 		this.table.show({
 			columns: [name, ...tallyColumns(result, model.totals.get(selection.event).total_latency),
 				...this.hasLevels ? [levels] : []],
-			rows: result.rows.sort((a, b) => b.tally[measure] - a.tally[measure] ||
-				b.tally.period - a.tally.period || a.index - b.index),
+			rows: ranked(result.rows, measure),
 			isPicked: row => picked.includes(row.value),
 			pick: row => this.page.toggle(key, this.pickOf(row)),
 			caption: captionOf(without(selection, key), result.isEstimate),

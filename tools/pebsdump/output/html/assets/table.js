@@ -19,12 +19,14 @@ function shortLabel(name, title) {
 }
 
 // The whole name is in the tooltip, and is spelled out once the row is picked.
-function nameCell({ name, detail, whole }, isPicked) {
+function nameCell({ name, detail, whole, isThin }, isPicked) {
 	const title = [name, whole || detail].filter(Boolean).join("\n");
 
 	return [
 		isPicked ? element("span", { class: "label", title }, name) : shortLabel(name, title),
-		detail && element("span", { class: "detail", title }, isPicked ? whole || detail : shorten(detail)),
+		(detail || isThin) && element("span", { class: "detail", title },
+			isThin && element("em", { title: "It rests on a few samples, so it is mostly chance" }, "few samples"),
+			detail && (isPicked ? whole || detail : shorten(detail))),
 	];
 }
 
