@@ -3,7 +3,7 @@
 obj-m := pebs.o
 
 pebs-y := $(addprefix kmod/, main.o mode.o pebs.o event.o group.o sysfs.o hooks.o \
-	    power.o ds.o arch_pebs.o stats.o log.o machine.o) \
+	    power.o ds.o arch_pebs.o resident.o stats.o log.o machine.o) \
 	  $(addprefix kmod/shared/, backend.o reserve.o crowd.o cpu.o probe.o \
 	    threshold.o lease.o host.o) \
 	  $(addprefix kmod/exclusive/, backend.o reserve.o nmi.o schedule.o cpu.o \

@@ -10,6 +10,7 @@
 #include <linux/tracepoint.h>
 
 #include "pebs.h"
+#include "resident.h"
 
 struct pebs_hook {
 	const char		*name;
@@ -34,6 +35,33 @@ static void pebs_task_leaves(void *unused)
 	local_irq_restore(flags);
 }
 
+/*
+ * When a hardware event joins a group of software events, as ours are, the core
+ * moves the group: it takes off the leader, and then each sibling, with interrupts
+ * on in between. A task switch in that time misses the siblings, which stay on
+ * the CPU without their task and are later deleted from another CPU. So we take
+ * them off ourselves.
+ */
+static void pebs_evict_strays(void)
+{
+	struct perf_event *event, *next;
+
+	list_for_each_entry_safe(event, next, this_cpu_ptr(&pebs_residents), active_entry) {
+		if (likely(event->group_leader->state == PERF_EVENT_STATE_ACTIVE))
+			continue;
+		event->pmu->pmu_disable(event->pmu);
+		event->pmu->del(event, 0);
+		event->pmu->pmu_enable(event->pmu);
+	}
+}
+
+/* The scheduler has interrupts off. */
+static void pebs_task_switches(void *unused)
+{
+	pebs_evict_strays();
+	pebs_backend->flush();
+}
+
 /* KVM keeps interrupts off from this tracepoint until the next. */
 static void pebs_kvm_entry(void *unused)
 {
@@ -55,7 +83,7 @@ static void pebs_kvm_exit(void *unused)
 }
 
 static struct pebs_hook pebs_hooks[] = {
-	{ "sched_switch", pebs_task_leaves, true },
+	{ "sched_switch", pebs_task_switches, true },
 	/* By its last switch a task has no memory, and no ID in a namespace. */
 	{ "sched_process_exit", pebs_task_leaves, true },
 	/* Not in 6.1; keeps records without a TSC out of the next program. */

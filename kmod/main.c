@@ -4,6 +4,7 @@
 
 #include "machine.h"
 #include "pebs.h"
+#include "resident.h"
 #include "stats.h"
 
 static void __init pebs_announce(void)
@@ -21,6 +22,7 @@ static int __init pebs_init(void)
 {
 	int err;
 
+	pebs_residents_init();
 	err = pebs_stats_init();
 	if (err)
 		return err;

@@ -4,6 +4,7 @@
 
 #include "machine.h"
 #include "pebs.h"
+#include "resident.h"
 
 /* The context in which a flexible group has found no counter, in this round. */
 static DEFINE_PER_CPU(struct perf_event_context *, pebs_full_context);
@@ -12,7 +13,7 @@ static DEFINE_PER_CPU(struct perf_event_context *, pebs_full_context);
  * With a hardware PMU, the core gives up after the first group that does not
  * fit. In the software context it tries them all, so we give up for it.
  */
-static int pebs_pmu_add(struct perf_event *event, int flags)
+static int pebs_try_add(struct perf_event *event, int flags)
 {
 	int err;
 
@@ -24,6 +25,45 @@ static int pebs_pmu_add(struct perf_event *event, int flags)
 	if (err)
 		__this_cpu_write(pebs_full_context, event->ctx);
 	return err;
+}
+
+static int pebs_pmu_add(struct perf_event *event, int flags)
+{
+	int err = pebs_try_add(event, flags);
+
+	if (!err)
+		pebs_resident_add(event);
+	return err;
+}
+
+/*
+ * The core may call these four for an event that pebs_evict_strays() has taken
+ * off its CPU, and on any CPU.
+ */
+static void pebs_pmu_del(struct perf_event *event, int flags)
+{
+	if (!pebs_is_resident(event))
+		return;
+	pebs_resident_del(event);
+	pebs_backend->del(event, flags);
+}
+
+static void pebs_pmu_start(struct perf_event *event, int flags)
+{
+	if (pebs_is_resident(event))
+		pebs_backend->start(event, flags);
+}
+
+static void pebs_pmu_stop(struct perf_event *event, int flags)
+{
+	if (pebs_is_resident(event))
+		pebs_backend->stop(event, flags);
+}
+
+static void pebs_pmu_read(struct perf_event *event)
+{
+	if (pebs_is_resident(event))
+		pebs_backend->read(event);
 }
 
 static void pebs_pmu_enable(struct pmu *pmu)
@@ -48,6 +88,10 @@ static struct pmu pebs_pmu = {
 	.check_period	= pebs_event_check_period,
 	.pmu_enable	= pebs_pmu_enable,
 	.add		= pebs_pmu_add,
+	.del		= pebs_pmu_del,
+	.start		= pebs_pmu_start,
+	.stop		= pebs_pmu_stop,
+	.read		= pebs_pmu_read,
 };
 
 int __init pebs_pmu_init(void)
@@ -55,10 +99,6 @@ int __init pebs_pmu_init(void)
 	int err;
 
 	pebs_pmu.pmu_disable = pebs_backend->pmu_disable;
-	pebs_pmu.del = pebs_backend->del;
-	pebs_pmu.start = pebs_backend->start;
-	pebs_pmu.stop = pebs_backend->stop;
-	pebs_pmu.read = pebs_backend->read;
 	if (pebs_machine.caps.baseline)
 		pebs_pmu.capabilities |= PERF_PMU_CAP_EXTENDED_REGS;
 	err = perf_pmu_register(&pebs_pmu, KBUILD_MODNAME, -1);

@@ -2,6 +2,7 @@
 /* Setting up and tearing down, over and over, leaves nothing behind. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 
 #include "lib/event.h"
 #include "lib/machine.h"
@@ -277,6 +278,39 @@ TEST(software_sibling_outlives_the_module)
 		CHECK_GE(event_count(&events[!ours]), 1);
 		event_close(&events[!ours]);
 	}
+}
+
+/*
+ * A hardware event makes the core move the group that it joins, one member at a
+ * time. If the task sleeps in between, a member is deleted from another CPU.
+ */
+TEST(group_is_moved_while_its_task_sleeps_and_wakes)
+{
+	long long end = now_on(CLOCK_MONOTONIC) + rounds(2, 20) * 1000 * MS;
+	struct event leader = event_of(LOADS, 0, 0), sibling, theirs;
+	pid_t child;
+
+	need_cpus(2);
+	child = fork();
+	if (!child)
+		for (pin_to(1); ; usleep(50))
+			work_loads(3000);
+	leader.attr.disabled = 0;
+	sibling = leader;
+	theirs = event_on_pmu(native_pmu(), LOADS, 0, 0);
+	theirs.attr.disabled = 0;
+	while (now_on(CLOCK_MONOTONIC) < end) {
+		event_open(&leader, child, -1);
+		CHECK_EQ(event_try(&sibling, child, -1, &leader), 0);
+		usleep(300);
+		CHECK_EQ(event_try(&theirs, child, -1, &leader), is_shared() ? 0 : EBUSY);
+		event_close(&theirs);
+		event_close(&sibling);
+		event_close(&leader);
+	}
+	kill(child, SIGKILL);
+	pin_to(1);
+	sample_once(LOADS);
 }
 
 static bool can_multiplex(void)
