@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154 # sourced by lab/setup
 #
-# A small Linux 6.12 with the kernel's own checkers on; see debug.config.  Its
-# directory is laid out as kernel.sh describes.
+# A small Linux 6.12 with the kernel's own checkers on; see debug.config and
+# debug.patch.  Its directory is laid out as kernel.sh describes.
 
 make_debug()
 {
@@ -33,10 +33,12 @@ install_debug_kernel()
 
 build_debug_kernel()
 {
-	local source
+	local source=$PWD/linux
 
-	"$lab/need" build-essential flex bison bc libelf-dev libssl-dev kmod
-	source=$(get_source)/linux
+	"$lab/need" build-essential flex bison bc libelf-dev libssl-dev kmod patch
+	# Hard links: patch replaces a file, so the original stays as it is.
+	cp -al "$(get_source)/linux" "$source"
+	step "patching the debug kernel" patch -d "$source" -p1 -i "$lab/debug.patch"
 	step "configuring the debug kernel" configure_debug_kernel
 	step "building the debug kernel (about 10 minutes on two cores)" make_debug bzImage modules
 	step "installing the debug kernel" install_debug_kernel
@@ -44,5 +46,5 @@ build_debug_kernel()
 
 get_debug_kernel()
 {
-	cached linux-debug build_debug_kernel recipes/debug.sh debug.config
+	cached linux-debug build_debug_kernel recipes/debug.sh debug.config debug.patch
 }
