@@ -37,6 +37,7 @@ enum pebs_hold {
  * @stop:	likewise
  * @read:	likewise
  * @shares_aux:	one auxiliary counter serves all load-latency events on a CPU
+ * @limits_rate: it changes periods as the rate= term demands
  *
  * From @hold on, these run with interrupts off. @stop and @read may also come
  * from an NMI, or from inside a drain.
@@ -63,6 +64,7 @@ struct pebs_backend {
 	void		(*stop)(struct perf_event *event, int flags);
 	void		(*read)(struct perf_event *event);
 	bool		shares_aux;
+	bool		limits_rate;
 };
 
 extern const struct pebs_backend pebs_shared_backend, pebs_exclusive_backend;

@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <asm/perf_regs.h>
 
-#include "buffer.h"
+#include "drain/drain.h"
 #include "log.h"
 #include "machine.h"
 #include "pebs.h"
@@ -31,12 +31,19 @@
 static int pebs_check_terms(const struct perf_event_attr *attr)
 {
 	if (attr->config & ~(PEBS_CONFIG_MASK | PEBS_TERM_GENERIC) ||
-	    attr->config2 & ~(PEBS_TERM_BATCH | PEBS_TERM_BULK | PEBS_TERM_COMPACT))
+	    attr->config2 & ~(PEBS_TERM_BATCH | PEBS_TERM_BULK | PEBS_TERM_COMPACT |
+			      PEBS_TERM_RATE))
 		return pebs_refuse(-EINVAL,
 				   "the config has bits that belong to no term in format/");
 	if (!attr->sample_period)
 		return 0;
 
+	if (attr->config2 & PEBS_TERM_RATE && !pebs_backend->limits_rate)
+		return pebs_refuse(-EOPNOTSUPP, "rate= is not supported in exclusive mode; use -F");
+	if (attr->config2 & PEBS_TERM_RATE &&
+	    (attr->freq || !(attr->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW))))
+		return pebs_refuse(-EINVAL,
+				   "rate= lengthens a fixed period, which the samples must show; give -c and -P");
 	if (attr->config2 & (PEBS_TERM_BULK | PEBS_TERM_COMPACT) &&
 	    !(attr->sample_type & PERF_SAMPLE_RAW))
 		return pebs_refuse(-EINVAL, "bulk=1 and compact=1 need raw samples; add -R");
@@ -220,6 +227,7 @@ static void pebs_event_destroy(struct perf_event *event)
 
 	pebs_group_leave(pe);
 	pebs_backend->close(pe);
+	pebs_rate_leave(pe);
 	kvfree(pe);
 }
 
@@ -239,9 +247,12 @@ static int pebs_root_init(struct perf_event *event)
 	if (!err && event->hw.target)
 		err = pebs_prepare_task_context(event->hw.target);
 	if (!err)
-		err = pebs_group_join(pe);
+		err = pebs_rate_join(pe);
 	if (err)
 		goto free;
+	err = pebs_group_join(pe);
+	if (err)
+		goto leave_rate;
 	err = pebs_backend->open(pe);
 	if (err)
 		goto leave_group;
@@ -257,6 +268,8 @@ static int pebs_root_init(struct perf_event *event)
 
 leave_group:
 	pebs_group_leave(pe);
+leave_rate:
+	pebs_rate_leave(pe);
 free:
 	event->pmu_private = NULL;
 	kvfree(pe);

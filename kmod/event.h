@@ -6,11 +6,14 @@
 #include "compat.h"
 #include "../lib/events.h"
 
+struct pebs_rate;
+
 /**
  * struct pebs_event - a root event decoded; its children share it
  * @root:	the event that the user opened
  * @group_node:	in the table by which groups are checked
  * @backend:	belongs to the back end
+ * @rate:	its ceiling, or NULL
  * @enc:	its encoding for each kind of core
  * @source:	likewise, how to read its memory words
  * @groups:	the adaptive groups that it needs
@@ -28,6 +31,7 @@ struct pebs_event {
 	struct perf_event	*root;
 	struct hlist_node	group_node;
 	void			*backend;
+	struct pebs_rate	*rate;
 	struct pebs_encoding	enc[PEBS_NR_KINDS];
 	struct pebs_source	source[PEBS_NR_KINDS];
 	u32			groups;

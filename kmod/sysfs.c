@@ -48,6 +48,7 @@ static struct attribute *pebs_format_attrs[] = {
 	FORMAT(batch, 2, BATCH),
 	FORMAT(bulk, 2, BULK),
 	FORMAT(compact, 2, COMPACT),
+	FORMAT(rate, 2, RATE),
 	NULL
 };
 
@@ -56,6 +57,8 @@ static umode_t pebs_format_visible(struct kobject *kobj, struct attribute *attr,
 	if (pebs_id_of(attr) == TERM(1, FRONTEND) && pebs_machine.caps.format < 3)
 		return 0;
 	if (pebs_id_of(attr) == TERM(0, UMASK2) && !pebs_machine.caps.umask2)
+		return 0;
+	if (pebs_id_of(attr) == TERM(2, RATE) && !pebs_backend->limits_rate)
 		return 0;
 	return attr->mode;
 }

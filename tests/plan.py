@@ -21,7 +21,7 @@ KERNELS = ["6.1", "6.12", "7.3"]
 FUNCTION = ["sampling", "events", "counting", "fields", "attribution", "faults", "privilege",
             "rings"]
 SURVIVAL = ["budget", "lifetime", "neighbours"]
-SHARING = ["sharing", "crowd"]
+SHARING = ["sharing", "crowd", "rate"]
 # Only a reboot undoes lockdown, so this is the last step of any boot.
 LOCKDOWN = ["PEBS_LOCKDOWN=1", "privilege lockdown_keeps_records_but_not_samples_back"]
 BASIC_PARITY = "parity.sh counts_functions_and_addresses"

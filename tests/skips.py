@@ -110,6 +110,9 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
         group_that_does_not_fit_does_no_harm probe_is_attached_only_while_an_event_exists
         kernel_that_bypasses_the_probe_is_refused batch_is_drained_outside_the_kernels_handler
         """.split()},
+    **{f"rate {test}": lambda m: m.shared for test in """
+        one_ceiling_holds_for_all_cpus_and_threads short_run_keeps_its_period
+        period_comes_back_after_a_rest""".split()},
     "privilege kernel_memory_for_leases_is_limited": lambda m: m.shared,
     "sharing other_kind_of_cores_event_does_no_harm": lambda m: m.shared and m.cpu.kinds > 1,
     "sharing record_with_two_owners_goes_to_both": lambda m: m.shared and m.cpu.format >= 3,

@@ -8,6 +8,9 @@
 /* Frequency mode goes an eighth of the way to the ideal period for each record. */
 #define FREQ_STEPS	8
 
+/* A period that is steered may be off by this share, since to change it takes time. */
+#define PERIOD_TOLERANCE 12
+
 /**
  * pebs_counter_account() - add to the count of a sampling event
  * @drain:	this CPU's
@@ -41,6 +44,26 @@ static s64 pebs_legal_left(const struct pebs_counter *counter, s64 left)
 	return pebs_legal_period(counter->enc, clamp_t(s64, left, 1, counter->period));
 }
 
+static u64 pebs_wanted_period(const struct pebs_counter *counter)
+{
+	const struct pebs_rate *rate = pebs_event_of(counter->event)->rate;
+	u64 period = min(counter->event->hw.sample_period, pebs_machine.max_period);
+
+	return pebs_legal_period(counter->enc, rate ? pebs_rate_stretch(rate, period) : period);
+}
+
+/* Whether it is time for pebs_counter_load_period(). Safe in any context. */
+bool pebs_counter_is_off_period(const struct pebs_counter *counter)
+{
+	const struct perf_event *event = counter->event;
+	u64 wanted = pebs_wanted_period(counter);
+	s64 change = wanted - counter->period;
+
+	if (!event->attr.freq && wanted <= event->hw.sample_period)
+		return change;
+	return abs(change) > counter->period / PERIOD_TOLERANCE;
+}
+
 /**
  * pebs_counter_load_period() - take up the event's period
  * @counter:	the event
@@ -52,9 +75,8 @@ static s64 pebs_legal_left(const struct pebs_counter *counter, s64 left)
 s64 pebs_counter_load_period(struct pebs_counter *counter, s64 left)
 {
 	struct hw_perf_event *hw = &counter->event->hw;
-	u64 period = min(hw->sample_period, pebs_machine.max_period);
+	u64 period = pebs_wanted_period(counter);
 
-	period = pebs_legal_period(counter->enc, period);
 	counter->period = period;
 	left = left ? left + period - hw->last_period : period;
 	hw->last_period = period;

@@ -59,6 +59,8 @@ pebs_send(struct pebs_drain *drain, const struct pebs_run *first,
 	totals->found += nr;
 	totals->delivered += nr;
 	totals->repaired += repaired;
+	if (out->pe->rate)
+		pebs_rate_charge(drain, nr);
 	pebs_sample_fill(drain, last->last, last->side, nr * out->header.period);
 	if (out->event->attr.sample_type & PERF_SAMPLE_RAW)
 		pebs_raw_attach(drain, first, last);

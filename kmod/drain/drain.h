@@ -46,7 +46,7 @@ struct pebs_counter {
  *		records below @judged are in the counters' @reloads; with
  *		@overrun, the buffer may have refused others.
  * @overflowed:	whether any sampling counter stands past zero
- * @set_period:	the event on this counter has a new hw.sample_period
+ * @set_period:	the event on this counter may want another period
  * @tick:	the timer has fired; call pebs_timer_renew() to keep it going
  * @kick:	pebs_timer_kick() was called. This is a hard interrupt, not an NMI.
  */
@@ -186,9 +186,14 @@ u32 pebs_event_batch(const struct pebs_drain *drain, const struct perf_event *ev
 /* count.c */
 bool pebs_counter_account(struct pebs_drain *drain, struct pebs_counter *counter,
 			  unsigned int slot, s64 moved, u32 judged);
+bool pebs_counter_is_off_period(const struct pebs_counter *counter);
 s64 pebs_counter_load_period(struct pebs_counter *counter, s64 left);
 s64 pebs_counter_catch_up(struct pebs_drain *drain, struct pebs_counter *counter, s64 value,
 			  bool throttled);
+
+/* rate.c */
+int pebs_rate_join(struct pebs_event *pe);
+void pebs_rate_leave(struct pebs_event *pe);
 
 /* budget.c */
 void pebs_budget_init(struct pebs_budget *budget);

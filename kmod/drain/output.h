@@ -129,6 +129,10 @@ u32 pebs_bulk_room(const struct pebs_event *pe);
 /* count.c */
 void pebs_counter_follow_freq(struct pebs_drain *drain, unsigned int slot);
 
+/* rate.c */
+u64 pebs_rate_stretch(const struct pebs_rate *rate, u64 period);
+void pebs_rate_charge(struct pebs_drain *drain, u32 nr);
+
 /* account.c */
 void pebs_account_reject(struct pebs_drain *drain, const struct pebs_record *record);
 void pebs_account_gap(struct pebs_drain *drain, enum pebs_gap cause);

@@ -2,9 +2,6 @@
 /* The shared back end's operations. */
 #include "shared.h"
 
-/* Frequency mode restarts a lease for a change of more than this share. */
-#define PERIOD_TOLERANCE	16
-
 /* Return: NULL if the event has no lease on this CPU. */
 static struct pebs_lease *pebs_lease_of(struct pebs_host *host, const struct perf_event *event)
 {
@@ -187,9 +184,8 @@ static void pebs_shared_kick(struct pebs_drain *drain)
 static void pebs_shared_set_period(struct pebs_drain *drain, unsigned int slot)
 {
 	struct pebs_counter *counter = drain->counters[slot];
-	s64 change = counter->event->hw.sample_period - counter->period;
 
-	if (abs(change) > counter->period / PERIOD_TOLERANCE)
+	if (pebs_counter_is_off_period(counter))
 		pebs_lease_ask_restart(drain, container_of(counter, struct pebs_lease, counter));
 }
 
@@ -289,4 +285,5 @@ const struct pebs_backend pebs_shared_backend = {
 	.start		= pebs_shared_start,
 	.stop		= pebs_shared_stop,
 	.read		= pebs_shared_read,
+	.limits_rate	= true,
 };

@@ -120,7 +120,7 @@ TEST(refusals_name_their_cause)
 	CHECK_REFUSAL(sample_period = 1ULL << 50, EINVAL, "too long");
 	CHECK_REFUSAL(config |= 1 << 21, EINVAL, "no term");
 	CHECK_REFUSAL(exclude_host = 1, EOPNOTSUPP, "guests");
-	CHECK_REFUSAL(config2 = 1ULL << 40, EINVAL, "no term");
+	CHECK_REFUSAL(config2 = 1ULL << 60, EINVAL, "no term");
 	CHECK_REFUSAL(exclude_user = 1, EINVAL, "both user and kernel");
 	if (has_sizes())
 		CHECK_REFUSAL(config = 0, EINVAL, "event=0");
@@ -128,6 +128,7 @@ TEST(refusals_name_their_cause)
 	check_refusal(event_of(LOADS ",ldlat=30", PERIOD, S_IP), EINVAL, "do not apply");
 	check_refusal(event_of(LOADS ",batch=2", PERIOD, PERF_SAMPLE_CALLCHAIN), EINVAL,
 		      "one record per interrupt");
+	CHECK_REFUSAL(config2 = 1000ULL << 32, is_shared() ? EINVAL : EOPNOTSUPP, "rate=");
 	check_refusal(event_of("generic=200", PERIOD, S_IP), EOPNOTSUPP, "no such generic");
 	if (!has_addresses())
 		CHECK_REFUSAL(sample_type = S_ADDR, EOPNOTSUPP, "only an IP");
