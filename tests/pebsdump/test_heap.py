@@ -29,7 +29,15 @@ def chunk(pid, time, records, size=4096):
     return (struct.pack("<4sIIIQ", b"CHNK", size, pid, pid, time) + body).ljust(size, b"\0")
 
 
-class Heap(Case):
+class Logged(Case):
+    def logged(self, *command):
+        """The command as record would have perf run it, and a new log for it."""
+        words = shlex.split(self.pebsdump("record", "--heap", "--dry-run", "--", *command))
+        self.log = self.write(HEADER, "perf.data.heap")
+        return words[words.index("--") + 1:]
+
+
+class Heap(Logged):
     @classmethod
     def setUpClass(cls):
         scratch = tempfile.TemporaryDirectory()
@@ -37,12 +45,6 @@ class Heap(Case):
         cls.blocks = Path(scratch.name) / "blocks"
         subprocess.run(["g++", "-std=c++17", "-O2", "-g", "-w", "-pthread", "-o", cls.blocks,
                         "-fno-reorder-blocks-and-partition", PROGRAMS / "blocks.cc"], check=True)
-
-    def logged(self, *command):
-        """The command as record would have perf run it, and a new log for it."""
-        words = shlex.split(self.pebsdump("record", "--heap", "--dry-run", "--", *command))
-        self.log = self.write(HEADER, "perf.data.heap")
-        return words[words.index("--") + 1:]
 
     def run_blocks(self, what, preload=None, status=0):
         command = self.logged(self.blocks, what)

@@ -8,9 +8,9 @@
  * for them to learn which allocator they have.
  */
 #include <dlfcn.h>
-#include <link.h>
 #include <string.h>
 
+#include "dynamic.h"
 #include "hooks.h"
 #include "log.h"
 #include "mark.h"
@@ -42,8 +42,8 @@ static struct entry_point {
 };
 
 static struct {
-	typeof(&dlopen) dlopen;
-	typeof(&dlsym) dlsym;
+	void *(*dlopen)(const char *path, int flags);
+	void *(*dlsym)(void *handle, const char *name);
 } next;
 
 static unsigned int effects;		/* of the entry points that are in use */
@@ -63,37 +63,20 @@ static void note_use(const struct entry_point *entry)
 	__atomic_fetch_or(&effects, entry->effect, __ATOMIC_RELAXED);
 }
 
-/* The dynamic loader has made these addresses absolute, except in the vDSO. */
-static const void *dynamic_table(const struct dl_phdr_info *info, Elf64_Sxword tag)
+static void note_import(const char *name)
 {
-	for (int i = 0; i < info->dlpi_phnum; i++) {
-		const Elf64_Dyn *entry = (void *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+	const struct entry_point *entry = find_entry_point(name);
 
-		for (; info->dlpi_phdr[i].p_type == PT_DYNAMIC && entry->d_tag; entry++)
-			if (entry->d_tag == tag)
-				return (char *)entry->d_un.d_ptr +
-				       (entry->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0);
-	}
-	return NULL;
+	if (entry && !entry->is_replaced)
+		note_use(entry);
 }
 
 static int scan_imports(struct dl_phdr_info *info, size_t size, void *nr_loads)
 {
-	const Elf64_Word *hash = dynamic_table(info, DT_GNU_HASH) ?: dynamic_table(info, DT_HASH);
-	const Elf64_Sym *symbols = dynamic_table(info, DT_SYMTAB);
-	const char *names = dynamic_table(info, DT_STRTAB);
-
 	*(unsigned long long *)nr_loads = info->dlpi_adds;
 	if (info->dlpi_adds == __atomic_load_n(&nr_loads_seen, __ATOMIC_RELAXED))
 		return 1;
-	/* In both kinds of hash table, the second word is past the last import. */
-	for (Elf64_Word i = 1; hash && symbols && names && i < hash[1]; i++) {
-		const struct entry_point *entry = symbols[i].st_shndx == SHN_UNDEF ?
-						  find_entry_point(names + symbols[i].st_name) : NULL;
-
-		if (entry && !entry->is_replaced)
-			note_use(entry);
-	}
+	dynamic_imports(info, note_import);
 	return 0;
 }
 
@@ -121,7 +104,7 @@ void bypass_init(void)
 {
 	LOOK_UP(dlopen);
 	for (struct entry_point *entry = entry_points; entry->name; entry++)
-		entry->exists = dlsym(RTLD_NEXT, entry->name);
+		entry->exists = dynamic_next(entry->name);
 }
 
 static __attribute((used)) void *before_dlopen(const char *path, int flags)

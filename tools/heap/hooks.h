@@ -12,7 +12,7 @@
 
 /*
  * Every look-up is made by the first call of this, as a later one would clear
- * the program's dlerror().  Returns false while those for malloc are under way.
+ * the program's dlerror().  Returns false while they are under way.
  */
 bool hooks_ready(void);
 void operators_init(void);

@@ -35,7 +35,7 @@ static struct {
 	int (*dlclose)(void *handle);
 } next;
 
-static bool has_allocator, is_ready;
+static bool is_ready;
 static __thread bool is_looking_up;
 static __u64 allocator_start, allocator_end;
 
@@ -78,12 +78,9 @@ static void look_up(void)
 	LOOK_UP(munmap);
 	LOOK_UP(dlclose);
 	dl_iterate_phdr(find_allocator, next.malloc);
-	/* These look for names that may not exist, and the message of that is allocated. */
-	has_allocator = true;
 	operators_init();
 	exec_init();
 	bypass_init();
-	dlerror();
 	__atomic_store_n(&is_ready, true, __ATOMIC_RELEASE);
 	errno = saved;
 }
@@ -92,9 +89,10 @@ bool hooks_ready(void)
 {
 	if (__atomic_load_n(&is_ready, __ATOMIC_ACQUIRE))
 		return true;
-	if (!is_looking_up)
-		look_up();
-	return has_allocator;
+	if (is_looking_up)
+		return false;
+	look_up();
+	return true;
 }
 
 bool is_allocator(const void *code)

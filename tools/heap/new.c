@@ -7,24 +7,15 @@
  * all.  new may throw, so it is called before log_enter().
  */
 #include <dlfcn.h>
-#include <link.h>
 #include <sys/mman.h>
 
+#include "dynamic.h"
 #include "hooks.h"
 #include "log.h"
+#include "new.h"
 
 typedef void *(*new_fn)(size_t size, size_t second, size_t third);
 typedef void (*delete_fn)(void *block, size_t second, size_t third);
-
-struct operator {
-	const char *name;
-	void *ours, *next;
-};
-
-/* The linker gathers them into an array. */
-#define __operator	__attribute((section("operators"), used, aligned(8)))
-extern struct operator __start_operators[] __attribute((visibility("hidden")));
-extern struct operator __stop_operators[] __attribute((visibility("hidden")));
 
 /*
  * A C program has no operators of its own.  If it loads a C++ plugin, that must
@@ -48,7 +39,7 @@ static void withdraw(const struct operator *op)
 void operators_init(void)
 {
 	for (struct operator *op = __start_operators; op < __stop_operators; op++) {
-		op->next = dlsym(RTLD_NEXT, op->name);
+		op->next = dynamic_next(op->name);
 		if (!op->next)
 			withdraw(op);
 	}
@@ -85,21 +76,21 @@ static void call_delete(const struct operator *op, void *block, size_t second, s
 
 /* The address of the exported name could be another library's. */
 #define OPERATOR(name)							\
-static struct operator op_##name __operator = { "_Z" #name, name };	\
-__exported typeof(name) _Z##name __attribute((alias(#name)))
+static struct operator op_##name __operator = { "_Z" #name, our_##name };	\
+__exported typeof(our_##name) _Z##name __attribute((alias("our_" #name)))
 
 #define NEW(name)							\
-static void *name(size_t size, size_t second, size_t third);		\
+static void *our_##name(size_t size, size_t second, size_t third);	\
 OPERATOR(name);								\
-static void *name(size_t size, size_t second, size_t third)		\
+static void *our_##name(size_t size, size_t second, size_t third)	\
 {									\
 	return call_new(&op_##name, size, second, third);		\
 }
 
 #define DELETE(name)							\
-static void name(void *block, size_t second, size_t third);		\
+static void our_##name(void *block, size_t second, size_t third);	\
 OPERATOR(name);								\
-static void name(void *block, size_t second, size_t third)		\
+static void our_##name(void *block, size_t second, size_t third)	\
 {									\
 	call_delete(&op_##name, block, second, third);			\
 }

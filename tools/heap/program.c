@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@ static bool names_sanitizer(const char *text, size_t size)
 {
 	static const char names[][MAX_NAME] = {
 		"libasan.so", "libtsan.so", "liblsan.so", "libhwasan.so", "libclang_rt.asan",
-		"libclang_rt.tsan", "__interceptor_malloc",
+		"libclang_rt.tsan", "__sanitizer_symbolize_code",
 	};
 
 	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
@@ -38,8 +39,9 @@ static bool find_segment(int fd, const Elf64_Ehdr *header, Elf64_Word type, Elf6
 			 Elf64_Phdr *segment)
 {
 	for (int i = 0; i < header->e_phnum && i < MAX_ENTRIES; i++)
-		if (read_at(fd, segment, sizeof(*segment), header->e_phoff + i * sizeof(*segment)) ==
-		    sizeof(*segment) && segment->p_type == type &&
+		if (read_at(fd, segment, sizeof(*segment),
+			    header->e_phoff + i * sizeof(*segment)) == sizeof(*segment) &&
+		    segment->p_type == type &&
 		    (type != PT_LOAD || holding - segment->p_vaddr < segment->p_filesz))
 			return true;
 	return false;
@@ -74,8 +76,7 @@ static bool is_sanitized(int fd, const Elf64_Ehdr *header)
 		return false;
 	strings += segment.p_offset - segment.p_vaddr;
 	for (Elf64_Xword done = 0; done < size; done += sizeof(text) - MAX_NAME) {
-		long got = read_at(fd, text, size - done < sizeof(text) ? size - done : sizeof(text),
-				   strings + done);
+		long got = read_at(fd, text, MIN(size - done, sizeof(text)), strings + done);
 
 		if (got <= 0)
 			break;

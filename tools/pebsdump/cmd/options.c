@@ -190,6 +190,16 @@ static void set_vmlinux(struct parser *parser, const char *text)
 	parser->options->source.paths.vmlinux = existing(parser, text, false);
 }
 
+static void set_wrapper(struct parser *parser, const char *text)
+{
+	struct wrappers *wrappers = &parser->options->source.wrappers;
+
+	if (!*text)
+		reject(parser, text, "the name of a function");
+	wrappers->names = must(reallocarray(wrappers->names, wrappers->nr + 1, sizeof(text)));
+	wrappers->names[wrappers->nr++] = text;
+}
+
 static void set_raw(struct parser *parser, const char *text)
 {
 	parser->options->source.bare.format = hardware_format_by_name(text);
@@ -420,6 +430,8 @@ static const struct option_info table[] = {
 	  "only instructions at these addresses" },
 	{ "verdict", 0, "LIST", NAMERS, set_filter, FIELD_VERDICT,
 	  "only records that are ok, repaired or rejected" },
+	{ "wrapper", 0, "NAME", NAMERS | DIFF, set_wrapper, 0,
+	  "credit what this function allocates to its callers" },
 	{ "sysroot", 0, "DIR", NAMERS | DIFF, set_sysroot, 0,
 	  "look for the recorded machine's files under DIR" },
 	{ "kallsyms", 0, "FILE", NAMERS, set_kallsyms, 0,

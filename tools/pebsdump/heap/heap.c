@@ -12,8 +12,9 @@
 #include "util/file.h"
 #include "util/hash.h"
 
-#define MAX_BYTES	(160 * SZ_1M)	/* of live blocks and their stacks */
+#define MAX_BYTES	(352 * SZ_1M)	/* of live blocks and their stacks */
 #define NODE_BYTES	80
+#define LARGE_LOG	(16 * SZ_1M)	/* half a million blocks */
 #define MAX_FORKS	65536	/* whose children have yet to start */
 #define NR_DEAD		65536
 #define CHAIN_BITS	12
@@ -30,6 +31,8 @@ enum layer { LAYER_BLOCKS, LAYER_MAPS, NR_LAYERS };
 struct arena {
 	struct hash_key key;
 	u64 started;
+	u64 bypassed;		/* from this time on, or 0 */
+	enum heap_bypass why;
 	struct block_node *layers[NR_LAYERS];
 };
 
@@ -44,12 +47,15 @@ struct heap {
 	char *path;
 	struct heap_log log;
 	struct hash processes, forks;
+	struct touched *touched;	/* NULL if all blocks are followed */
 	size_t nr_nodes;
 	u64 now;
 	struct dead_block *dead;
 	u64 nr_dead;
 	u64 chains[LARGE_CHAIN + 1];	/* the last to die, by its first page */
 	bool was_asked, has_matched, has_overflowed;
+	enum heap_bypass bypass;	/* the last that cost a sample its block */
+	u32 bypassing_pid;
 };
 
 struct heap *heap_read(int fd, const char *path)
@@ -81,8 +87,19 @@ struct heap *heap_open(const char *capture, bool is_required)
 	return heap;
 }
 
+bool heap_is_large(const struct heap *heap)
+{
+	return heap->log.size > LARGE_LOG;
+}
+
+void heap_keep_only(struct heap *heap, struct touched *touched)
+{
+	heap->touched = touched;
+}
+
 static void clear_arena(struct heap *heap, struct arena *arena)
 {
+	arena->bypassed = 0;
 	for (int layer = 0; layer < NR_LAYERS; layer++) {
 		blocks_free(arena->layers[layer], &heap->nr_nodes);
 		arena->layers[layer] = NULL;
@@ -92,6 +109,8 @@ static void clear_arena(struct heap *heap, struct arena *arena)
 static void copy_arena(struct heap *heap, struct arena *to, const struct arena *from)
 {
 	clear_arena(heap, to);
+	to->bypassed = from->bypassed;
+	to->why = from->why;
 	for (int layer = 0; layer < NR_LAYERS; layer++)
 		to->layers[layer] = blocks_copy(from->layers[layer]);
 }
@@ -122,6 +141,7 @@ void heap_close(struct heap *heap)
 	hash_free(&heap->forks);
 	heap_log_close(&heap->log);
 	close(heap->log.fd);
+	free(heap->touched);
 	free(heap->dead);
 	free(heap->path);
 	free(heap);
@@ -191,7 +211,9 @@ static void add_block(struct heap *heap, struct arena *arena, enum layer layer,
 	clear_range(heap, arena, LAYER_BLOCKS, event, addr, addr + size);
 	if (layer == LAYER_MAPS)
 		clear_range(heap, arena, LAYER_MAPS, event, addr, page_end(addr, size));
-	insert(heap, &arena->layers[layer], block, addr, addr + size);
+	/* remap() needs every mapping. */
+	if (layer == LAYER_MAPS || !heap->touched || touched_overlaps(heap->touched, addr, size))
+		insert(heap, &arena->layers[layer], block, addr, addr + size);
 }
 
 static void remap(struct heap *heap, struct arena *arena, const struct heap_event *event)
@@ -218,6 +240,13 @@ static void start_process(struct heap *heap, const struct heap_event *event)
 	remove_arena(heap, &heap->forks, event->words[0]);
 }
 
+static void note_bypass(struct arena *arena, const struct heap_event *event)
+{
+	arena->bypassed = arena->bypassed ?: event->time;
+	arena->why = event->words[0] == HEAP_BYPASS_DEEPBIND ? HEAP_BYPASS_DEEPBIND :
+							       HEAP_BYPASS_ENTRY_POINTS;
+}
+
 static void apply(struct heap *heap, const struct heap_event *event)
 {
 	struct arena *arena = hash_find(&heap->processes, event->pid, 0);
@@ -239,6 +268,8 @@ static void apply(struct heap *heap, const struct heap_event *event)
 		clear_range(heap, arena, LAYER_MAPS, event, addr, page_end(addr, event->words[1]));
 	else if (event->type == HEAP_REMAP)
 		remap(heap, arena, event);
+	else if (event->type == HEAP_BYPASS)
+		note_bypass(arena, event);
 }
 
 static void replay(struct heap *heap, u64 time)
@@ -286,6 +317,11 @@ const struct heap_block *heap_find(struct heap *heap, u32 pid, u64 addr, u64 tim
 	if (!arena || time < arena->started || time >= heap->log.horizon)
 		return NULL;
 	heap->has_matched = true;
+	if (arena->bypassed && time >= arena->bypassed) {
+		heap->bypass = arena->why;
+		heap->bypassing_pid = pid;
+		return NULL;
+	}
 	block = find_live(arena->layers[LAYER_BLOCKS], addr, time);
 	if (!block && time < heap->now)
 		block = find_dead(heap, chain_of(addr), pid, addr, time) ?:
@@ -336,7 +372,12 @@ void heap_warn(const struct heap *heap)
 	else if (heap->was_asked && !heap->has_matched)
 		pr_notice("%s matches none of the samples in process and time, so there are no allocation sites",
 			  heap->path);
+	if (heap->bypass)
+		pr_notice("process %u %s, so its blocks can change hands unseen, and from then on have no allocation sites",
+			  heap->bypassing_pid, heap->bypass == HEAP_BYPASS_DEEPBIND ?
+			  "opened a plugin with RTLD_DEEPBIND" :
+			  "uses its allocator's own entry points, such as mallocx and dallocx");
 	if (heap->has_overflowed)
-		pr_notice("%s has too many live blocks to follow, so some have no allocation sites",
+		pr_notice("%s has too many live blocks with samples to follow, so some have no allocation sites",
 			  heap->path);
 }

@@ -4,6 +4,7 @@
 #define PEBSDUMP_HEAP_H
 
 #include "heap/blocks.h"
+#include "heap/touched.h"
 
 /* The log that lies beside a capture; NULL if there is none that we can use. */
 struct heap *heap_open(const char *capture, bool is_required);
@@ -11,6 +12,12 @@ struct heap *heap_open(const char *capture, bool is_required);
 /* Likewise from @fd, which it takes over. */
 struct heap *heap_read(int fd, const char *path);
 void heap_close(struct heap *heap);
+
+/* Might the log have more live blocks than fit in memory? */
+bool heap_is_large(const struct heap *heap);
+
+/* Follow only the blocks that overlap @touched, which it takes over. */
+void heap_keep_only(struct heap *heap, struct touched *touched);
 
 /* Times should come roughly in order.  The result lasts until the next call. */
 const struct heap_block *heap_find(struct heap *heap, u32 pid, u64 addr, u64 time);

@@ -168,11 +168,14 @@ static bool advance(struct heap_log *log, struct open_chunk *chunk)
 
 	if (head.nr_words < nr_words[head.type] || *words < event->time)
 		return distrust_from(log, event->time, DAMAGED);
-	chunk->gap = (struct heap_gap){ event->time, *words, !event->type, chunk->ends_in_new_page };
+	chunk->gap = (struct heap_gap){ event->time, *words, !event->type,
+					chunk->ends_in_new_page };
 	chunk->ends_in_new_page = page_of(chunk) != page;
 	event->type = head.type;
 	event->time = *words;
 	event->stack = chunk->stacks[head.slot];
+	if (event->stack && (head.type == HEAP_MAP || head.type == HEAP_REMAP))
+		event->stack->is_mapping = true;
 	memcpy(event->words, words + 1, (nr_words[head.type] - 1) * sizeof(*words));
 	return true;
 }

@@ -6,12 +6,18 @@
 #include "heap/format.h"
 #include "util/base.h"
 
-/* Counted by those who keep it.  @site is for them to fill in. */
+/* The first two frames of a stack outside the allocator and its wrappers; either may be NULL. */
+struct origin {
+	const struct alloc_site *site, *caller;
+};
+
+/* Counted by those who keep it.  @origin is for them to fill in. */
 struct heap_stack {
 	size_t refs;
 	size_t *total_bytes;	/* its log's count, which it leaves when it is freed */
-	bool has_site;
-	const struct alloc_site *site;
+	struct origin origin;
+	bool has_origin;
+	bool is_mapping;	/* it leads to mmap() */
 	u32 nr;
 	u64 frames[];
 };

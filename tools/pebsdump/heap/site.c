@@ -2,22 +2,28 @@
 #include <stdlib.h>
 
 #include "heap/site.h"
+#include "heap/wrapper.h"
+#include "util/diag.h"
 
+/* With inlining, one call may hold both a site and its caller.  Wrappers are left out. */
 struct known_call {
-	struct hash_key key;		/* its address, and its file's number */
-	struct alloc_site *site;	/* NULL if it is in an allocator or a wrapper */
+	struct hash_key key;		/* its address; its file's number and whether it maps */
+	struct alloc_site *frames[2];
 };
 
 struct sites {
 	struct machine *machine;
 	struct hash calls;
+	struct wrappers wrappers;
+	bool was_seen[];		/* for each of @wrappers */
 };
 
-struct sites *sites_new(struct machine *machine)
+struct sites *sites_new(struct machine *machine, struct wrappers wrappers)
 {
-	struct sites *sites = ezalloc(sizeof(*sites));
+	struct sites *sites = ezalloc(sizeof(*sites) + wrappers.nr * sizeof(*sites->was_seen));
 
 	sites->machine = machine;
+	sites->wrappers = wrappers;
 	hash_init(&sites->calls, sizeof(struct known_call));
 	return sites;
 }
@@ -28,103 +34,104 @@ void sites_free(struct sites *sites)
 
 	if (!sites)
 		return;
-	hash_for_each(&sites->calls, call)
-		free(call->site);
+	hash_for_each(&sites->calls, call) {
+		free(call->frames[0]);
+		free(call->frames[1]);
+	}
 	hash_free(&sites->calls);
 	free(sites);
 }
 
-/* Whatever these allocate, they do it for their caller. */
-static bool is_runtime(const struct dso *dso)
+void sites_warn(const struct sites *sites)
 {
-	static const char *const prefixes[] = {
-		"libc.so", "libc-2.", "ld-linux", "ld-2.", "libstdc++.so", "libc++.so",
-		"libc++abi.so", "libjemalloc", "libtcmalloc", "libmimalloc",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(dso->basename.str, prefixes[i]))
-			return true;
-	return false;
+	for (size_t i = 0; i < sites->wrappers.nr; i++)
+		if (!sites->was_seen[i])
+			pr_notice("--wrapper: no function \"%s\" allocated a sampled block",
+				  sites->wrappers.names[i]);
 }
 
-/* A function whose name has one of these words, like xmalloc or sqlite3Realloc. */
-static bool has_allocator_name(const char *name)
+/*
+ * What an allocator maps is its arena, which holds the blocks of all its callers
+ * and not only of the one that made it grow.
+ */
+static bool is_wrapper(struct sites *sites, const struct source_frame *frame, bool is_mapping)
 {
-	static const char *const words[] = {
-		"malloc", "calloc", "realloc", "zalloc", "memalign", "strdup", "strndup", "memdup",
-	};
-	const char *found;
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		found = strcasestr(name, words[i]);
-		/* Not SystemAllocator, or vector_reallocate. */
-		if (found && strncasecmp(found + strlen(words[i]), "at", 2))
-			return true;
-	}
-	return false;
-}
-
-/* DWARF gives some inlined templates no qualified name; their files tell. */
-static bool is_wrapper(const struct source_frame *frame)
-{
-	static const char *const prefixes[] = {
-		"std::", "__gnu_cxx::", "alloc::", "<alloc::", "core::", "__rust_", "__rdl_",
-	};
 	const char *name = frame->function ? frame->function->str : "";
+	bool is_named = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(name, prefixes[i]))
-			return true;
-	return strstr(name, "operator new") || !strcmp(name, "_start") ||
-	       has_allocator_name(name) ||
-	       (frame->file && strstr(frame->file->str, "/include/c++/"));
+	for (size_t i = 0; i < sites->wrappers.nr; i++) {
+		if (wrapper_matches(sites->wrappers.names[i], name)) {
+			sites->was_seen[i] = true;
+			is_named = true;
+		}
+	}
+	return is_named || is_standard_code(frame) || (!is_mapping && has_allocator_name(name));
 }
 
-static struct alloc_site *site_at(const struct place *place)
+static struct alloc_site *new_site(const struct place *place, const struct source_frame *frame)
 {
-	struct source_frame frames[MAX_SOURCE_FRAMES], *frame = frames;
-	size_t nr = is_runtime(place->dso) ? 0 : place_frames(place, frames);
-	struct alloc_site site = { .dso = place->dso, .vaddr = place->vaddr };
+	struct alloc_site site = { frame->function, frame->file, frame->line, place->dso,
+				   place->vaddr };
 
-	while (frame < frames + nr && is_wrapper(frame))
-		frame++;
-	if (frame == frames + nr)
-		return NULL;
-	site.symbol = frame->function;
-	site.file = frame->file;
-	site.line = frame->line;
 	site.id = hash_mix(site.symbol ? hash_string(site.symbol->str) : site.vaddr,
 			   site.file ? hash_string(site.file->str) + site.line :
 				       hash_string(site.dso->path.str));
 	return ememdup(&site, sizeof(site));
 }
 
-/* The first frame outside the allocator and its wrappers; NULL if we cannot tell. */
-const struct alloc_site *sites_find(struct sites *sites, struct context context,
-				    const struct heap_block *block)
+static const struct known_call *call_at(struct sites *sites, const struct place *place,
+					bool is_mapping)
+{
+	u64 key = 2ULL * place->dso->number + is_mapping;
+	struct known_call *call = hash_find(&sites->calls, place->vaddr, key);
+	struct source_frame frames[MAX_SOURCE_FRAMES];
+	size_t nr, kept = 0;
+
+	if (call)
+		return call;
+	call = hash_insert(&sites->calls, place->vaddr, key);
+	if (is_runtime_library(place->dso) || is_allocator_library(place->dso))
+		return call;
+	nr = place_frames(place, frames);
+	for (size_t i = 0; i < nr && kept < ARRAY_SIZE(call->frames); i++)
+		if (!is_wrapper(sites, &frames[i], is_mapping))
+			call->frames[kept++] = new_site(place, &frames[i]);
+	return call;
+}
+
+static void name_stack(struct sites *sites, const struct context *context,
+		       struct heap_stack *stack)
+{
+	struct origin *origin = &stack->origin;
+
+	for (u32 i = 0; i < stack->nr && !origin->caller; i++) {
+		/* A return address is just past its call. */
+		const struct place *place = resolve_code(sites->machine, context,
+							 stack->frames[i] - 1);
+		const struct known_call *call;
+
+		if (!place->dso || (stack->is_mapping && is_allocator_library(place->dso)))
+			break;
+		call = call_at(sites, place, stack->is_mapping);
+		if (origin->site)
+			origin->caller = call->frames[0];
+		else
+			*origin = (struct origin){ call->frames[0], call->frames[1] };
+	}
+}
+
+struct origin sites_find(struct sites *sites, struct context context,
+			 const struct heap_block *block)
 {
 	struct heap_stack *stack = block->stack;
 
-	if (!stack || stack->has_site)
-		return stack ? stack->site : NULL;
-	stack->has_site = true;
-	context.time = block->born;
-	context.kernel = false;
-	for (u32 i = 0; i < stack->nr && !stack->site; i++) {
-		/* A return address is just past its call. */
-		const struct place *place = resolve_code(sites->machine, &context,
-							 stack->frames[i] - 1);
-		struct known_call *call;
-
-		if (!place->dso)
-			break;
-		call = hash_find(&sites->calls, place->vaddr, place->dso->number);
-		if (!call) {
-			call = hash_insert(&sites->calls, place->vaddr, place->dso->number);
-			call->site = site_at(place);
-		}
-		stack->site = call->site;
+	if (!stack)
+		return (struct origin){};
+	if (!stack->has_origin) {
+		stack->has_origin = true;
+		context.time = block->born;
+		context.kernel = false;
+		name_stack(sites, &context, stack);
 	}
-	return stack->site;
+	return stack->origin;
 }

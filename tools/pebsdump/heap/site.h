@@ -15,9 +15,18 @@ struct alloc_site {
 	u64 id;
 };
 
-struct sites *sites_new(struct machine *machine);
+/* The functions that the user says are wrappers. */
+struct wrappers {
+	const char **names;
+	size_t nr;
+};
+
+struct sites *sites_new(struct machine *machine, struct wrappers wrappers);
 void sites_free(struct sites *sites);
-const struct alloc_site *sites_find(struct sites *sites, struct context context,
-				    const struct heap_block *block);
+struct origin sites_find(struct sites *sites, struct context context,
+			 const struct heap_block *block);
+
+/* Say which of the user's wrappers made no difference. */
+void sites_warn(const struct sites *sites);
 
 #endif /* PEBSDUMP_SITE_H */

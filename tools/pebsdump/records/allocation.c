@@ -5,6 +5,22 @@
 #include "heap/site.h"
 #include "records/fill.h"
 
+/* Read a capture once for its addresses alone.  The main reading reports what is wrong with it. */
+struct touched *capture_touches(const char *path)
+{
+	struct reader *reader = emalloc(sizeof(*reader));
+	struct touched *touched = touched_new();
+
+	reader_init(reader, &(struct reader_mode){ .file_order = true });
+	if (!reader_open(reader, path, NULL))
+		while (reader_next(reader, -1) == STEP_RECORD)
+			if (reader->item.is_record && reader->item.record.has & LIBPEBS_HAS_ADDR)
+				touched_add(touched, reader->item.record.addr);
+	reader_close(reader);
+	free(reader);
+	return touched;
+}
+
 /* Can the record's time be compared with the heap log's? */
 bool record_has_log_time(const struct record *record)
 {
@@ -19,6 +35,7 @@ void record_fill_allocation(struct record *record)
 	u64 addr = record->value[FIELD_ADDR].n;
 	const struct heap_block *block;
 	const struct alloc_site *site;
+	struct origin origin;
 
 	if (!record_has_log_time(record)) {
 		heap_note_unusable(record->heap);
@@ -29,8 +46,10 @@ void record_fill_allocation(struct record *record)
 		return;
 	record_set(record, FIELD_ALLOC_SIZE, block->size);
 	record_set(record, FIELD_ALLOC_OFFSET, addr - block->addr);
-	site = sites_find(record->sites, record->context, block);
+	origin = sites_find(record->sites, record->context, block);
+	site = origin.site;
 	record->site = site;
+	record->caller = origin.caller;
 	if (site && site->symbol)
 		record_set_name(record, FIELD_ALLOC_SYMBOL, site->symbol);
 	if (site && site->file) {

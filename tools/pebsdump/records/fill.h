@@ -14,6 +14,7 @@ void record_fill_hardware(struct record *record, fields_t wanted);
 void record_fill(struct record *record, const struct item *item, fields_t wanted);
 
 /* allocation.c */
+struct touched *capture_touches(const char *path);
 bool record_has_log_time(const struct record *record);
 void record_fill_allocation(struct record *record);
 

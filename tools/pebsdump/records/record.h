@@ -26,6 +26,7 @@ struct record {
 	struct place data;		/* if FIELD_MAPPING */
 	const struct member *member;	/* if FIELD_TYPE */
 	const struct alloc_site *site;	/* if FIELD_ALLOC_SIZE; may be NULL */
+	const struct alloc_site *caller;	/* of @site; likewise */
 
 	/* The last LIBPEBS_HAS_* seen, and as fields.  They seldom change. */
 	u32 members;

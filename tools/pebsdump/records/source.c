@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "heap/site.h"
 #include "input/watch.h"
 #include "records/access.h"
 #include "records/fill.h"
@@ -83,10 +82,14 @@ static void find_heap_log(struct source *source)
 	if (!source->machine || !strcmp(source->options->path, "-") ||
 	    !(consumer->fields & FIELDS_ALLOC || leaves_out_logger(consumer)))
 		return;
-	source->record.heap = heap_open(source->options->path, consumer->needs_heap);
+	source->record.heap = heap_open(source->options->path, consumer->needs_heap ||
+					source->options->wrappers.nr);
 	if (!source->record.heap)
 		return;
-	source->record.sites = sites_new(source->machine);
+	if (heap_is_large(source->record.heap) && source->reader.file.input.seekable)
+		heap_keep_only(source->record.heap, consumer->fields & FIELDS_ALLOC ?
+			       capture_touches(source->options->path) : touched_new());
+	source->record.sites = sites_new(source->machine, source->options->wrappers);
 	source->watcher.memory_gone = forget_blocks;
 	source->machine->watcher = &source->watcher;
 	source->reader.order.samples_commute = false;
@@ -272,8 +275,10 @@ int source_read(struct source *source)
 			take_other(source, item);
 	}
 	progress_clear();
-	if (source->record.heap)
+	if (source->record.heap) {
 		heap_warn(source->record.heap);
+		sites_warn(source->record.sites);
+	}
 	return conclude(source, step == STEP_FAILED);
 }
 

@@ -3,6 +3,7 @@
 #ifndef PEBSDUMP_SOURCE_H
 #define PEBSDUMP_SOURCE_H
 
+#include "heap/site.h"
 #include "input/bare.h"
 #include "records/filter.h"
 #include "records/logger.h"
@@ -13,6 +14,7 @@ struct source_options {
 	const char *path;
 	struct symbol_paths paths;
 	struct filter filter;
+	struct wrappers wrappers;
 	struct bare_options bare;	/* its format is 0 for perf.data */
 };
 
