@@ -146,6 +146,7 @@ int main(int argc, char **argv)
 	else
 		status = help(command);
 	words_free(&options.record.events);
+	free(options.source.wrappers.names);
 	filter_free(&options.source.filter);
 	return status;
 }
