@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An ELF file, as a program and as a module: symbols, PLT, inlined functions and unwinding. */
 #include "fuzz.h"
-#include "symbols/unwind.h"
+#include "debuginfo/source.h"
+#include "debuginfo/unwind.h"
 
 #define SYMBOL_LIMIT	32
 

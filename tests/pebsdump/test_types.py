@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Types and members, against what the programs themselves say is at each address."""
 
-import collections
 import json
 
-from harness import Case, column
+from harness import column
 from perfdata import USER
-from stepping import Trace
+from stepping import KnownAnswers, Trace
 
 C_MEMBERS = {
     "conn id", "conn stats.rx", "conn stats.tx", "conn table", "conn *", "point *", "table size",
@@ -14,40 +13,18 @@ C_MEMBERS = {
     "point z", "text bytes", "text length", "base kind", "stats rx", "stats tx", "flags low|high",
     "flags word", "flags small",
 }
-# Unoptimised code has no call sites in DWARF.
-NEED_OPTIMISING = {"table slots[].hits"}
 CXX_MEMBERS = {"shop::Item id", "shop::Item price", "shop::Item stock", "shop::Item sold",
                "Cart favourite", "Cart items"}
 
 
-class Types(Case):
-    def names(self, capture):
-        rows = self.dump("-F", "addr,type,member", self.write(capture))
-        return [(int(row["addr"], 16), f"{row.get('type', '')} {row.get('member', '')}".strip())
-                for row in rows]
-
-    def judge(self, trace, expected, **more):
-        """No name may be wrong, and each expected one must be found."""
-        found, wrong = set(), collections.Counter()
-        for addr, name in self.names(trace.capture(**more)):
-            truth = trace.truth.get(addr)
-            if not truth or not name:
-                continue
-            if name in truth or name.startswith("std::") and truth & {"std::", "Cart items"}:
-                found.add(name)
-            elif addr >> 40 != 0x7f:  # The stack is used again, for other things.
-                wrong[name, *truth] += 1
-        self.assertEqual(wrong, {})
-        self.assertEqual(expected - found, set())
-
+class Types(KnownAnswers):
     def test_c(self):
         for build in ["gcc -O0", "gcc -O2", "gcc -O3 -no-pie -fno-pie -gdwarf-4",
                       "gcc -Os -fno-omit-frame-pointer -gsplit-dwarf", "clang -O2"]:
             trace = Trace(self, "shapes.c", *build.split())
             for regs in True, False:
                 with self.subTest(build, regs=regs):
-                    self.judge(trace, C_MEMBERS - (NEED_OPTIMISING if "O0" in build else set()),
-                               regs=regs)
+                    self.judge(trace, C_MEMBERS, regs=regs)
 
     def test_arrays_of_structs_of_any_size(self):
         for build in "gcc -O0", "gcc -O2", "clang -O2":
@@ -65,7 +42,7 @@ class Types(Case):
         trace = Trace(self, "shapes.c", "gcc", "-O2")
 
         def count(name, **more):
-            return sum(found == name for _, found in self.names(trace.capture(**more)))
+            return self.names(trace.capture(**more)).count(name)
 
         self.assertGreater(count("conn id"), 0)
         self.assertEqual(count("conn id", shift=64), 0)

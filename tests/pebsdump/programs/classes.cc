@@ -47,6 +47,7 @@ static shop::Item *announce(shop::Item *item)
 	IS(item->price, "shop::Item price");
 	IS(item->stock, "shop::Item stock");
 	IS(item->sold, "shop::Item sold");
+	IS(item->sold, "library");
 	return item;
 }
 
@@ -65,7 +66,9 @@ int main()
 	IS(cart->favourite, "Cart favourite");
 	IS(cart->items, "Cart items");
 	IS(cart->visits, "Cart visits");
-	IS(*rows, "std::");
+	IS(cart->favourite, "library");
+	IS(cart->items, "library");
+	IS(*rows, "library");
 	breakpoint();
 	for (auto &row : *rows) {
 		cart->visits += cart->total();

@@ -101,7 +101,7 @@ OPAQUE void fill(struct stats *stats)
 	stats->tx = 2;
 }
 
-OPAQUE long on_stack(int announce)
+OPAQUE long in_frame(int announce)
 {
 	struct stats local;
 
@@ -111,6 +111,15 @@ OPAQUE long on_stack(int announce)
 	}
 	fill(&local);
 	return local.tx;
+}
+
+/* So far down the stack that nothing else comes to use the variable's bytes. */
+OPAQUE long on_stack(int announce)
+{
+	volatile char gap[65536];
+
+	gap[0] = in_frame(announce);
+	return gap[0];
 }
 
 static struct conn *new_conn(struct conn *next)

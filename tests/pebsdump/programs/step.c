@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A stand-in for PEBS: single-step a program between two breakpoints, and print
- * its mappings, and then each access with the registers after the instruction.
+ * its mappings, and then each access with the registers after the instruction
+ * and its size.
  */
 #include <Zydis/Zydis.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
@@ -23,7 +25,8 @@ static unsigned long long value(const struct user_regs_struct *r, ZydisRegister 
 }
 
 /* Returns 0 if the instruction has no plain memory operand. */
-static unsigned long long accessed(const long code[2], const struct user_regs_struct *r)
+static unsigned long long accessed(const long code[2], const struct user_regs_struct *r,
+				   unsigned int *size)
 {
 	ZydisDisassembledInstruction insn;
 
@@ -35,6 +38,7 @@ static unsigned long long accessed(const long code[2], const struct user_regs_st
 		    mem->type != ZYDIS_MEMOP_TYPE_MEM || mem->segment == ZYDIS_REGISTER_FS ||
 		    insn.info.mnemonic == ZYDIS_MNEMONIC_NOP)
 			continue;
+		*size = insn.operands[i].size / 8;
 		if (mem->base == ZYDIS_REGISTER_RIP)
 			return r->rip + insn.info.length + mem->disp.value;
 		return value(r, mem->base) + value(r, mem->index) * mem->scale + mem->disp.value;
@@ -58,6 +62,7 @@ int main(int argc, char **argv)
 {
 	struct user_regs_struct r;
 	pid_t pid = fork();
+	unsigned int size;
 	int status;
 
 	if (!pid) {
@@ -66,25 +71,28 @@ int main(int argc, char **argv)
 		return 1;
 	}
 	waitpid(pid, &status, 0);
-	ptrace(PTRACE_CONT, pid, NULL, NULL);
-	waitpid(pid, &status, 0);
+	/* Go's runtime sends itself other signals. */
+	do {
+		ptrace(PTRACE_CONT, pid, NULL, NULL);
+		waitpid(pid, &status, 0);
+	} while (WIFSTOPPED(status) && WSTOPSIG(status) == SIGURG);
 	print_maps(pid);
 	while (!ptrace(PTRACE_GETREGS, pid, NULL, &r)) {
 		long code[2] = { ptrace(PTRACE_PEEKTEXT, pid, r.rip, NULL),
 				 ptrace(PTRACE_PEEKTEXT, pid, r.rip + 8, NULL) };
-		unsigned long long ip = r.rip, addr = accessed(code, &r);
+		unsigned long long ip = r.rip, addr = accessed(code, &r, &size);
 
 		if ((code[0] & 0xff) == BREAKPOINT)
 			return ptrace(PTRACE_KILL, pid, NULL, NULL);
 		ptrace(PTRACE_SINGLESTEP, pid, NULL, NULL);
 		waitpid(pid, &status, 0);
-		if (!addr || ptrace(PTRACE_GETREGS, pid, NULL, &r))
+		if (!addr || WSTOPSIG(status) != SIGTRAP || ptrace(PTRACE_GETREGS, pid, NULL, &r))
 			continue;
 		printf("access %llx %llx %llx %llx %llx %llx %llx %llx %llx %llx", ip, addr, r.rax,
 		       r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp, r.rsp);
 		for (int reg = ZYDIS_REGISTER_R8; reg <= ZYDIS_REGISTER_R15; reg++)
 			printf(" %llx", value(&r, reg));
-		printf("\n");
+		printf(" %x\n", size);
 	}
 	return 1;
 }

@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dwarf.h>
 #include <stdlib.h>
 
 #include "code/function.h"
+#include "debuginfo/unwind.h"
 
 #define MAX_NODES	262144
+#define MAX_CODE	(4 * SZ_1M)
+#define MAX_BYTES	(48 * SZ_1M)
 
 static void decode_range(struct function *fn, u64 start, u64 end)
 {
-	u8 *code = fn->nr_nodes < MAX_NODES ? image_code(fn->image, start, end - start) : NULL;
+	u64 size = end - start;
 	struct insn insn;
+	u8 *code;
 
+	if (fn->nr_nodes == MAX_NODES || size > MAX_CODE)
+		return;
+	code = dso_read_code(fn->info->dso, start, &size);
 	for (u64 pc = start; code && fn->nr_nodes < MAX_NODES; pc += insn.length) {
-		if (!insn_decode(&insn, code + (pc - start), end - pc, pc))
+		if (!insn_decode(&insn, code + (pc - start), size - (pc - start), pc))
 			break;
 		fn->nodes = egrow(fn->nodes, fn->nr_nodes, &fn->nodes_room, sizeof(*fn->nodes));
 		fn->nodes[fn->nr_nodes++] = (struct node){ insn, NO_NODE, NO_NODE };
@@ -26,7 +32,7 @@ static int by_pc(const void *a, const void *b)
 }
 
 /* The first node at or after @pc; the number of nodes if there is none. */
-u32 function_node_from(const struct function *fn, u64 pc)
+static u32 node_from(const struct function *fn, u64 pc)
 {
 	u32 low = 0, high = fn->nr_nodes;
 
@@ -43,7 +49,7 @@ u32 function_node_from(const struct function *fn, u64 pc)
 
 u32 function_node_at(const struct function *fn, u64 pc)
 {
-	u32 node = function_node_from(fn, pc);
+	u32 node = node_from(fn, pc);
 
 	return node < fn->nr_nodes && fn->nodes[node].insn.pc == pc ? node : NO_NODE;
 }
@@ -53,7 +59,7 @@ static bool falls_through(const struct node *node, const struct node *next)
 	if (node->insn.pc + node->insn.length != next->insn.pc)
 		return false;
 	if (node->insn.op == OP_CALL)
-		return !node->callee || !dwarf_hasattr_integrate(node->callee, DW_AT_noreturn);
+		return !node->callee.never_returns;
 	return node->insn.op != OP_JUMP && node->insn.op != OP_STOP;
 }
 
@@ -73,34 +79,75 @@ static void link_nodes(struct function *fn)
 	}
 }
 
-struct function *function_load(struct image *image, Dwarf_Die *die)
+static void add_variable(struct function *fn, u32 index)
 {
-	struct function *fn = ezalloc(sizeof(*fn));
-	Dwarf_Addr base, start, end;
-	ptrdiff_t pos = 0;
+	const struct variable *variable = &fn->variables[index];
+	u32 first = node_from(fn, variable->start), end = node_from(fn, variable->end);
 
-	fn->image = image;
-	while ((pos = dwarf_ranges(die, pos, &base, &start, &end)) > 0)
-		decode_range(fn, start, end);
-	/* The first range has the entry; a later one is the cold part. */
-	if (fn->nr_nodes)
+	if (first >= end || fn->bytes > MAX_BYTES)
+		return;
+	for (u32 i = first / BUCKET_NODES; i * BUCKET_NODES < end; i++) {
+		struct bucket *bucket = &fn->buckets[i];
+
+		bucket->variables = egrow(bucket->variables, bucket->nr, &bucket->room,
+					  sizeof(index));
+		bucket->variables[bucket->nr++] = index;
+		fn->bytes += sizeof(index);
+	}
+}
+
+static void add_call(struct function *fn, const struct call *call)
+{
+	u32 next = node_from(fn, call->return_pc);
+	struct node *node = next ? &fn->nodes[next - 1] : NULL;
+
+	if (node && node->insn.pc + node->insn.length == call->return_pc && !node->has_callee) {
+		node->callee = call->callee;
+		node->has_callee = true;
+	}
+}
+
+/* Compilers and linkers keep one copy of identical functions, and describe it as just one. */
+static bool is_merged(struct debuginfo *info, u64 entry)
+{
+	const struct symbol *symbol = symtab_find(&info->dso->image->code, entry);
+
+	return symbol && symbol->is_merged;
+}
+
+struct function *function_load(struct debuginfo *info, debug_ref ref)
+{
+	struct function *fn = emalloc(sizeof(*fn));
+	struct function_info described;
+
+	info->ops->read_function(info, ref, &described);
+	*fn = (struct function){ info, described.abi, .variables = described.variables };
+	for (size_t i = 0; i < described.nr_ranges; i++)
+		decode_range(fn, described.ranges[i].start, described.ranges[i].end);
+	if (fn->nr_nodes) {
 		fn->nodes->is_entry = true;
+		fn->is_merged = is_merged(info, fn->nodes->insn.pc);
+	}
 	sort(fn->nodes, fn->nr_nodes, sizeof(*fn->nodes), by_pc);
 	fn->buckets = ezalloc((fn->nr_nodes / BUCKET_NODES + 1) * sizeof(*fn->buckets));
-	fn->bytes = sizeof(*fn) + fn->nodes_room * sizeof(*fn->nodes);
-	variables_load(fn, die);
+	fn->bytes = sizeof(*fn) + fn->nodes_room * sizeof(*fn->nodes) +
+		    described.nr_variables * sizeof(*fn->variables);
+	for (size_t i = 0; i < described.nr_variables; i++)
+		add_variable(fn, i);
+	for (size_t i = 0; i < described.nr_calls; i++)
+		add_call(fn, &described.calls[i]);
 	link_nodes(fn);
+	free(described.ranges);
+	free(described.calls);
 	return fn;
 }
 
 void function_free(struct function *fn)
 {
-	for (size_t i = 0; i < fn->nr_nodes; i++)
-		free(fn->nodes[i].callee);
 	for (size_t i = 0; i <= fn->nr_nodes / BUCKET_NODES; i++)
-		free(fn->buckets[i].bindings);
+		free(fn->buckets[i].variables);
 	free(fn->buckets);
-	free(fn->bindings);
+	free(fn->variables);
 	free(fn->nodes);
 	free(fn);
 }
@@ -114,7 +161,7 @@ struct location function_locate(struct function *fn, u32 index, u8 base, s64 off
 	if (base != GPR_SP && base != GPR_BP)
 		return (struct location){ base, offset };
 	if (!node->has_cfa) {
-		if (!image_cfa(fn->image, node->insn.pc, &node->cfa_reg, &cfa_offset))
+		if (!unwind_cfa(fn->info->dso, node->insn.pc, &node->cfa_reg, &cfa_offset))
 			node->cfa_reg = GPR_NONE;
 		node->cfa_offset = cfa_offset;
 		node->has_cfa = true;
@@ -122,4 +169,55 @@ struct location function_locate(struct function *fn, u32 index, u8 base, s64 off
 	if (base != node->cfa_reg)
 		return (struct location){ base, offset };
 	return (struct location){ GPR_CFA, offset - node->cfa_offset };
+}
+
+/*
+ * A mask of the registers in which the instruction at @node leaves something new.
+ * After a call, those are the ones that can hold its results: a compiler reads any
+ * other only if it knows that the callee leaves it alone.
+ */
+u32 function_written(const struct function *fn, u32 node)
+{
+	static const u32 results[] = {
+		[ABI_SYSTEM_V] = BIT(GPR_AX) | BIT(GPR_DX),
+		[ABI_GO] = BIT(GPR_AX) | BIT(GPR_BX) | BIT(GPR_CX) | BIT(GPR_DI) | BIT(GPR_SI) |
+			   BIT(GPR_R8) | BIT(GPR_R9) | BIT(GPR_R10) | BIT(GPR_R11),
+	};
+	const struct insn *insn = &fn->nodes[node].insn;
+
+	return insn->written | (insn->op == OP_CALL ? results[fn->abi] : 0);
+}
+
+/*
+ * The type that the call at @index returns, or NULL.  Only optimised C and C++
+ * describe their calls, so otherwise this asks the function at the target.
+ */
+const struct type *function_call_result(struct function *fn, u32 index)
+{
+	struct node *node = &fn->nodes[index];
+	struct debuginfo *info = fn->info;
+	u64 target = node->insn.imm;
+	debug_ref callee;
+
+	if (!node->has_callee && target && !is_merged(info, target)) {
+		callee = info->ops->find_function(info, target);
+		if (callee)
+			node->callee = info->ops->read_callee(info, callee);
+	}
+	node->has_callee = true;
+	return debuginfo_type(info, node->callee.result);
+}
+
+const struct variable *function_next_variable(const struct function *fn, u32 node, size_t *pos)
+{
+	const struct bucket *bucket = &fn->buckets[node / BUCKET_NODES];
+	u64 pc = fn->nodes[node].insn.pc;
+
+	while (*pos < bucket->nr) {
+		const struct variable *variable = &fn->variables[bucket->variables[(*pos)++]];
+
+		if (pc >= variable->start && pc < variable->end)
+			return variable;
+	}
+	return NULL;
 }

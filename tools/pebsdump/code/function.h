@@ -3,8 +3,8 @@
 #ifndef PEBSDUMP_FUNCTION_H
 #define PEBSDUMP_FUNCTION_H
 
-#include "code/image.h"
 #include "code/insn.h"
+#include "debuginfo/debuginfo.h"
 
 #define NO_NODE		U32_MAX
 
@@ -20,40 +20,22 @@ struct node {
 	bool has_cfa;		/* the next two have been looked up */
 	u8 cfa_reg;
 	s32 cfa_offset;
-	Dwarf_Die *callee;	/* NULL if unknown */
-};
-
-/**
- * struct binding - where a variable, or a piece of it, is for a while
- * @variable:	its DIE
- * @first:	the first node before which this holds
- * @end:	the node after the last
- * @base:	a register, or GPR_CFA
- * @in_memory:	@base plus @offset is its address, rather than its value
- * @offset:	see @in_memory
- * @piece:	the offset of the piece in the variable
- * @piece_size:	0 for the whole variable
- */
-struct binding {
-	Dwarf_Die variable;
-	u32 first, end;
-	u8 base;
-	bool in_memory;
-	s32 offset;
-	u32 piece, piece_size;
+	bool has_callee;	/* the next one has been looked up */
+	struct callee callee;
 };
 
 struct bucket {
-	u32 *bindings;
+	u32 *variables;
 	size_t nr, room;
 };
 
 struct function {
-	struct image *image;
+	struct debuginfo *info;
+	enum abi abi;
+	bool is_merged;		/* its code is that of other functions too, with other types */
 	struct node *nodes;	/* by address */
 	size_t nr_nodes, nodes_room;
-	struct binding *bindings;
-	size_t nr_bindings, bindings_room;
+	struct variable *variables;
 	struct bucket *buckets;
 	size_t bytes;		/* roughly, of all these */
 };
@@ -64,17 +46,15 @@ struct location {
 	s64 offset;
 };
 
-struct function *function_load(struct image *image, Dwarf_Die *die);
+struct function *function_load(struct debuginfo *info, debug_ref ref);
 void function_free(struct function *fn);
-u32 function_node_from(const struct function *fn, u64 pc);
 u32 function_node_at(const struct function *fn, u64 pc);
 struct location function_locate(struct function *fn, u32 node, u8 base, s64 offset);
+u32 function_written(const struct function *fn, u32 node);
+const struct type *function_call_result(struct function *fn, u32 node);
+const struct variable *function_next_variable(const struct function *fn, u32 node, size_t *pos);
 
-/* variables.c */
-void variables_load(struct function *fn, Dwarf_Die *die);
-const struct binding *variables_next(const struct function *fn, u32 node, size_t *pos);
-
-#define for_each_binding(binding, fn, node) \
-	for (size_t pos_ = 0; (binding = variables_next(fn, node, &pos_));)
+#define for_each_variable(variable, fn, node) \
+	for (size_t pos_ = 0; (variable = function_next_variable(fn, node, &pos_));)
 
 #endif /* PEBSDUMP_FUNCTION_H */

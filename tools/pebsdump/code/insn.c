@@ -7,12 +7,8 @@
 
 static u8 gpr_of(ZydisRegister reg)
 {
-	static const u8 by_encoding[] = { GPR_AX, GPR_CX, GPR_DX, GPR_BX,
-					  GPR_SP, GPR_BP, GPR_SI, GPR_DI };
-	unsigned int n = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) -
-			 ZYDIS_REGISTER_RAX;
-
-	return n >= NR_GPRS ? GPR_NONE : n < GPR_R8 ? by_encoding[n] : n;
+	return gpr_by_encoding(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) -
+			       ZYDIS_REGISTER_RAX);
 }
 
 static u8 operand_gpr(const ZydisDecodedOperand *operand)
@@ -44,6 +40,11 @@ static void read_memory(struct insn *insn, const ZydisDecodedInstruction *decode
 	    operand->size <= 8 * CACHE_LINE)
 		insn->size = operand->size / 8;
 	insn->stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+	insn->is_masked = decoded->avx.mask.reg > ZYDIS_REGISTER_K0 ||
+			  decoded->mnemonic == ZYDIS_MNEMONIC_VMASKMOVPS ||
+			  decoded->mnemonic == ZYDIS_MNEMONIC_VMASKMOVPD ||
+			  decoded->mnemonic == ZYDIS_MNEMONIC_VPMASKMOVD ||
+			  decoded->mnemonic == ZYDIS_MNEMONIC_VPMASKMOVQ;
 }
 
 static enum insn_op classify_move(struct insn *insn, const ZydisDecodedOperand *from)
@@ -59,6 +60,8 @@ static enum insn_op classify_move(struct insn *insn, const ZydisDecodedOperand *
 
 static enum insn_op classify_sum(struct insn *insn, int sign, bool has_imm)
 {
+	if (insn->size == sizeof(u64) && sign > 0)
+		return OP_ADD_LOADED;
 	if (insn->size || (!has_imm && insn->source == GPR_NONE))
 		return OP_OTHER;
 	insn->address = (struct address){ insn->dest, insn->source, sign,

@@ -3,13 +3,9 @@
 #ifndef PEBSDUMP_INSN_H
 #define PEBSDUMP_INSN_H
 
-#include "code/types.h"
+#include "debuginfo/registers.h"
 
-/* Stand-ins for a register. */
-enum {
-	GPR_CFA = NR_GPRS,	/* the frame's canonical address */
-	GPR_NONE,
-};
+#define MAX_INSN_LENGTH	15
 
 enum insn_op {
 	OP_OTHER,
@@ -21,8 +17,9 @@ enum insn_op {
 	OP_LOAD,	/* dest = the 8 bytes at the address */
 	OP_STORE,	/* the 8 bytes at the address = source */
 	OP_SUM,		/* dest = the address: LEA, and ADD and SUB in its terms */
+	OP_ADD_LOADED,	/* dest += the 8 bytes at the address */
 	OP_MULTIPLY,	/* dest = source * imm */
-	OP_CALL,
+	OP_CALL,	/* to imm; 0 if it is indirect */
 	OP_BRANCH,	/* to imm, or on */
 	OP_JUMP,	/* to imm; 0 if it is indirect */
 	OP_STOP,
@@ -50,6 +47,7 @@ struct address {
  * @is_relative: @address is relative to RIP
  * @is_narrow:	it works on fewer than 64 bits, so @dest is no pointer
  * @uses_stack:	it pushes or pops
+ * @is_masked:	it may touch only some of the @size bytes
  * @is_canary:	it reads the stack protector's value
  */
 struct insn {
@@ -58,7 +56,7 @@ struct insn {
 	struct address address;
 	u16 written;
 	u8 op, length, dest, source, size;
-	bool stores, is_relative, is_narrow, uses_stack, is_canary;
+	bool stores, is_relative, is_narrow, uses_stack, is_masked, is_canary;
 };
 
 bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc);

@@ -4,28 +4,25 @@
 #define VECTOR_SIZE	16
 
 /* Returns false for a value that is no pointer to anything known. */
-bool object_of(struct function *fn, u32 node, const struct binding *binding,
+bool object_of(struct function *fn, u32 node, const struct variable *variable,
 	       struct object *object)
 {
-	struct type_table *table = &fn->image->types;
-	Dwarf_Die variable = binding->variable;
-	const struct type *type = type_of(table, &variable);
+	const struct type *type = debuginfo_type(fn->info, variable->type);
 
 	if (!type)
 		return false;
 	*object = (struct object){
-		type, function_locate(fn, node, binding->base, binding->offset)
+		type, function_locate(fn, node, variable->base, variable->offset)
 	};
-	if (binding->in_memory) {
-		object->start.offset -= binding->piece;
-		object->first = binding->piece;
-		object->end = binding->piece_size ? binding->piece + binding->piece_size :
+	if (variable->in_memory) {
+		object->start.offset -= variable->piece;
+		object->first = variable->piece;
+		object->end = variable->piece_size ? variable->piece + variable->piece_size :
 						    type->size;
 		return object->end;
 	}
 	/* Iterators and smart pointers are structs in a register. */
-	type = path_pointer(type, (struct reach){ binding->piece, 0, sizeof(u64) });
-	object->type = type ? type_target(table, type) : NULL;
+	object->type = path_target(type, (struct reach){ variable->piece });
 	return object->type;
 }
 
@@ -37,7 +34,7 @@ static bool fits(const struct type *type, struct reach reach)
 		return false;
 	/* A char * that is read eight bytes at a time has been cast. */
 	if (!type_is_compound(type) && type->kind != TYPE_ARRAY)
-		return path.is_exact || (!path.offset && reach.size >= VECTOR_SIZE);
+		return path.is_exact || (!path.reach.offset && reach.size >= VECTOR_SIZE);
 	return true;
 }
 
@@ -57,6 +54,7 @@ struct finding object_fit_target(const struct type *type, struct reach reach)
 	reach.offset = (reach.offset % size + size) % size;
 	if (reach.stride % size == 0 || (!type_is_compound(type) && type->kind != TYPE_ARRAY))
 		reach.stride = 0;
+	reach.is_in_array = true;
 	return (struct finding){ fits(type, reach) ? type : NULL, reach };
 }
 
@@ -68,6 +66,7 @@ struct finding object_fit(const struct object *object, struct reach reach)
 	reach.offset -= object->start.offset;
 	if (!object->end)
 		return object_fit_target(object->type, reach);
+	reach.is_complete = true;
 	if ((u64)reach.offset < object->first || (u64)reach.offset >= object->end ||
 	    !path_find(&path, object->type, reach))
 		return (struct finding){};

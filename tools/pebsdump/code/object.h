@@ -4,6 +4,7 @@
 #define PEBSDUMP_OBJECT_H
 
 #include "code/function.h"
+#include "code/path.h"
 
 /**
  * struct object - something whose address a register gives
@@ -30,7 +31,7 @@ struct finding {
 	bool is_vague;
 };
 
-bool object_of(struct function *fn, u32 node, const struct binding *binding,
+bool object_of(struct function *fn, u32 node, const struct variable *variable,
 	       struct object *object);
 struct finding object_fit(const struct object *object, struct reach reach);
 struct finding object_fit_target(const struct type *type, struct reach reach);

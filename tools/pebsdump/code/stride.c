@@ -120,9 +120,7 @@ static u64 after(struct search *search, u32 node, u8 reg)
 {
 	const struct insn *insn = &search->fn->nodes[node].insn;
 
-	if (insn->op == OP_CALL && (reg == GPR_AX || reg == GPR_DX))
-		return 1;
-	if (!(insn->written & BIT(reg)))
+	if (!(function_written(search->fn, node) & BIT(reg)))
 		return before(search, node, reg);
 	switch (insn->op) {
 	case OP_CONSTANT:

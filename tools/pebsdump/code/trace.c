@@ -57,13 +57,10 @@ static bool is_frame(u8 base)
 	return base == GPR_CFA || base == GPR_SP;
 }
 
-static struct finding fit_pointee(struct function *fn, const struct finding *pointer,
-				  struct reach reach)
+static struct finding fit_pointee(const struct finding *pointer, struct reach reach)
 {
-	const struct type *type = pointer->type ? path_pointer(pointer->type, pointer->reach) :
-						  NULL;
-
-	return object_fit_target(type ? type_target(&fn->image->types, type) : NULL, reach);
+	return object_fit_target(pointer->type ? path_target(pointer->type, pointer->reach) : NULL,
+				 reach);
 }
 
 static struct finding fit_global(struct function *fn, struct reach reach)
@@ -71,7 +68,7 @@ static struct finding fit_global(struct function *fn, struct reach reach)
 	struct object object = {};
 	u64 offset = 0;
 
-	object.type = image_global(fn->image, reach.offset, &offset);
+	object.type = debuginfo_global(fn->info, reach.offset, &offset);
 	if (!object.type)
 		return (struct finding){};
 	object.start.offset = reach.offset - offset;
@@ -82,15 +79,15 @@ static struct finding fit_global(struct function *fn, struct reach reach)
 /* What the variables say, before @node, of the memory at @reach from @base. */
 static struct finding view(struct function *fn, u32 node, u8 base, struct reach reach)
 {
-	const struct binding *binding;
+	const struct variable *variable;
 	struct finding best = {}, found;
 	struct object object;
 
-	for_each_binding(binding, fn, node) {
+	for_each_variable(variable, fn, node) {
 		/* A pointer into the frame says nothing of the rest of the frame. */
-		if (function_locate(fn, node, binding->base, 0).base != base ||
-		    (is_frame(base) && !binding->in_memory) ||
-		    !object_of(fn, node, binding, &object))
+		if (function_locate(fn, node, variable->base, 0).base != base ||
+		    (is_frame(base) && !variable->in_memory) ||
+		    !object_of(fn, node, variable, &object))
 			continue;
 		found = object_fit(&object, reach);
 		finding_add_view(&best, &found);
@@ -106,7 +103,7 @@ static struct finding view_lead(struct function *fn, const struct lead *lead)
 	if (!lead->in_slot)
 		return view(fn, lead->node, lead->holder.base, lead->reach);
 	pointer = view(fn, lead->node, lead->holder.base, slot);
-	return fit_pointee(fn, &pointer, lead->reach);
+	return fit_pointee(&pointer, lead->reach);
 }
 
 static void add_lead(struct search *search, struct lead lead)
@@ -148,6 +145,14 @@ static struct location accessed(struct function *fn, u32 node)
 	return function_locate(fn, node, address->base, address->disp);
 }
 
+static struct reach with_index(struct function *fn, u32 node, u8 reg, int scale,
+			       struct reach reach)
+{
+	if (reg != GPR_NONE)
+		reach.stride = gcd(reach.stride, abs(scale) * stride_of(fn, node, reg));
+	return reach;
+}
+
 static void cross_load(struct search *search, struct lead lead)
 {
 	struct tracer *tracer = search->tracer;
@@ -161,7 +166,7 @@ static void cross_load(struct search *search, struct lead lead)
 	} else if (!is_open(tracer, lead.node)) {
 		/* If it is open, this is p = p->next, and the other ways decide. */
 		pointer = trace_address(tracer, lead.node, (struct reach){ 0, 0, sizeof(u64) });
-		conclude(search, fit_pointee(tracer->fn, &pointer, lead.reach));
+		conclude(search, fit_pointee(&pointer, lead.reach));
 	}
 }
 
@@ -184,14 +189,13 @@ static void cross_sum(struct search *search, struct lead lead)
 static void cross_call(struct search *search, const struct lead *lead)
 {
 	struct function *fn = search->tracer->fn;
-	Dwarf_Die *callee = fn->nodes[lead->node].callee;
-	struct finding returned = { .reach.size = sizeof(u64) };
+	struct finding returned = {};
 
-	if (callee && lead->holder.base == GPR_AX)
-		returned.type = type_of(&fn->image->types, callee);
+	if (lead->holder.base == GPR_AX)
+		returned.type = function_call_result(fn, lead->node);
 	if (returned.type && returned.type->size != sizeof(u64))
 		returned.type = NULL;
-	conclude(search, fit_pointee(fn, &returned, lead->reach));
+	conclude(search, fit_pointee(&returned, lead->reach));
 }
 
 static void cross_for_slot(struct search *search, struct lead lead)
@@ -210,8 +214,9 @@ static void cross_for_slot(struct search *search, struct lead lead)
 			follow_register(search, lead, insn->source);
 		else
 			search->failed = true;
-	} else if (lead.holder.base == GPR_SP && insn->written & BIT(GPR_SP) &&
-		   insn->op != OP_CALL) {
+	} else if (insn->op == OP_CALL ? fn->abi == ABI_GO :
+		   lead.holder.base == GPR_SP && insn->written & BIT(GPR_SP)) {
+		/* Go passes results in the caller's frame too. */
 		search->failed = true;
 	} else {
 		add_lead(search, lead);
@@ -228,10 +233,10 @@ static void cross(struct search *search, struct lead lead, u32 node)
 	lead.node = node;
 	if (lead.in_slot) {
 		cross_for_slot(search, lead);
-	} else if (insn->op == OP_CALL && (reg == GPR_AX || reg == GPR_DX)) {
-		cross_call(search, &lead);
-	} else if (!(insn->written & BIT(reg))) {
+	} else if (!(function_written(fn, node) & BIT(reg))) {
 		add_lead(search, lead);
+	} else if (insn->op == OP_CALL) {
+		cross_call(search, &lead);
 	} else if (insn->op == OP_CONSTANT) {
 		/* The way on which the pointer is NULL does not get here. */
 		lead.reach.offset += (u64)insn->imm >> 47 ? 0 : insn->imm;
@@ -242,6 +247,10 @@ static void cross(struct search *search, struct lead lead, u32 node)
 			add_lead(search, lead);
 		follow_register(search, lead, insn->source);
 	} else if (insn->op == OP_LOAD) {
+		cross_load(search, lead);
+	} else if (insn->op == OP_ADD_LOADED) {
+		/* The register held an index, and the pointer is what was added to it. */
+		lead.reach = with_index(fn, node, reg, 1, lead.reach);
 		cross_load(search, lead);
 	} else if (insn->op == OP_SUM && !insn->is_narrow) {
 		cross_sum(search, lead);
@@ -342,14 +351,6 @@ static struct finding trace_register(struct tracer *tracer, u32 node, u8 reg,
 		reach.stride = search.loop_stride;
 	}
 	return (struct finding){};
-}
-
-static struct reach with_index(struct function *fn, u32 node, u8 reg, int scale,
-			       struct reach reach)
-{
-	if (reg != GPR_NONE)
-		reach.stride = gcd(reach.stride, abs(scale) * stride_of(fn, node, reg));
-	return reach;
 }
 
 static struct finding trace_operands(struct tracer *tracer, u32 node, struct reach reach)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "code/object.h"
+#include "code/types.h"
 
 /* Past these, what was worked out is dropped, and worked out again if need be. */
 #define FUNCTION_BYTES	(16 * SZ_1M)
@@ -14,10 +15,15 @@
 
 #define MAX_OBJECTS	32
 
+/* Allocators do not always honour more. */
+#define SURE_ALIGN	8
+
 /**
  * struct plan - what the code says of one instruction
  * @key:	its address
  * @insn:	the instruction; its length is 0 if it could not be found
+ * @is_studied:	the rest has been worked out
+ * @is_described: it is in a function that has debug information
  * @member:	the answer, or NULL
  * @phase:	what is to be taken from the data address before checking...
  * @align:	...that it is a multiple of this
@@ -28,6 +34,7 @@
 struct plan {
 	struct hash_key key;
 	struct insn insn;
+	bool is_studied, is_described;
 	const struct member *member;
 	u32 phase, align;
 	bool in_frame;
@@ -41,10 +48,11 @@ struct known_function {
 };
 
 struct types {
-	struct image image;
+	struct dso *dso;
+	struct debuginfo *info;		/* NULL if the file has none */
+	bool has_code;			/* that we can decode */
 	struct hash members, plans, functions;
 	size_t function_bytes;
-	const struct elffile *mapped;	/* the DWARF's file, if it can change under us */
 	bool has_changed;
 };
 
@@ -52,18 +60,6 @@ static const struct type stack_type = { .name = NAME("(stack)") };
 static const struct type canary_type = { .name = NAME("(stack canary)") };
 static const struct member stack_slot = { &stack_type, NAME(""), .id = 1 };
 static const struct member canary = { &canary_type, NAME(""), .id = 2 };
-
-struct types *types_open(Dwarf *dwarf, const struct elffile *file, const struct elffile *debug)
-{
-	struct types *types = ezalloc(sizeof(*types));
-
-	types->mapped = debug->is_mapped ? debug : NULL;
-	image_init(&types->image, dwarf, file);
-	member_table_init(&types->members);
-	hash_init(&types->plans, sizeof(struct plan));
-	hash_init(&types->functions, sizeof(struct known_function));
-	return types;
-}
 
 static void drop_functions(struct types *types)
 {
@@ -86,62 +82,83 @@ static void drop_plans(struct types *types)
 	hash_init(&types->plans, sizeof(*plan));
 }
 
-void types_close(struct types *types)
+static void release(void *state)
 {
-	if (!types)
-		return;
+	struct types *types = state;
+
 	drop_functions(types);
 	drop_plans(types);
 	hash_free(&types->functions);
 	hash_free(&types->plans);
 	member_table_free(&types->members);
-	image_free(&types->image);
 	free(types);
 }
 
-/* Call this after reading DWARF.  Once the file has changed, no answer is given. */
+/* The kernel's debug information is too large to index. */
+struct types *types_attach(struct dso *dso)
+{
+	struct types *types;
+
+	dso->types.is_known = dso->image || dso->kind != DSO_FILE;
+	if (dso->kind != DSO_FILE || !dso->image || !dso->image->file.elf)
+		return NULL;
+	types = emalloc(sizeof(*types));
+	*types = (struct types){
+		dso, dso_debuginfo(dso), elffile_is_x86_64(dso->image->file.elf)
+	};
+	member_table_init(&types->members);
+	hash_init(&types->plans, sizeof(struct plan));
+	hash_init(&types->functions, sizeof(struct known_function));
+	dso->types = (struct attachment){ types, release, true };
+	return types;
+}
+
+/* Call this after reading debug information.  Once its file has changed, no answer is given. */
 static void check_file(struct types *types)
 {
-	types->has_changed |= types->mapped && !elffile_is_intact(types->mapped);
+	types->has_changed |= !dso_debuginfo(types->dso);
 }
 
 static const struct member *member_of(struct types *types, const struct finding *found)
 {
 	size_t nr = types->members.nr;
 	const struct member *member;
-	struct path path;
 
-	if (!found->type || !path_find(&path, found->type, found->reach))
+	if (!found->type)
 		return NULL;
-	member = member_table_get(&types->members, &path);
+	member = member_table_get(&types->members, found->type, found->reach);
 	if (types->members.nr != nr)
 		check_file(types);
 	return types->has_changed ? NULL : member;
 }
 
-const struct member *types_find_global(struct types *types, u64 vaddr)
+const struct member *types_find_global(struct types *types, u64 vaddr, u32 size)
 {
-	struct finding found = {};
+	struct finding found = { .reach = { .size = size, .is_complete = true } };
+	const struct member *member;
 	u64 offset = 0;
 
-	found.type = image_global(&types->image, vaddr, &offset);
-	found.reach = (struct reach){ offset, 0, 1 };
-	return member_of(types, &found);
+	found.type = types->info ? debuginfo_global(types->info, vaddr, &offset) : NULL;
+	found.reach.offset = offset;
+	member = member_of(types, &found);
+	/* memcpy() and its like can start in the middle of one member and end in another. */
+	found.reach.size = 0;
+	return member ?: member_of(types, &found);
 }
 
 static struct function *function_at(struct types *types, u64 pc)
 {
-	Dwarf_Die *die = image_function(&types->image, pc);
+	debug_ref ref = types->info->ops->find_function(types->info, pc);
 	struct known_function *known;
 
-	if (!die)
+	if (!ref)
 		return NULL;
-	known = hash_find(&types->functions, (u64)die->addr, 0);
+	known = hash_find(&types->functions, ref, 0);
 	if (!known) {
 		if (types->function_bytes > FUNCTION_BYTES)
 			drop_functions(types);
-		known = hash_insert(&types->functions, (u64)die->addr, 0);
-		known->fn = function_load(&types->image, die);
+		known = hash_insert(&types->functions, ref, 0);
+		known->fn = function_load(types->info, ref);
 		types->function_bytes += known->fn->bytes;
 	}
 	return known->fn;
@@ -153,10 +170,11 @@ static void list_objects(struct plan *plan, struct function *fn, u32 node)
 	u8 frame_reg = function_locate(fn, node, GPR_SP, 0).base == GPR_CFA ? GPR_SP : GPR_BP;
 	struct location frame = function_locate(fn, node, frame_reg, 0);
 	struct object objects[MAX_OBJECTS], *object = objects;
-	const struct binding *binding;
+	const struct variable *variable;
 
-	for_each_binding(binding, fn, node) {
-		if (object == objects + MAX_OBJECTS || !object_of(fn, node, binding, object) ||
+	for_each_variable(variable, fn, node) {
+		if (object == objects + MAX_OBJECTS ||
+		    !object_of(fn, node, variable, object) ||
 		    !(type_is_compound(object->type) || object->type->kind == TYPE_ARRAY))
 			continue;
 		if (object->start.base == GPR_CFA && frame.base == GPR_CFA) {
@@ -171,8 +189,9 @@ static void list_objects(struct plan *plan, struct function *fn, u32 node)
 		plan->objects = ememdup(objects, plan->nr_objects * sizeof(*object));
 }
 
-static void make_plan(struct types *types, struct plan *plan, u64 pc)
+static void study(struct types *types, struct plan *plan)
 {
+	u64 pc = plan->insn.pc;
 	struct function *fn = function_at(types, pc);
 	u32 node = fn ? function_node_at(fn, pc) : NO_NODE;
 	struct finding found = {};
@@ -180,33 +199,46 @@ static void make_plan(struct types *types, struct plan *plan, u64 pc)
 
 	if (node == NO_NODE)
 		return;
-	plan->insn = fn->nodes[node].insn;
+	plan->is_described = true;
 	base = function_locate(fn, node, plan->insn.address.base, 0).base;
 	plan->in_frame = plan->insn.size && (base == GPR_CFA || base == GPR_SP);
+	if (fn->is_merged)
+		return;
 	if (plan->insn.size)
 		found = trace_access(fn, node);
+	found.reach.size = plan_access_size(plan);
 	plan->member = member_of(types, &found);
 	if (plan->member) {
 		plan->phase = found.reach.offset;
-		plan->align = gcd(found.type->align, found.reach.stride);
+		plan->align = gcd(min_u64(found.type->align, SURE_ALIGN), found.reach.stride);
 	}
 	/* An index can take the access to another member than the first. */
 	if (!plan->member || !plan->member->path.len || plan->insn.address.index != GPR_NONE)
 		list_objects(plan, fn, node);
 }
 
-static const struct plan *plan_for(struct types *types, u64 pc)
+struct plan *types_plan(struct types *types, u64 pc)
 {
 	struct plan *plan = hash_find(&types->plans, pc, 0);
+	u64 size = MAX_INSN_LENGTH;
+	u8 *code;
 
 	if (likely(plan))
 		return plan;
 	if (types->plans.nr == MAX_PLANS)
 		drop_plans(types);
 	plan = hash_insert(&types->plans, pc, 0);
-	make_plan(types, plan, pc);
-	check_file(types);
+	code = types->has_code ? dso_read_code(types->dso, pc, &size) : NULL;
+	plan->is_studied = !code || !insn_decode(&plan->insn, code, size, pc) || !types->info;
+	free(code);
 	return plan;
+}
+
+u32 plan_access_size(const struct plan *plan)
+{
+	if (plan->insn.is_masked)
+		return 0;
+	return plan->insn.size ?: plan->insn.uses_stack ? sizeof(u64) : 0;
 }
 
 enum match { MATCH_UNKNOWN, MATCH_YES, MATCH_NO };
@@ -218,12 +250,12 @@ static enum match match_operand(const struct insn *insn, const struct sampled_ac
 	u32 needed = (BIT(address->base) | BIT(address->index)) & ~BIT(GPR_NONE);
 	u64 addr = address->disp + (insn->is_relative ? access->bias : 0);
 
-	if (needed & (insn->written | ~access->known))
+	if (needed & (insn->written | ~access->regs.known))
 		return MATCH_UNKNOWN;
 	if (address->base != GPR_NONE)
-		addr += access->regs[address->base];
+		addr += access->regs.value[address->base];
 	if (address->index != GPR_NONE)
-		addr += access->regs[address->index] * address->scale;
+		addr += access->regs.value[address->index] * address->scale;
 	return access->addr - addr < insn->size ? MATCH_YES : MATCH_NO;
 }
 
@@ -235,12 +267,12 @@ static const struct member *find_by_address(struct types *types, const struct pl
 
 	for (size_t i = 0; i < plan->nr_objects; i++) {
 		const struct object *object = &plan->objects[i];
-		u64 offset = access->addr - access->regs[object->start.base];
+		u64 offset = access->addr - access->regs.value[object->start.base];
 
-		if (!(access->known & BIT(object->start.base)) ||
+		if (!(access->regs.known & BIT(object->start.base)) ||
 		    offset - object->start.offset >= object->type->size)
 			continue;
-		found = object_fit(object, (struct reach){ offset, 0, plan->insn.size ?: 1 });
+		found = object_fit(object, (struct reach){ offset, 0, plan_access_size(plan) });
 		finding_add_view(&best, &found);
 	}
 	return member_of(types, &best);
@@ -250,29 +282,34 @@ static const struct member *find_by_address(struct types *types, const struct pl
 static bool is_push(const struct insn *insn, const struct sampled_access *access)
 {
 	return insn->uses_stack &&
-	       (!insn->size || (access->known & BIT(GPR_SP) &&
-				access->regs[GPR_SP] - access->addr <= sizeof(u64)));
+	       (!insn->size || (access->regs.known & BIT(GPR_SP) &&
+				access->regs.value[GPR_SP] - access->addr <= sizeof(u64)));
 }
 
-const struct member *types_find_access(struct types *types,
+const struct member *types_find_access(struct types *types, struct plan *plan,
 				       const struct sampled_access *access)
 {
-	const struct plan *plan = plan_for(types, access->pc);
-	const struct member *member = plan->member, *seen = NULL;
+	const struct member *member, *seen = NULL;
 	enum match match;
 
-	if (unlikely(types->has_changed))
+	if (unlikely(!plan->is_studied)) {
+		plan->is_studied = true;
+		study(types, plan);
+		check_file(types);
+	}
+	member = plan->member;
+	if (!plan->is_described || unlikely(types->has_changed))
 		return NULL;
 	if (plan->insn.is_canary)
 		return &canary;
 	if (is_push(&plan->insn, access))
 		return &stack_slot;
 	match = plan->insn.size ? match_operand(&plan->insn, access) : MATCH_UNKNOWN;
-	if (match == MATCH_NO || (plan->insn.uses_stack && !(access->known & BIT(GPR_SP))))
+	if (match == MATCH_NO || (plan->insn.uses_stack && !(access->regs.known & BIT(GPR_SP))))
 		return NULL;
 	if (member && (access->addr - plan->phase) & (plan->align - 1))
 		member = NULL;
-	if (plan->nr_objects && access->known)
+	if (plan->nr_objects && access->regs.known)
 		seen = find_by_address(types, plan, access);
 	if (seen && (!member || !member->path.len || seen->type->id == member->type->id))
 		return seen;

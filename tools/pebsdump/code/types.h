@@ -1,46 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which member of which type a sample touched.  This is all that the rest of
- * pebsdump sees of this directory.
+ * What a sampled instruction touched: how many bytes, and which members of which
+ * type.  This and member.h are all that the layers above see of this directory.
  */
 #ifndef PEBSDUMP_TYPES_H
 #define PEBSDUMP_TYPES_H
 
 #include "code/member.h"
-#include "symbols/elffile.h"
-
-/* The general registers, in DWARF's numbering. */
-enum gpr {
-	GPR_AX, GPR_DX, GPR_CX, GPR_BX, GPR_SI, GPR_DI, GPR_BP, GPR_SP, GPR_R8,
-	NR_GPRS = 16
-};
+#include "debuginfo/registers.h"
+#include "symbols/dso.h"
 
 /**
  * struct sampled_access - what a sample says
- * @pc:		the instruction, at its address in the file
  * @bias:	what loading added to the file's addresses
  * @addr:	the data address
- * @known:	a mask of the registers in @regs
- * @regs:	their values after the instruction
+ * @regs:	the registers after the instruction
  */
 struct sampled_access {
-	u64 pc;
 	u64 bias;
 	u64 addr;
-	u32 known;
-	u64 regs[NR_GPRS];
+	struct registers regs;
 };
 
-/*
- * @file has the code, or is NULL, and @dwarf is from @debug.  All must outlive
- * the result, as that must its members.
- */
-struct types *types_open(Dwarf *dwarf, const struct elffile *file, const struct elffile *debug);
-void types_close(struct types *types);
+struct types;
+struct plan;
 
-/* Both return NULL rather than guess. */
-const struct member *types_find_global(struct types *types, u64 vaddr);
-const struct member *types_find_access(struct types *types,
+struct types *types_attach(struct dso *dso);
+
+/* NULL unless it is a program or a library.  It lasts as long as @dso, and so do its members. */
+static inline struct types *dso_types(struct dso *dso)
+{
+	return likely(dso->types.is_known) ? dso->types.state : types_attach(dso);
+}
+
+/* The instruction at @pc, an address in the file.  The plan is valid until the next call. */
+struct plan *types_plan(struct types *types, u64 pc);
+
+/* In bytes; 0 if that is unknown. */
+u32 plan_access_size(const struct plan *plan);
+
+/* Both return NULL rather than guess.  @size may be 0. */
+const struct member *types_find_global(struct types *types, u64 vaddr, u32 size);
+const struct member *types_find_access(struct types *types, struct plan *plan,
 				       const struct sampled_access *access);
 
 #endif /* PEBSDUMP_TYPES_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "debuginfo/source.h"
 #include "heap/site.h"
 #include "heap/wrapper.h"
 #include "util/diag.h"

@@ -3,6 +3,7 @@
 #ifndef PEBSDUMP_WRAPPER_H
 #define PEBSDUMP_WRAPPER_H
 
+#include "debuginfo/source.h"
 #include "symbols/resolve.h"
 
 bool is_allocator_library(const struct dso *dso);

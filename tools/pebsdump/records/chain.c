@@ -87,7 +87,7 @@ static const struct place *next_unwound(struct chain *chain, u64 *ip)
 {
 	const struct place *place;
 
-	*ip = chain->unwinder.regs[UNWIND_IP];
+	*ip = chain->unwinder.regs.value[REG_IP];
 	place = resolve(chain, *ip, chain->unwinder.is_return);
 	if (!unwind_step(&chain->unwinder, place))
 		chain->part = CHAIN_ENDED;

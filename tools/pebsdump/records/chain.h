@@ -8,7 +8,7 @@
 #define PEBSDUMP_CHAIN_H
 
 #include "records/record.h"
-#include "symbols/unwind.h"
+#include "debuginfo/unwind.h"
 
 enum chain_part {
 	CHAIN_LISTED,

@@ -3,6 +3,7 @@
 #ifndef PEBSDUMP_RECORD_H
 #define PEBSDUMP_RECORD_H
 
+#include "debuginfo/source.h"
 #include "libpebs/reader.h"
 #include "records/field.h"
 #include "symbols/resolve.h"
@@ -24,6 +25,7 @@ struct record {
 	const struct place *code;	/* if FIELD_DSO */
 	struct place own_code;		/* what that points to: lookups reuse their results */
 	struct place data;		/* if FIELD_MAPPING */
+	u32 access_size;		/* in bytes, once types are filled in; 0 if unknown */
 	const struct member *member;	/* if FIELD_TYPE */
 	const struct alloc_site *site;	/* if FIELD_ALLOC_SIZE; may be NULL */
 	const struct alloc_site *caller;	/* of @site; likewise */

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What one mapped file says of its addresses. */
-#include <elfutils/libdwelf.h>
+#include <elfutils/libdw.h>
 #include <stdarg.h>
 
-#include "code/types.h"
-#include "heap/format.h"
 #include "symbols/locate.h"
 
 #define PAGE		4096ULL
-#define COMPRESS_ZSTD	2	/* ELFCOMPRESS_ZSTD, which older headers lack */
 
 #define DEBUG_ADVICE	"install its debug package, or set DEBUGINFOD_URLS"
 
@@ -173,115 +170,23 @@ bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias)
 	return is_sure;
 }
 
-/* dwz moves what several debug files have in common to another. */
-static void add_supplement(struct dso *dso, const struct elffile *file)
+/*
+ * A copy of the code at @vaddr, for free(), or NULL.  @size is cut at the end
+ * of the segment.
+ */
+u8 *dso_read_code(const struct dso *dso, u64 vaddr, u64 *size)
 {
-	struct elffile *supplement = &dso->image->supplement;
-	const char *root = dso->image->root ?: dso->dsos->paths.sysroot, *path, *slash;
-	const void *bytes;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(srclines_dwarf(dso->lines), &path, &bytes);
-	struct build_id id;
+	const struct dso_image *image = dso->image;
 
-	if (size <= 0 || !file->path)
-		return;
-	build_id_set(&id, bytes, size);
-	slash = strrchr(file->path, '/') ?: file->path;
-	if (open_with_id(supplement, *path == '/' ? easprintf("%s%s", root, path) :
-			 easprintf("%.*s/%s", (int)(slash - file->path), file->path, path), &id) ||
-	    locate_debug_by_id(dso->dsos, supplement, root, &id))
-		srclines_supplement(dso->lines, supplement->elf);
-}
+	for (size_t i = 0; !image->lacks_offsets && i < image->nr_segments; i++) {
+		const struct segment *seg = &image->segments[i];
+		u64 offset = vaddr - seg->vaddr;
 
-/* libdw leaves a section compressed if it cannot unpack it. */
-static void explain_lack_of_lines(struct dso *dso, Elf *elf)
-{
-	GElf_Shdr shdr;
-	Elf_Scn *scn = elffile_section(elf, ".debug_info", &shdr);
-	GElf_Chdr chdr;
-
-	if (!scn || !(shdr.sh_flags & SHF_COMPRESSED))
-		scn = elffile_section(elf, ".debug_line", &shdr);
-	if (scn && shdr.sh_flags & SHF_COMPRESSED && gelf_getchdr(scn, &chdr))
-		dsos_warn(dso->dsos,
-			  "the debug sections of %s are compressed%s, and this libdw cannot unpack them, so there are no source lines; use objcopy --compress-debug-sections=zlib",
-			  dso->path.str, chdr.ch_type == COMPRESS_ZSTD ? " with zstd" : "");
-	else if (scn && elffile_has_endless_string(elf))
-		dsos_warn(dso->dsos,
-			  "the debug information of %s is damaged, so there are no source lines or types",
-			  dso->path.str);
-}
-
-/* NULL if there is no DWARF that can be trusted.  A module's would need relocating. */
-struct srclines *dso_lines(struct dso *dso)
-{
-	struct dso_image *image = dso->image;
-	const struct elffile *file;
-
-	if (!image || !image->file.elf || dso->kind == DSO_MODULE)
-		return NULL;
-	dso_load_symbols(dso);
-	file = image->debug.elf ? &image->debug : &image->file;
-	if (likely(dso->lines))
-		return file->is_mapped && !dso_is_intact(dso) ? NULL : dso->lines;
-	if (!dso_is_intact(dso))
-		return NULL;
-
-	dso->lines = srclines_open(file->elf);
-	if (srclines_dwarf(dso->lines))
-		add_supplement(dso, file);
-	if (!dso_is_intact(dso)) {
-		srclines_close(dso->lines);
-		dso->lines = NULL;
-		return NULL;
-	}
-	explain_lack_of_lines(dso, file->elf);
-	return dso->lines;
-}
-
-const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line)
-{
-	struct srclines *lines = dso_lines(dso);
-
-	return lines ? srclines_find(lines, vaddr, line) : NULL;
-}
-
-/* NULL without DWARF.  The kernel's is too large to index, and our logger's of no interest. */
-struct types *dso_find_types(struct dso *dso)
-{
-	bool is_wanted = dso->kind == DSO_FILE && strcmp(dso->basename.str, HEAP_LOGGER);
-	struct srclines *lines = is_wanted ? dso_lines(dso) : NULL;
-
-	dso->has_types = dso->image || !is_wanted;
-	if (lines && srclines_dwarf(lines))
-		dso->types = types_open(srclines_dwarf(lines),
-					dso->image->lacks_offsets ? NULL : &dso->image->file,
-					dso->image->debug.elf ? &dso->image->debug :
-								&dso->image->file);
-	return dso->types;
-}
-
-/* How to find the caller of the code at @vaddr: a Dwarf_Frame to free, or NULL. */
-Dwarf_Frame *dso_frame(struct dso *dso, u64 vaddr)
-{
-	struct dso_image *image = dso->image;
-	struct srclines *lines;
-	Dwarf_Frame *frame;
-
-	if (!image->file.elf || (image->file.is_mapped && !dso_is_intact(dso)))
-		return NULL;
-	if (!image->has_cfi) {
-		image->has_cfi = true;
-		image->cfi = dwarf_getcfi_elf(image->file.elf);
-		if (!dso_is_intact(dso)) {
-			dwarf_cfi_end(image->cfi);
-			image->cfi = NULL;
+		if (seg->exec && offset < seg->filesz) {
+			*size = min_u64(*size, seg->filesz - offset);
+			return elffile_read(&image->file, seg->offset + offset, *size);
 		}
 	}
-	if (!dwarf_cfi_addrframe(image->cfi, vaddr, &frame))
-		return frame;
-	lines = dso_lines(dso);
-	if (lines && !dwarf_cfi_addrframe(dwarf_getcfi(srclines_dwarf(lines)), vaddr, &frame))
-		return frame;
 	return NULL;
 }
 
@@ -298,10 +203,31 @@ static void free_image(struct dso_image *image)
 	free(image);
 }
 
+/*
+ * Open a file that no sample has needed.  If that fails it is left as it was,
+ * as a sample may yet bring a process through which the file can be had.
+ */
+bool dso_try_open(struct dso *dso)
+{
+	if (dso->kind != DSO_FILE)
+		return false;
+	if (!dso->image && !dso_open(dso, NULL)->file.elf) {
+		free_image(dso->image);
+		dso->image = NULL;
+	}
+	return dso->image && dso->image->file.elf;
+}
+
+static void release(struct attachment *attachment)
+{
+	if (attachment->state)
+		attachment->release(attachment->state);
+}
+
 void dso_free(struct dso *dso)
 {
-	types_close(dso->types);
-	srclines_close(dso->lines);
+	release(&dso->types);
+	release(&dso->debuginfo);
 	if (dso->image)
 		free_image(dso->image);
 	free(dso->complaint);

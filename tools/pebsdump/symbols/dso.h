@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "symbols/elffile.h"
-#include "symbols/srcline.h"
 #include "util/hash.h"
 
 enum dso_kind {
@@ -46,6 +45,13 @@ struct dso_image {
 	bool has_changed;
 };
 
+/* What a higher layer has worked out about a file, and how to free it. */
+struct attachment {
+	void *state;		/* NULL if there is nothing to know */
+	void (*release)(void *state);
+	bool is_known;		/* that layer has looked */
+};
+
 struct dso {
 	enum dso_kind kind;
 	u32 number;		/* from 1, in order of appearance */
@@ -54,9 +60,7 @@ struct dso {
 	struct identity identity;
 	struct dsos *dsos;
 	struct dso_image *image;
-	struct srclines *lines;
-	struct types *types;
-	bool has_types;		/* @types has been looked for */
+	struct attachment debuginfo, types;
 	char *complaint;	/* why it lacks names, until the user has been told */
 	struct dso *next;
 };
@@ -104,20 +108,19 @@ struct dso_image *dso_open(struct dso *dso, const struct mapper *mapper);
 void dso_load_symbols(struct dso *dso);
 bool dso_vaddr(const struct dso *dso, u64 offset, u64 *vaddr);
 bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias);
-struct Dwarf_Frame_s *dso_frame(struct dso *dso, u64 vaddr);
+u8 *dso_read_code(const struct dso *dso, u64 vaddr, u64 *size);
 
 /* These take any. */
-struct srclines *dso_lines(struct dso *dso);
-const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line);
-struct types *dso_find_types(struct dso *dso);
+bool dso_try_open(struct dso *dso);
 bool dso_is_intact(struct dso *dso);
 void dso_note_fault(struct dso *dso, const char *fmt, ...) __printf(2, 3);
 void dso_complain(struct dso *dso);
 void dso_free(struct dso *dso);
 
-static inline struct types *dso_types(struct dso *dso)
+/* The file that has the debug information of an open dso, if any does. */
+static inline const struct elffile *dso_debug_file(const struct dso *dso)
 {
-	return likely(dso->has_types) ? dso->types : dso_find_types(dso);
+	return dso->image->debug.elf ? &dso->image->debug : &dso->image->file;
 }
 
 #endif /* PEBSDUMP_DSO_H */

@@ -148,6 +148,28 @@ bool elffile_has_crc(const struct elffile *file, u32 crc)
 	return image && crc32_z(0, (const u8 *)image, size) == crc;
 }
 
+/*
+ * A copy for free(), or NULL.  libelf would keep every piece that it was asked
+ * for, so this reads for itself.
+ */
+u8 *elffile_read(const struct elffile *file, u64 offset, u64 size)
+{
+	size_t whole_size = 0;
+	const char *whole;
+	u8 *copy;
+
+	if (file->fd < 0) {
+		whole = elf_rawfile(file->elf, &whole_size);
+		return whole && offset <= whole_size && size <= whole_size - offset ?
+		       ememdup(whole + offset, size) : NULL;
+	}
+	copy = emalloc(size);
+	if (pread_all(file->fd, copy, size, offset) == (s64)size && elffile_is_intact(file))
+		return copy;
+	free(copy);
+	return NULL;
+}
+
 void elffile_close(struct elffile *file)
 {
 	elf_end(file->elf);
@@ -210,6 +232,14 @@ bool elffile_has_section(Elf *elf, const char *name)
 	GElf_Shdr shdr;
 
 	return elffile_section(elf, name, &shdr);
+}
+
+bool elffile_is_x86_64(Elf *elf)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(elf, &header) && header.e_machine == EM_X86_64 &&
+	       gelf_getclass(elf) == ELFCLASS64;
 }
 
 bool elffile_has_dwarf(Elf *elf)

@@ -40,11 +40,13 @@ enum elffile_fault elffile_open(struct elffile *file, const char *path);
 bool elffile_open_vdso(struct elffile *file);
 bool elffile_is_intact(const struct elffile *file);
 bool elffile_has_crc(const struct elffile *file, u32 crc);
+u8 *elffile_read(const struct elffile *file, u64 offset, u64 size);
 void elffile_close(struct elffile *file);
 struct segment *elffile_segments(Elf *elf, size_t *nr);
 const char *elffile_section_name(Elf *elf, const GElf_Shdr *shdr);
 Elf_Scn *elffile_section(Elf *elf, const char *name, GElf_Shdr *shdr);
 bool elffile_has_section(Elf *elf, const char *name);
+bool elffile_is_x86_64(Elf *elf);
 bool elffile_has_dwarf(Elf *elf);
 bool elffile_has_endless_string(Elf *elf);
 
@@ -52,6 +54,7 @@ bool elffile_has_endless_string(Elf *elf);
 void elffile_symbols(Elf *elf, struct symtab *code, struct symtab *data, struct anchor *anchor);
 void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data);
 void elffile_module_symbols(Elf *elf, struct symtab *code);
+bool elffile_exports(Elf *elf, const char *fragment);
 
 /* plt.c */
 void elffile_plt_symbols(Elf *elf, struct symtab *code);

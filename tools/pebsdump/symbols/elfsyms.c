@@ -95,6 +95,20 @@ void elffile_symbols(Elf *elf, struct symtab *code, struct symtab *data, struct 
 	read_table(&r, ".dynsym");
 }
 
+/* Does it define a dynamic symbol whose name has @fragment in it? */
+bool elffile_exports(Elf *elf, const char *fragment)
+{
+	GElf_Shdr shdr;
+	Elf_Data *table = elf_getdata(elffile_section(elf, ".dynsym", &shdr), NULL);
+	GElf_Sym sym;
+
+	for (int i = 0; table && gelf_getsym(table, i, &sym); i++)
+		if (sym.st_shndx != SHN_UNDEF &&
+		    strstr(elf_strptr(elf, shdr.sh_link, sym.st_name) ?: "", fragment))
+			return true;
+	return false;
+}
+
 /*
  * Addresses count from the start of the module's code.  Linux lays that out in
  * the order of the file, and puts apart what is only for loading.

@@ -17,22 +17,6 @@ struct resolver *resolver_new(void)
 	return resolver;
 }
 
-/*
- * The source of some code: any inlined functions, innermost first, and then the
- * function that they are in.  Returns how many that makes.
- */
-size_t place_frames(const struct place *place, struct source_frame frames[MAX_SOURCE_FRAMES])
-{
-	struct srclines *lines = place->dso ? dso_lines(place->dso) : NULL;
-	size_t nr = 1;
-
-	frames[0] = (struct source_frame){};
-	if (lines)
-		nr = srclines_frames(lines, place->vaddr, frames);
-	frames[nr - 1].function = place->symbol ? &place->symbol->name : NULL;
-	return nr;
-}
-
 /* The mapping says how long it is; the same name may be used again for another length. */
 static struct place generated_place(const struct map *map, u64 addr)
 {

@@ -54,8 +54,6 @@ struct resolver {
 	struct place uncached;
 };
 
-size_t place_frames(const struct place *place, struct source_frame frames[MAX_SOURCE_FRAMES]);
-
 struct resolver *resolver_new(void);
 const struct place *resolve_any_code(struct machine *m,
 				     const struct context *ctx, u64 ip);

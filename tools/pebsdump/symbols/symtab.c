@@ -84,15 +84,46 @@ static int by_address_then_rank(const void *pa, const void *pb)
 	       cmp_u64(a->name.len, b->name.len);
 }
 
+/* Libraries give a function more names by putting underscores in front. */
+static bool is_reserved(const char *name)
+{
+	return name[0] == '_' && name[1] != 'Z' && name[1] != 'R';
+}
+
+/*
+ * Are two names at one address those of one function?  That ignores a suffix
+ * such as .localalias or @VERSION, and the digit in C++'s C1, C2, D1 and D2,
+ * which are forms of one constructor or destructor.
+ */
+static bool is_same_function(const char *a, const char *b)
+{
+	size_t i = 0;
+
+	while (a[i] && a[i] != '@' &&
+	       (a[i] == b[i] || (i && strchr("CD", a[i - 1]) && starts_with(a, "_Z") &&
+				 b[i] && strchr("12", a[i]) && strchr("12", b[i]))))
+		i++;
+	return strchr(".@", a[i]) && strchr(".@", b[i]);
+}
+
+static bool are_merged(const struct symbol *a, const struct symbol *b)
+{
+	return !a->is_label && !b->is_label && !is_reserved(a->name.str) &&
+	       !is_reserved(b->name.str) && !is_same_function(a->name.str, b->name.str);
+}
+
 void symtab_sort(struct symtab *tab)
 {
 	struct symbol *sym = tab->symbols;
 	size_t kept = 0;
 
 	sort(sym, tab->nr, sizeof(*sym), by_address_then_rank);
-	for (size_t i = 0; i < tab->nr; i++)
+	for (size_t i = 0; i < tab->nr; i++) {
 		if (!kept || sym[i].start != sym[kept - 1].start)
 			sym[kept++] = sym[i];
+		else if (are_merged(&sym[kept - 1], &sym[i]))
+			sym[kept - 1].is_merged = true;
+	}
 	tab->nr = kept;
 
 	for (size_t i = 0; i + 1 < kept; i++)

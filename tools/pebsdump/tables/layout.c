@@ -1,28 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Types laid out, each with the samples that touched it wherever it was embedded. */
 #include "code/member.h"
+#include "debuginfo/layout.h"
 #include "tables/collector.h"
 
-/* Nested structs can multiply into any number of rows; past this they stay whole. */
-#define ROW_LIMIT	4096
-
-/* Keyed by the type's ID, and by the event and the offset. */
+/* Keyed by the type's ID, and by the event and a hash of the offset and size. */
 struct spot {
 	struct counted counted;
 	const struct type *type;
-	u64 offset;
-};
-
-struct slot {
-	char *path;
-	size_t number;
 	u64 offset, size;
-	const struct type *type;	/* NULL if several parts share it */
-};
-
-struct slots {
-	struct slot *list;
-	size_t nr, room;
 };
 
 /* Keyed by the type's ID and the event. */
@@ -44,23 +30,15 @@ void layout_init(struct collector *c)
 	hash_init(&c->layout.types, sizeof(struct candidate_type));
 }
 
-/* "Order" is taken for "book::Order" too. */
-static bool is_called(const struct name *name, const char *wanted)
-{
-	size_t len = strlen(wanted);
-	const char *tail = name->str + name->len - min_u64(len, name->len);
-
-	return !strcmp(tail, wanted) && (tail == name->str || tail[-1] == ':');
-}
-
 static void add_spot(struct collector *c, u32 event, const struct holder *holder,
 		     const struct tally *tally)
 {
 	struct spot *spot = counts_get(&c->layout.spots, holder->type->id,
-				       event_key(event, holder->offset));
+				       event_key(event, hash_mix(holder->offset, holder->size) >> 32));
 
 	spot->type = holder->type;
 	spot->offset = holder->offset;
+	spot->size = holder->size;
 	tally_add(&spot->counted.tally, tally);
 }
 
@@ -68,56 +46,24 @@ void layout_add(struct collector *c, u32 event, const struct member *member,
 		const struct tally *tally)
 {
 	for (size_t i = 0; i < member->nr_holders; i++)
-		if (is_called(&member->holders[i].type->name, c->options.type))
+		if (type_is_called(member->holders[i].type, c->options.type))
 			add_spot(c, event, &member->holders[i], tally);
-}
-
-static bool is_opened(const struct slots *slots, const struct part *part)
-{
-	const struct type *type = part->type;
-
-	if (!part->name)
-		return type_is_compound(type);
-	while (type->kind == TYPE_STRUCT && !type->parts->name)
-		type = type->parts->type;
-	return type->kind == TYPE_STRUCT && !part_is_private(type->parts) && slots->nr < ROW_LIMIT;
-}
-
-static void flatten(struct slots *slots, const struct type *type, const char *prefix, u64 base)
-{
-	for (size_t i = 0; i < type->nr_parts && slots->nr < 4 * ROW_LIMIT; i++) {
-		const struct part *part = &type->parts[i];
-		char *path = easprintf("%s%s%s", prefix, *prefix && part->name ? "." : "",
-				       part->name ?: "");
-
-		if (is_opened(slots, part)) {
-			flatten(slots, part->type, path, base + part->offset);
-			free(path);
-			continue;
-		}
-		slots->list = egrow(slots->list, slots->nr, &slots->room, sizeof(*slots->list));
-		slots->list[slots->nr] = (struct slot){ path, slots->nr, base + part->offset,
-							part->size, part->type };
-		slots->nr++;
-	}
 }
 
 /* Types are taken, the hottest first, while they fit in their event's share of the rows. */
 static bool admit(struct collector *c, u32 event, const struct type *type)
 {
 	struct candidate_type *candidate = hash_get(&c->layout.types, type->id, event);
-	struct slots slots = {};
+	struct slots slots;
 
 	if (candidate->is_judged)
 		return candidate->is_admitted;
-	flatten(&slots, type, "", 0);
+	slots = layout_of(type);
 	candidate->is_judged = true;
 	candidate->is_admitted = slots.nr && c->layout.nr_slots + slots.nr <= c->nr_rows;
 	if (candidate->is_admitted)
 		c->layout.nr_slots += slots.nr;
-	while (slots.nr)
-		free(slots.list[--slots.nr].path);
-	free(slots.list);
+	slots_free(&slots);
 	return candidate->is_admitted;
 }
 
@@ -145,37 +91,6 @@ void layout_add_listed(struct collector *c, const struct row *row, const struct 
 	}
 }
 
-static int by_offset(const void *pa, const void *pb)
-{
-	const struct slot *a = pa, *b = pb;
-
-	return cmp_u64(a->offset, b->offset) ?: cmp_u64(a->number, b->number);
-}
-
-/* Bit fields and the parts of a union share their bytes, and so a row. */
-static void join_overlaps(struct slots *slots)
-{
-	size_t nr = 0;
-
-	sort(slots->list, slots->nr, sizeof(*slots->list), by_offset);
-	for (size_t i = 0; i < slots->nr; i++) {
-		struct slot *slot = &slots->list[i], *last = &slots->list[nr - !!nr];
-		char *path;
-
-		if (!nr || slot->offset >= last->offset + last->size) {
-			slots->list[nr++] = *slot;
-			continue;
-		}
-		path = easprintf("%.*s|%s", NAME_LIMIT, last->path, slot->path);
-		free(last->path);
-		free(slot->path);
-		last->path = path;
-		last->size = max_u64(last->size, slot->offset + slot->size - last->offset);
-		last->type = NULL;
-	}
-	slots->nr = nr;
-}
-
 static struct row *add_row(struct collector *c, const struct spot *spot, u64 offset, u64 size)
 {
 	struct row *row = profile_add_row(&c->profile->layout, counted_event(&spot->counted),
@@ -188,36 +103,25 @@ static struct row *add_row(struct collector *c, const struct spot *spot, u64 off
 	return row;
 }
 
-/* The spots from @spot to @end are those of one event in one type, by offset. */
-static void lay_out(struct collector *c, const struct spot *spot, const struct spot *end)
+/* The spots from @first to @end are those of one event in one type, by offset. */
+static void lay_out(struct collector *c, const struct spot *first, const struct spot *end)
 {
 	struct names *names = &c->profile->names;
 	struct candidate_type *candidate;
-	const struct spot *first = spot;
-	struct slots slots = {};
-	u64 reached = 0;
+	struct slots slots = layout_of(first->type);
 
 	candidate = hash_get(&c->layout.types, first->type->id, counted_event(&first->counted));
 	candidate->first_row = c->profile->layout.nr;
-	flatten(&slots, first->type, "", 0);
-	join_overlaps(&slots);
-	for (size_t i = 0; i < slots.nr; i++) {
-		struct slot *slot = &slots.list[i];
-		struct row *row;
+	for (const struct slot *slot = slots.list; slot < slots.list + slots.nr; slot++) {
+		struct row *row = add_row(c, first, slot->offset, slot->size);
 
-		if (slot->offset > reached)
-			add_row(c, first, reached, slot->offset - reached);
-		row = add_row(c, first, slot->offset, slot->size);
-		row->member = names_add(names, slot->path);
+		row->member = names_add(names, slot->name);
 		row->symbol = slot->type ? names_keep(names, &slot->type->name) : NULL;
-		for (; spot < end && (i + 1 == slots.nr || spot->offset < slot[1].offset); spot++)
-			tally_add(&row->tally, &spot->counted.tally);
-		reached = slot->offset + slot->size;
-		free(slot->path);
+		for (const struct spot *spot = first; spot < end; spot++)
+			if (slot_is_touched(slot, spot->offset, spot->size))
+				tally_add(&row->tally, &spot->counted.tally);
 	}
-	if (first->type->size > reached)
-		add_row(c, first, reached, first->type->size - reached);
-	free(slots.list);
+	slots_free(&slots);
 }
 
 static int by_type(const struct spot *a, const struct spot *b)
@@ -233,7 +137,7 @@ static int by_spot(const void *pa, const void *pb)
 	return by_type(a, b) ?: cmp_u64(a->offset, b->offset);
 }
 
-/* As in lay_out(), the slot is the last that starts at or before the offset. */
+/* The slot is the last that starts at or before the offset. */
 static size_t find_slot(const struct collector *c, const struct held *held)
 {
 	u32 event = c->profile->members.list[held->member].event;

@@ -6,8 +6,8 @@
 #ifndef PEBSDUMP_PROFILE_H
 #define PEBSDUMP_PROFILE_H
 
+#include "debuginfo/source.h"
 #include "records/timeline.h"
-#include "symbols/srcline.h"
 #include "tables/losses.h"
 #include "util/names.h"
 

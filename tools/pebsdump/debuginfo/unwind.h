@@ -9,16 +9,11 @@
 #ifndef PEBSDUMP_UNWIND_H
 #define PEBSDUMP_UNWIND_H
 
-#include "libpebs/sample.h"
+#include "debuginfo/registers.h"
 #include "symbols/resolve.h"
 
-#define UNWIND_NR_REGS	17	/* of x86-64, by their DWARF numbers */
-#define UNWIND_SP	7
-#define UNWIND_IP	16
-
 struct unwinder {
-	u64 regs[UNWIND_NR_REGS];
-	u32 known;		/* a mask of those */
+	struct registers regs;
 	struct cursor stack;
 	u64 stack_addr;
 	bool is_return;		/* the IP follows a call */
@@ -26,5 +21,6 @@ struct unwinder {
 
 bool unwind_start(struct unwinder *u, const struct sample_regs *regs, struct cursor stack);
 bool unwind_step(struct unwinder *u, const struct place *place);
+bool unwind_cfa(struct dso *dso, u64 pc, u8 *reg, s64 *offset);
 
 #endif /* PEBSDUMP_UNWIND_H */

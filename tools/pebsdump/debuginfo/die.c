@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Following a type's DIEs, and spelling its name. */
-#include <dwarf.h>
-#include <stdlib.h>
-
-#include "code/type.h"
+/* Reading a DIE's attributes, following a type's DIEs, and spelling its name. */
+#include "debuginfo/die.h"
 
 /* Damaged DWARF can have cycles. */
 #define MAX_DEPTH	16
+
+bool die_by_ref(struct dwarf_info *d, debug_ref ref, Dwarf_Die *die)
+{
+	return dwarf_die_addr_die(d->dwarf, (void *)(uintptr_t)ref, die);
+}
 
 bool die_reference(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *result)
 {
@@ -14,6 +16,45 @@ bool die_reference(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *result)
 
 	return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &attr),
 				 result);
+}
+
+bool die_number(Dwarf_Die *die, unsigned int attribute, Dwarf_Word *value)
+{
+	Dwarf_Attribute attr;
+
+	return !dwarf_formudata(dwarf_attr_integrate(die, attribute, &attr), value);
+}
+
+const char *die_string(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute attr;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &attr));
+}
+
+/* The type that @die has, returns or points to; 0 for void. */
+debug_ref die_type(Dwarf_Die *die)
+{
+	Dwarf_Die type;
+
+	return die_reference(die, DW_AT_type, &type) ? die_ref(&type) : 0;
+}
+
+/* Negative if its unit does not say, as those that dwz makes do not. */
+int die_language(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	return dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+}
+
+bool die_is_cxx(Dwarf_Die *die)
+{
+	int language = die_language(die);
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+	       dwarf_tag(die) == DW_TAG_class_type;
 }
 
 bool die_is_compound(Dwarf_Die *die)
@@ -74,7 +115,7 @@ static bool descend(Dwarf_Die *scope, Dwarf_Off offset)
 }
 
 /* DIEs do not point to their parents, so this searches from the unit down. */
-static char *qualified_name(Dwarf_Die *die)
+char *die_qualified_name(Dwarf_Die *die)
 {
 	const char *own = dwarf_diename(die) ?: "(anonymous)";
 	char *prefix = estrdup(""), *name;
@@ -84,7 +125,7 @@ static char *qualified_name(Dwarf_Die *die)
 	die_reference(die, DW_AT_specification, &declared);
 	language = dwarf_srclang(dwarf_diecu(&declared, &scope, NULL, NULL));
 	while (language != DW_LANG_C89 && language != DW_LANG_C99 &&
-	       language != DW_LANG_C11 &&
+	       language != DW_LANG_C11 && language != DW_LANG_Go &&
 	       descend(&scope, dwarf_dieoffset(&declared)) &&
 	       scope.addr != declared.addr) {
 		if (!dwarf_diename(&scope) ||
@@ -121,7 +162,7 @@ static char *spell(Dwarf_Die die, int depth)
 	case DW_TAG_base_type:
 		return estrdup(dwarf_diename(&die) ?: "(anonymous)");
 	default:
-		return qualified_name(&named);
+		return die_qualified_name(&named);
 	}
 	inner = die_reference(&die, DW_AT_type, &die) ? spell(die, depth + 1) :
 							estrdup("void");

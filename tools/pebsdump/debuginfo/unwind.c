@@ -1,35 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
-#include "symbols/unwind.h"
+#include "debuginfo/die.h"
+#include "debuginfo/unwind.h"
 
 #define STACK_DEPTH	8
 
 /* Returns false if the sample lacks what is needed. */
 bool unwind_start(struct unwinder *u, const struct sample_regs *regs, struct cursor stack)
 {
-	/* By perf's numbers: ax bx cx dx si di bp sp ip, flags and segments, r8 to r15. */
-	static const signed char to_dwarf[] = {
-		0, 3, 2, 1, 4, 5, 6, 7, 16,
-		-1, -1, -1, -1, -1, -1, -1,
-		8, 9, 10, 11, 12, 13, 14, 15,
-	};
-	const u32 needed = BIT(UNWIND_SP) | BIT(UNWIND_IP);
-	struct cursor values = regs->values;
+	const u32 needed = BIT(GPR_SP) | BIT(REG_IP);
 
 	*u = (struct unwinder){ .stack = stack };
-	for (u64 mask = regs->mask; values.left; mask &= mask - 1) {
-		unsigned int reg = __builtin_ctzll(mask);
-		u64 value = take64(&values);
-
-		if (reg < ARRAY_SIZE(to_dwarf) && to_dwarf[reg] >= 0) {
-			u->regs[to_dwarf[reg]] = value;
-			u->known |= BIT(to_dwarf[reg]);
-		}
-	}
-	u->stack_addr = u->regs[UNWIND_SP];
-	return (u->known & needed) == needed;
+	registers_from_sample(&u->regs, regs);
+	u->stack_addr = u->regs.value[GPR_SP];
+	return (u->regs.known & needed) == needed;
 }
 
 static bool read_stack(const struct unwinder *u, u64 addr, u64 *value)
@@ -43,9 +26,9 @@ static bool read_stack(const struct unwinder *u, u64 addr, u64 *value)
 
 static bool read_reg(const struct unwinder *u, u64 reg, u64 offset, u64 *value)
 {
-	if (reg >= UNWIND_NR_REGS || !(u->known & BIT(reg)))
+	if (reg >= NR_REGS || !(u->regs.known & BIT(reg)))
 		return false;
-	*value = u->regs[reg] + offset;
+	*value = u->regs.value[reg] + offset;
 	return true;
 }
 
@@ -129,7 +112,7 @@ static bool recover(const struct unwinder *u, Dwarf_Frame *frame, int reg, u64 c
 		return false;
 	/* With no rule it is unchanged, but no rule for the return address ends the stack. */
 	if (!nr)
-		return reg != UNWIND_IP && read_reg(u, reg, 0, value);
+		return reg != REG_IP && read_reg(u, reg, 0, value);
 	if (ops->atom == DW_OP_regx)
 		return read_reg(u, ops->number, 0, value);
 	if (ops[nr - 1].atom == DW_OP_stack_value)
@@ -137,7 +120,7 @@ static bool recover(const struct unwinder *u, Dwarf_Frame *frame, int reg, u64 c
 	if (!evaluate(u, ops, nr, &cfa, value))
 		return false;
 	/* An epilogue has popped it already, and the rules do not say so. */
-	if (*value < u->stack_addr && reg != UNWIND_IP)
+	if (*value < u->stack_addr && reg != REG_IP)
 		return read_reg(u, reg, 0, value);
 	return read_stack(u, *value, value);
 }
@@ -150,18 +133,18 @@ static bool apply(struct unwinder *u, Dwarf_Frame *frame)
 	size_t nr;
 	u64 cfa;
 
-	if (dwarf_frame_info(frame, NULL, NULL, &is_signal) != UNWIND_IP ||
+	if (dwarf_frame_info(frame, NULL, NULL, &is_signal) != REG_IP ||
 	    dwarf_frame_cfa(frame, &ops, &nr) || !evaluate(u, ops, nr, NULL, &cfa))
 		return false;
-	caller.known = BIT(UNWIND_SP);
-	for (int reg = 0; reg < UNWIND_NR_REGS; reg++)
-		if (recover(u, frame, reg, cfa, &caller.regs[reg]))
-			caller.known |= BIT(reg);
-	caller.regs[UNWIND_SP] = cfa;
+	caller.regs.known = BIT(GPR_SP);
+	for (int reg = 0; reg < NR_REGS; reg++)
+		if (recover(u, frame, reg, cfa, &caller.regs.value[reg]))
+			caller.regs.known |= BIT(reg);
+	caller.regs.value[GPR_SP] = cfa;
 	caller.is_return = !is_signal;
 	/* Each frame must lie above the last, and inside the copy, so the walk ends. */
-	if (!(caller.known & BIT(UNWIND_IP)) || !caller.regs[UNWIND_IP] ||
-	    cfa <= u->regs[UNWIND_SP] || cfa - u->stack_addr > u->stack.left)
+	if (!(caller.regs.known & BIT(REG_IP)) || !caller.regs.value[REG_IP] ||
+	    cfa <= u->regs.value[GPR_SP] || cfa - u->stack_addr > u->stack.left)
 		return false;
 	*u = caller;
 	return true;
@@ -176,6 +159,24 @@ bool unwind_step(struct unwinder *u, const struct place *place)
 	if (place->dso && place->dso->kind == DSO_FILE)
 		frame = dso_frame(place->dso, place->vaddr);
 	found = frame && apply(u, frame);
+	free(frame);
+	return found;
+}
+
+/* Before the instruction at @pc, the CFA is @reg plus @offset. */
+bool unwind_cfa(struct dso *dso, u64 pc, u8 *reg, s64 *offset)
+{
+	Dwarf_Frame *frame = dso_frame(dso, pc);
+	Dwarf_Op *op;
+	bool found;
+	size_t nr;
+
+	found = frame && !dwarf_frame_cfa(frame, &op, &nr) && nr == 1 &&
+		op->atom == DW_OP_bregx && op->number < NR_GPRS;
+	if (found) {
+		*reg = op->number;
+		*offset = (s32)op->number2;
+	}
 	free(frame);
 	return found;
 }

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding DIEs by address and by name.  Most of a large program is never sampled,
+ * so a unit is indexed when an address in it is first asked about, and a search
+ * of all the units stops as soon as it has its answer.
+ */
+#include "debuginfo/die.h"
+
+struct unit_functions {
+	struct hash_key key;	/* where the unit is */
+	struct extents extents;
+};
+
+struct known_variable {
+	struct hash_key key;	/* its address */
+	debug_ref type;
+};
+
+struct definition {
+	struct hash_key key;	/* of its qualified name */
+	Dwarf_Die die;
+	bool is_ambiguous;
+};
+
+static void add_extents(struct extents *extents, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t pos = 0;
+
+	while ((pos = dwarf_ranges(die, pos, &base, &start, &end)) > 0) {
+		/* The linker moves the functions that it discards to 0. */
+		if (!start || start >= end)
+			continue;
+		extents->list = egrow(extents->list, extents->nr, &extents->room,
+				      sizeof(*extents->list));
+		extents->list[extents->nr++] = (struct extent){ start, end, *die };
+	}
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return cmp_u64(((const struct extent *)a)->start, ((const struct extent *)b)->start);
+}
+
+static int locate(const void *key, const void *element)
+{
+	const struct extent *extent = element;
+	u64 pc = *(const u64 *)key;
+
+	return pc < extent->start ? -1 : pc >= extent->end;
+}
+
+static Dwarf_Die *find_extent(const struct extents *extents, u64 pc)
+{
+	struct extent *found = !extents->nr ? NULL :
+			       bsearch(&pc, extents->list, extents->nr, sizeof(*found), locate);
+
+	return found ? &found->die : NULL;
+}
+
+static bool next_unit(struct dwarf_info *d, struct scan *scan, Dwarf_Die *unit)
+{
+	scan->is_done = scan->is_done ||
+			dwarf_get_units(d->dwarf, scan->cu, &scan->cu, NULL, NULL, unit, NULL);
+	return !scan->is_done;
+}
+
+/* Clang writes no .debug_aranges, which libdw's own index of units depends on. */
+void index_init(struct dwarf_info *d)
+{
+	struct scan scan = {};
+	Dwarf_Die unit;
+
+	hash_init(&d->functions, sizeof(struct unit_functions));
+	hash_init(&d->variables, sizeof(struct known_variable));
+	hash_init(&d->definitions, sizeof(struct definition));
+	hash_init(&d->typedefs, sizeof(struct hash_key));
+	while (d->dwarf && next_unit(d, &scan, &unit))
+		add_extents(&d->units, &unit);
+	sort(d->units.list, d->units.nr, sizeof(struct extent), by_start);
+}
+
+void index_free(struct dwarf_info *d)
+{
+	struct unit_functions *functions;
+
+	hash_for_each(&d->functions, functions)
+		free(functions->extents.list);
+	hash_free(&d->functions);
+	hash_free(&d->variables);
+	hash_free(&d->definitions);
+	hash_free(&d->typedefs);
+	free(d->units.list);
+}
+
+Dwarf_Die *index_unit(struct dwarf_info *d, u64 pc)
+{
+	return find_extent(&d->units, pc);
+}
+
+/* With -gsplit-dwarf, all of a unit but its lines is in a .dwo file. */
+static Dwarf_Die unit_contents(struct dwarf_info *d, Dwarf_Die *unit)
+{
+	Dwarf_Die contents = {};
+	u8 type = 0;
+
+	dwarf_cu_info(unit->cu, NULL, &type, NULL, &contents, NULL, NULL, NULL);
+	if (type != DW_UT_skeleton)
+		return *unit;
+	if (contents.addr &&
+	    !elffile_has_endless_string(dwarf_getelf(dwarf_cu_getdwarf(contents.cu))))
+		return contents;
+	if (!d->lacks_split_unit)
+		dsos_warn(d->info.dso->dsos,
+			  "cannot read %s, the split DWARF of %s, so types and inlined functions are missing; keep the .dwo files, as libdw reads a .dwp only from 0.191",
+			  die_string(unit, DW_AT_dwo_name) ?:
+			  die_string(unit, DW_AT_GNU_dwo_name) ?: "a .dwo file",
+			  d->info.dso->path.str);
+	d->lacks_split_unit = true;
+	return *unit;
+}
+
+static void add_variable(struct dwarf_info *d, Dwarf_Die *die)
+{
+	Dwarf_Attribute attr, indexed;
+	struct known_variable *known;
+	Dwarf_Addr addr;
+	Dwarf_Op *op;
+	size_t nr;
+
+	if (!dwarf_attr(die, DW_AT_location, &attr) ||
+	    (attr.form != DW_FORM_exprloc && attr.form != DW_FORM_block1) ||
+	    dwarf_getlocation(&attr, &op, &nr) || nr != 1)
+		return;
+	addr = op->number;
+	if (op->atom != DW_OP_addr &&
+	    ((op->atom != DW_OP_addrx && op->atom != DW_OP_GNU_addr_index) ||
+	     dwarf_getlocation_attr(&attr, op, &indexed) || dwarf_formaddr(&indexed, &addr)))
+		return;
+	known = hash_get(&d->variables, addr, 0);
+	known->type = known->type ?: die_type(die);
+}
+
+/* Functions and static variables can be in namespaces, in classes, and in other functions. */
+static void index_scope(struct dwarf_info *d, struct extents *functions, Dwarf_Die *scope,
+			unsigned int depth)
+{
+	Dwarf_Die die;
+
+	if (depth == DEPTH_LIMIT)
+		return;
+	for_each_child(&die, scope) {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_variable)
+			add_variable(d, &die);
+		else if (tag == DW_TAG_subprogram)
+			add_extents(functions, &die);
+		if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+		    tag == DW_TAG_namespace || tag == DW_TAG_module || die_is_compound(&die))
+			index_scope(d, functions, &die, depth + 1);
+	}
+}
+
+static const struct extents *functions_of(struct dwarf_info *d, Dwarf_Die *unit)
+{
+	struct unit_functions *functions = hash_find(&d->functions, die_ref(unit), 0);
+	Dwarf_Die contents;
+
+	if (!functions) {
+		functions = hash_insert(&d->functions, die_ref(unit), 0);
+		contents = unit_contents(d, unit);
+		index_scope(d, &functions->extents, &contents, 0);
+		sort(functions->extents.list, functions->extents.nr, sizeof(struct extent),
+		     by_start);
+	}
+	return &functions->extents;
+}
+
+Dwarf_Die *index_function(struct dwarf_info *d, u64 pc)
+{
+	Dwarf_Die *unit = index_unit(d, pc);
+
+	return unit ? find_extent(functions_of(d, unit), pc) : NULL;
+}
+
+debug_ref index_variable(struct debuginfo *info, u64 vaddr)
+{
+	struct dwarf_info *d = to_dwarf(info);
+	const struct known_variable *known;
+	Dwarf_Die unit;
+
+	while (!(known = hash_find(&d->variables, vaddr, 0)) &&
+	       next_unit(d, &d->variable_scan, &unit))
+		functions_of(d, &unit);
+	return known ? known->type : 0;
+}
+
+/* Copies of one definition come from one line of the source. */
+static bool same_definition(Dwarf_Die *a, Dwarf_Die *b)
+{
+	int line_a = 0, line_b = 0;
+
+	dwarf_decl_line(a, &line_a);
+	dwarf_decl_line(b, &line_b);
+	return line_a == line_b && dwarf_bytesize(a) == dwarf_bytesize(b);
+}
+
+/* A name hashes the same whole or in pieces, so qualified names need not be spelled. */
+static u64 hash_more(u64 hash, const char *text)
+{
+	while (*text)
+		hash = hash * 0x100000001b3ULL + (u8)*text++;
+	return hash;
+}
+
+static void index_definitions(struct dwarf_info *d, Dwarf_Die *scope, u64 prefix,
+			      unsigned int depth)
+{
+	struct definition *definition;
+	Dwarf_Die die;
+
+	for_each_child(&die, scope) {
+		bool is_namespace = dwarf_tag(&die) == DW_TAG_namespace;
+		const char *name;
+
+		if (!is_namespace &&
+		    (!die_is_compound(&die) || dwarf_hasattr(&die, DW_AT_declaration)))
+			continue;
+		name = dwarf_diename(&die);
+		if (name && !is_namespace) {
+			definition = hash_get(&d->definitions, hash_more(prefix, name), 0);
+			if (!definition->die.addr)
+				definition->die = die;
+			definition->is_ambiguous |= !same_definition(&definition->die, &die);
+		} else if (name && depth < DEPTH_LIMIT) {
+			index_definitions(d, &die, hash_more(hash_more(prefix, name), "::"),
+					  depth + 1);
+		}
+	}
+}
+
+/*
+ * The definition of a struct that some unit only declares.  C++ allows just one
+ * for each name.  In C, every unit has to be read to know that there is no other.
+ */
+bool index_definition(struct dwarf_info *d, const char *name, bool is_cxx, Dwarf_Die *die)
+{
+	const struct definition *definition;
+	u64 hash = hash_more(0, name);
+	Dwarf_Die unit;
+
+	while (!(is_cxx && hash_find(&d->definitions, hash, 0)) &&
+	       next_unit(d, &d->definition_scan, &unit)) {
+		unit = unit_contents(d, &unit);
+		index_definitions(d, &unit, 0, 0);
+	}
+	definition = hash_find(&d->definitions, hash, 0);
+	if (!definition || definition->is_ambiguous)
+		return false;
+	*die = definition->die;
+	return true;
+}
+
+static u64 typedef_key(const char *type_name)
+{
+	return hash_string(type_name) >> 1 | 1;
+}
+
+static void index_typedefs(struct dwarf_info *d, Dwarf_Die *scope, const char *wanted,
+			   unsigned int depth)
+{
+	Dwarf_Die die;
+
+	for_each_child(&die, scope) {
+		int tag = dwarf_tag(&die);
+		char *name, *meaning;
+
+		if (depth < DEPTH_LIMIT && (tag == DW_TAG_namespace || die_is_compound(&die)))
+			index_typedefs(d, &die, wanted, depth + 1);
+		if (tag != DW_TAG_typedef || !name_ends_with(wanted, dwarf_diename(&die) ?: ""))
+			continue;
+		name = die_qualified_name(&die);
+		meaning = die_type_name(&die);
+		if (name_ends_with(name, wanted))
+			hash_get(&d->typedefs, hash_string(wanted), typedef_key(meaning));
+		free(meaning);
+		free(name);
+	}
+}
+
+/* The table has a key for each name that was looked for, and one for each of its meanings. */
+bool index_has_typedef(struct debuginfo *info, const struct type *type, const char *name)
+{
+	struct dwarf_info *d = to_dwarf(info);
+	u64 hash = hash_string(name);
+	struct scan scan = {};
+	Dwarf_Die unit;
+
+	if (!hash_find(&d->typedefs, hash, 0)) {
+		hash_insert(&d->typedefs, hash, 0);
+		while (next_unit(d, &scan, &unit)) {
+			unit = unit_contents(d, &unit);
+			index_typedefs(d, &unit, name, 0);
+		}
+	}
+	return hash_find(&d->typedefs, hash, typedef_key(type->name.str));
+}

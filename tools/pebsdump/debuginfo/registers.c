@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "debuginfo/registers.h"
+
+/* Every order has R8 to R15 in a row.  perf puts the IP, flags and segments before them. */
+#define PERF_IP		8
+#define PERF_R8		16
+
+static const struct {
+	u8 by_encoding, by_perf;
+} order[GPR_R8] = {
+	{ GPR_AX, GPR_AX }, { GPR_CX, GPR_BX }, { GPR_DX, GPR_CX }, { GPR_BX, GPR_DX },
+	{ GPR_SP, GPR_SI }, { GPR_BP, GPR_DI }, { GPR_SI, GPR_BP }, { GPR_DI, GPR_SP },
+};
+
+enum gpr gpr_by_encoding(unsigned int number)
+{
+	if (number < GPR_R8)
+		return order[number].by_encoding;
+	return number < NR_GPRS ? number : GPR_NONE;
+}
+
+/* NR_REGS for one that is of no use to us. */
+static unsigned int by_perf(unsigned int number)
+{
+	if (number < GPR_R8)
+		return order[number].by_perf;
+	if (number - PERF_R8 < NR_GPRS - GPR_R8)
+		return number - PERF_R8 + GPR_R8;
+	return number == PERF_IP ? REG_IP : NR_REGS;
+}
+
+void registers_from_sample(struct registers *regs, const struct sample_regs *sampled)
+{
+	struct cursor values = sampled->values;
+	u32 known = 0;
+
+	for (u64 mask = sampled->mask; mask && values.left; mask &= mask - 1) {
+		unsigned int reg = by_perf(__builtin_ctzll(mask));
+		u64 value = take64(&values);
+
+		if (reg < NR_REGS) {
+			regs->value[reg] = value;
+			known |= BIT(reg);
+		}
+	}
+	regs->known = known;
+}
