@@ -4,7 +4,6 @@
 
 #include "event.h"
 #include "hardware.h"
-#include "tracepoint.h"
 
 #define ATTR_FLAGS_OFFSET	(offsetof(struct perf_event_attr, read_format) + 8)
 
@@ -27,7 +26,7 @@ void events_init(struct events *events, struct problems *problems)
 
 static void event_free(struct event *event)
 {
-	tracepoint_free(event->tracepoint);
+	free(event->tracepoint);
 	free(event->name);
 	free(event->stored_attr);
 	free(event->ids);

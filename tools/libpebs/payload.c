@@ -182,32 +182,25 @@ void payload_decode(const struct payload *payload, struct libpebs_record *record
 	hardware_decode(hw, record);
 }
 
-enum {
-	REJECT_REASON,
-	REJECT_FORMAT,
-	REJECT_FAMILY,
-	REJECT_MODEL,
-	REJECT_CORE_TYPE,
-	REJECT_ENABLED,
-	REJECT_NR
-};
-
 /* Put the record of a pebs:pebs_reject sample in @payload->hw.  Returns false if it has none. */
 bool payload_open_reject(struct payload *payload, const struct sample *sample)
 {
-	static const char *const names[REJECT_NR] = {
-		"reason", "format", "cpu_family", "cpu_model", "core_type", "enabled",
-	};
 	const struct event *event = sample->rec->event;
 	struct account *account = &payload->books->accounts[event->index];
-	struct cursor raw = sample->raw, bytes = tracepoint_find(event->tracepoint, raw, "record");
+	const u16 *offsets = event->tracepoint->reject_offsets;
+	struct cursor raw = sample->raw;
+	struct cursor bytes = tracepoint_dynamic(raw, offsets[REJECT_RECORD], false);
 	struct hardware *hw = &payload->hw;
-	u64 v[REJECT_NR];
+	u64 v[REJECT_RECORD];
 
-	for (size_t i = 0; i < REJECT_NR; i++)
-		if (!tracepoint_number(tracepoint_find(event->tracepoint, raw, names[i]), &v[i]))
-			bytes.overrun = true;
-	if (bytes.overrun || v[REJECT_FORMAT] > PEBS_FORMAT_ARCH ||
+	for (size_t i = 0; i < REJECT_RECORD; i++) {
+		struct cursor field = raw;
+
+		take(&field, offsets[i]);
+		v[i] = i == REJECT_ENABLED ? take64(&field) : take8(&field);
+		bytes.overrun |= field.overrun;
+	}
+	if (bytes.overrun || !offsets[REJECT_RECORD] || v[REJECT_FORMAT] > PEBS_FORMAT_ARCH ||
 	    !pebs_format_known(v[REJECT_FORMAT])) {
 		damaged(payload->books->problems, perf_record_offset(sample->rec, raw.pos), raw.pos,
 			raw.left, "a pebs:pebs_reject sample holds no record of a known format");

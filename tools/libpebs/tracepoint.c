@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Only the list of fields is read from a format.  libtraceevent would do that,
- * but it keeps its parser's state in globals, prints, and trusts its input.
- */
 #include <stdio.h>
 
 #include "tracepoint.h"
@@ -11,92 +7,45 @@
 #define FORMAT_LIMIT	(64 * SZ_1K)
 #define WORD		"A-Za-z0-9_"
 
-/* As in "unsigned long caller[8]" and "__data_loc char[] path". */
-static bool parse_declaration(struct tracepoint_field *field, char *text)
+/* Our own tracepoint's fields are known, but the kernel decides where they start. */
+static void find_reject_fields(struct tracepoint *tracepoint)
 {
-	char *end = text + strlen(text), *name;
+	static const char *const names[REJECT_NR] = {
+		" reason;", " format;", " cpu_family;", " cpu_model;", " core_type;", " enabled;",
+		" record;",
+	};
 
-	if (end[-1] == ']') {
-		end = strrchr(text, '[');
-		if (!end)
-			return false;
-		field->is_array = true;
+	for (size_t i = 0; i < REJECT_NR; i++) {
+		const char *found = strstr(tracepoint->format, names[i]);
+
+		if (!found || sscanf(found, "%*s offset:%4hu", &tracepoint->reject_offsets[i]) != 1)
+			return;
 	}
-	*end = '\0';
-	for (name = end; name > text && name[-1] != ' ' && name[-1] != '*';)
-		name--;
-	if (name == text || name == end || (size_t)(end - name) >= sizeof(field->name))
-		return false;
-	memcpy(field->name, name, end - name);
-	*name = '\0';
-
-	field->is_relative = starts_with(text, "__rel_loc");
-	field->is_dynamic = field->is_relative || starts_with(text, "__data_loc");
-	field->is_array |= field->is_dynamic || strchr(text, '[');
-	field->is_string = field->is_array && strstr(text, "char") && !strstr(text, "unsigned");
-	field->is_signed &= !strchr(text, '*');
-	return true;
-}
-
-static bool parse_field(struct tracepoint_field *field, const char *line)
-{
-	unsigned int is_signed = 0;
-	char declaration[256];
-
-	*field = (struct tracepoint_field){};
-	if (sscanf(line, " field:%255[^;]; offset:%5u; size:%5u; signed:%1u", declaration,
-		   &field->offset, &field->size, &is_signed) < 3)
-		return false;
-	field->is_signed = is_signed;
-	return parse_declaration(field, declaration);
-}
-
-/* A blank line ends the common fields.  Returns NULL if there is no memory. */
-static struct tracepoint *parse_fields(char *text)
-{
-	struct tracepoint *tracepoint = calloc(1, sizeof(*tracepoint));
-	struct tracepoint_field field, *fields;
-	bool common = true;
-	char *line;
-
-	while (tracepoint && (line = strsep(&text, "\n")) && !starts_with(line, "print fmt")) {
-		common &= !!*line;
-		if (common || !parse_field(&field, line))
-			continue;
-		fields = grow(tracepoint->fields, tracepoint->nr, &tracepoint->room, sizeof(field));
-		if (!fields) {
-			tracepoint_free(tracepoint);
-			return NULL;
-		}
-		tracepoint->fields = fields;
-		fields[tracepoint->nr++] = field;
-	}
-	return tracepoint;
 }
 
 static void bind_event(struct events *events, struct event *event, const char *name,
-		       const char *fields)
+		       const char *format)
 {
-	char *text = strdup(fields);
+	struct tracepoint *tracepoint = calloc(1, sizeof(*tracepoint) + strlen(format) + 1);
 
-	event->tracepoint = text ? parse_fields(text) : NULL;
-	free(text);
-	if (!event->tracepoint) {
+	if (!tracepoint) {
 		fail_memory(events->problems);
 		return;
 	}
-	event->tracepoint->is_reject = !strcmp(name, "pebs:pebs_reject");
+	memcpy(tracepoint->format, format, strlen(format));
+	tracepoint->is_reject = !strcmp(name, "pebs:pebs_reject");
+	if (tracepoint->is_reject)
+		find_reject_fields(tracepoint);
+	event->tracepoint = tracepoint;
 	events_rename(events, event, name, strlen(name), NAME_INFERRED);
 }
 
 static void load_format(struct events *events, const char *system, const char *text)
 {
 	char name[128], full_name[256];
-	int header = 0;
 	u32 id;
 
-	if (sscanf(text, "name: %127[" WORD "] ID: %9u format:%n", name, &id, &header) != 2 ||
-	    !header || text[header] != '\n')
+	if (sscanf(text, "name: %127[" WORD "] ID: %9u", name, &id) != 2)
 		return;
 	snprintf(full_name, sizeof(full_name), "%.127s:%s", system, name);
 	for (size_t i = 0; i < events->nr; i++) {
@@ -104,7 +53,7 @@ static void load_format(struct events *events, const char *system, const char *t
 
 		if (event->attr.type == PERF_TYPE_TRACEPOINT && event->attr.config == id &&
 		    !event->tracepoint)
-			bind_event(events, event, full_name, text + header + 1);
+			bind_event(events, event, full_name, text);
 	}
 }
 
@@ -146,60 +95,15 @@ void tracepoints_load(struct cursor *c, struct events *events)
 		load_system(events, c, take_string(c));
 }
 
-void tracepoint_free(struct tracepoint *tracepoint)
+struct cursor tracepoint_dynamic(struct cursor raw, u64 offset, bool is_relative)
 {
-	if (tracepoint)
-		free(tracepoint->fields);
-	free(tracepoint);
-}
+	struct cursor pointer = raw;
+	u32 word;
 
-struct cursor tracepoint_locate(const struct tracepoint_field *field, struct cursor raw)
-{
-	u64 offset = field->offset, size = field->size;
-
-	if (field->is_dynamic) {
-		struct cursor pointer = raw;
-		u32 word;
-
-		take(&pointer, offset);
-		word = take32(&pointer);
-		raw.overrun |= pointer.overrun;
-		offset = (word & 0xffff) + (field->is_relative ? offset + size : 0);
-		size = word >> 16;
-	} else if (!size) {
-		size = raw.left - min_u64(offset, raw.left);
-	}
-	take(&raw, offset);
-	raw.overrun |= size > raw.left;
-	raw.left = raw.overrun ? 0 : size;
+	take(&pointer, offset);
+	word = take32(&pointer);
+	take(&raw, (word & 0xffff) + (is_relative ? offset + sizeof(word) : 0));
+	raw.overrun |= pointer.overrun || word >> 16 > raw.left;
+	raw.left = raw.overrun ? 0 : word >> 16;
 	return raw;
-}
-
-bool tracepoint_number(struct cursor c, u64 *value)
-{
-	switch (c.left) {
-	case 1:
-		*value = take8(&c);
-		return true;
-	case 2:
-		*value = load16(c.pos, c.swap);
-		return true;
-	case 4:
-		*value = take32(&c);
-		return true;
-	case 8:
-		*value = take64(&c);
-		return true;
-	default:
-		return false;
-	}
-}
-
-struct cursor tracepoint_find(const struct tracepoint *tracepoint, struct cursor raw,
-			      const char *name)
-{
-	for (size_t i = 0; i < tracepoint->nr; i++)
-		if (!strcmp(tracepoint->fields[i].name, name))
-			return tracepoint_locate(&tracepoint->fields[i], raw);
-	return (struct cursor){ .overrun = true };
 }

@@ -1,35 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tracepoint samples, decoded with the formats that the capture carries. */
+/* The formats of tracepoints, as the capture carries them.  The caller parses them. */
 #ifndef LIBPEBS_TRACEPOINT_H
 #define LIBPEBS_TRACEPOINT_H
 
 #include "cursor.h"
 #include "event.h"
 
-struct tracepoint_field {
-	char name[64];
-	u32 offset, size;
-	bool is_array;
-	bool is_string;
-	bool is_signed;
-	bool is_dynamic;	/* the field says where the data is */
-	bool is_relative;	/* and counts from its own end */
+/* The fields of pebs:pebs_reject that its record is decoded with. */
+enum reject_field {
+	REJECT_REASON,
+	REJECT_FORMAT,
+	REJECT_FAMILY,
+	REJECT_MODEL,
+	REJECT_CORE_TYPE,
+	REJECT_ENABLED,
+	REJECT_RECORD,
+	REJECT_NR
 };
 
-/* The fields that all tracepoints have are left out. */
 struct tracepoint {
-	struct tracepoint_field *fields;
-	size_t nr, room;
-	bool is_reject;		/* pebs:pebs_reject */
+	void *parsed;			/* the caller's, to make and to free */
+	bool is_reject;
+	u16 reject_offsets[REJECT_NR];	/* 0 if there is no such field */
+	char format[];			/* the text of its "format" file */
 };
 
 void tracepoints_load(struct cursor *c, struct events *events);
-void tracepoint_free(struct tracepoint *tracepoint);
 
-/* The results are overrun, or false, if there is no such field in @raw. */
-struct cursor tracepoint_locate(const struct tracepoint_field *field, struct cursor raw);
-struct cursor tracepoint_find(const struct tracepoint *tracepoint, struct cursor raw,
-			      const char *name);
-bool tracepoint_number(struct cursor field, u64 *value);
+/* The bytes of a __data_loc or __rel_loc field; overrun if they are not in @raw. */
+struct cursor tracepoint_dynamic(struct cursor raw, u64 offset, bool is_relative);
 
 #endif /* LIBPEBS_TRACEPOINT_H */

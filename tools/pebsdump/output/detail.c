@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
 
-#include "libpebs/tracepoint.h"
 #include "output/detail.h"
 #include "records/chain.h"
+#include "records/trace.h"
 
 void branch_describe(const struct branch *branch, struct tree *tree)
 {
@@ -98,19 +98,19 @@ static void describe_counts(const struct record *record, struct tree *tree)
 	tree_close(tree);
 }
 
-static void describe_trace_field(const struct tracepoint_field *field, struct cursor c,
+static void describe_trace_field(const struct tep_format_field *field, struct cursor c,
 				 struct tree *tree)
 {
 	unsigned int spare = 64 - 8 * c.left;
 	u64 n;
 
-	if (field->is_string) {
+	if (trace_is_string(field)) {
 		struct name text = name_bounded((const char *)c.pos, c.left);
 
 		tree_name(tree, field->name, &text);
-	} else if (field->is_array || !tracepoint_number(c, &n)) {
+	} else if (!trace_number(field, c, &n)) {
 		tree_bytes(tree, field->name, c.pos, c.left);
-	} else if (field->is_signed) {
+	} else if (field->flags & TEP_FIELD_IS_SIGNED && !(field->flags & TEP_FIELD_IS_POINTER)) {
 		tree_number(tree, field->name, KIND_SIGNED, (s64)(n << spare) >> spare);
 	} else {
 		/* A field as wide as an address may be one, and keeps one type. */
@@ -118,14 +118,16 @@ static void describe_trace_field(const struct tracepoint_field *field, struct cu
 	}
 }
 
-static void describe_trace(const struct tracepoint *format, struct cursor raw, struct tree *tree)
+static void describe_trace(struct tracepoint *tracepoint, struct cursor raw, struct tree *tree)
 {
+	const struct tep_format_field *field;
+
 	tree_open_object(tree, NULL);
-	for (size_t i = 0; i < format->nr; i++) {
-		struct cursor c = tracepoint_locate(&format->fields[i], raw);
+	for (field = trace_fields(tracepoint); field; field = field->next) {
+		struct cursor c = trace_locate(field, raw);
 
 		if (!c.overrun)
-			describe_trace_field(&format->fields[i], c, tree);
+			describe_trace_field(field, c, tree);
 	}
 	tree_close(tree);
 }

@@ -5,6 +5,7 @@
 #include "records/access.h"
 #include "records/fill.h"
 #include "records/source.h"
+#include "records/trace.h"
 #include "symbols/sideband.h"
 #include "util/diag.h"
 
@@ -287,6 +288,7 @@ int source_close(struct source *source)
 	int status = source_status(source);
 
 	bare_close(&source->bare);
+	trace_free_formats(&source->reader.events);
 	reader_close(&source->reader);
 	members_free(&source->members);
 	heap_close(source->record.heap);
