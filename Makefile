@@ -66,9 +66,9 @@ help:
 	@echo 'make libpebs     build the library only'
 	@echo 'make deps        install the packages that those need; on Ubuntu and Fedora, name them'
 	@echo 'make install     install all three; also uninstall. See DESTDIR and PREFIX'
-	@echo "make demo        profile a program on an emulated Haswell; CMD='...' for your own"
+	@echo "make demo        profile a program on an emulated Skylake; CMD='...' for your own"
 	@echo 'make check       run the linters and tests; check-all adds the slow ones'
-	@echo 'make bench       measure the driver and pebsdump against perf'
+	@echo 'make bench       measure record, the driver and the reports against perf'
 	@echo 'make qualify     try everything on this machine, and write a report'
 
 -include scripts/install.mk
