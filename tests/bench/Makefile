@@ -10,10 +10,24 @@ override CPPFLAGS += -D_GNU_SOURCE -I$(top)/include/uapi -I$(top)/lab -I$(lib)
 
 sources := driver.c $(addprefix $(lib)/,check.c cpu.c event.c machine.c work.c)
 
+libpebs := $(top)/tools/libpebs
+programs := $(addprefix $(OUTPUT)/,driver workload live)
+
+all: $(programs)
+
 $(OUTPUT)/driver: $(sources) $(wildcard $(lib)/*.h)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -static -o $@ $(sources)
 
-clean:
-	$(RM) $(OUTPUT)/driver
+$(OUTPUT)/workload: workload.c
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
-.PHONY: clean
+$(OUTPUT)/live: live.c $(libpebs)/build/libpebs.a
+	$(CC) $(CPPFLAGS) -I$(libpebs) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lzstd
+
+$(libpebs)/build/libpebs.a: FORCE
+	$(MAKE) -C $(libpebs) O=
+
+clean:
+	$(RM) $(programs)
+
+.PHONY: all clean FORCE
