@@ -41,6 +41,7 @@ REFUSALS = {
     **{f"format-{number}": "format is unknown" for number in range(8, 15)},
 }
 LIBRARY = "tests/pebsdump/library/guest"
+RECORD = "tests/pebsdump/guest-record"
 
 
 def host(name: str, *command: str) -> Suite:
@@ -108,10 +109,12 @@ def quick() -> list[Suite]:
         boot("6.12", "haswell", "selftests",
              [*FUNCTION, *SURVIVAL, *SHARING, "stress", "example", "kvm", "parity.sh", *LOCKDOWN]),
         boot("7.3", "pantherlake", "selftests",
-             [*FUNCTION, *SURVIVAL, *SHARING, BASIC_PARITY, NAMES]),
+             [*FUNCTION, *SURVIVAL, *SHARING, BASIC_PARITY, NAMES, RECORD]),
         boot("6.1", "skylake", "selftests",
-             [*FUNCTION, *SURVIVAL, "sharing", BASIC_PARITY, NAMES]),
-        boot("6.12", "skylake", "tools", ["tools.sh", LIBRARY]),
+             [*FUNCTION, *SURVIVAL, "sharing", BASIC_PARITY, NAMES, RECORD]),
+        boot("6.12", "skylake", "tools",
+             ["tools.sh", LIBRARY, f"{RECORD} perf_reads_what_ordinary_samples_have "
+              "the_heap_log_leaves_the_totals_alone"]),
         *host_suites("quick"),
         # 6.1 does not know this CPU, so the module chooses exclusive mode itself.
         boot("6.1", "graniterapids", "selftests", [*FUNCTION, *SURVIVAL]),
@@ -160,6 +163,8 @@ def everything() -> list[Suite]:
         *on_host,
         boot("6.12", "skylake", "tools", ["tools.sh", "example", "kvm"]),
         boot("7.3", "sapphirerapids", "tools", ["tools.sh", "example", "kvm"]),
+        *[boot(kernel, cpu, "record", [f"{RECORD} all"])
+          for kernel, cpu in (("6.1", "icelake"), ("6.12", "skylake"), ("7.3", "sapphirerapids"))],
         boot("6.1", "haswell", "tools", [NAMES, "kvm"], mode="exclusive"),
         *[boot(kernel, cpu, "libpebs", [LIBRARY])
           for kernel, cpu in (("6.12", "haswell"), ("6.12", "icelake"), ("6.12", "graniterapids"),
