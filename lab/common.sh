@@ -4,7 +4,7 @@
 # Shared by the lab's commands, which set $lab to this directory.
 
 # shellcheck disable=SC2034 # for the scripts that source this
-kernels='6.1 6.12 7.3 debug'
+kernels='6.1 6.12 7.2 7.3 debug'
 
 say()
 {

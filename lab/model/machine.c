@@ -103,7 +103,8 @@ static struct pmu *new_pmu(CPUX86State *env)
 /*
  * Power-on, wake from suspend, and the INIT that brings a CPU back online. Linux
  * writes the registers that shape a record only when its own copy changes, so it
- * relies on their outlasting an INIT, which the manual says of most MSRs.
+ * relies on their outlasting an INIT, which the manual says of most MSRs. A
+ * suspend cuts the power, and nothing outlasts that.
  */
 void pmulab_reset(CPUX86State *env)
 {
@@ -114,9 +115,11 @@ void pmulab_reset(CPUX86State *env)
 
 	old = env->pmulab->s;
 	memset(&env->pmulab->s, 0, sizeof(env->pmulab->s));
-	env->pmulab->s.data_config = old.data_config;
-	for (size_t i = 0; i < ARRAY_SIZE(old.counter); i++)
-		env->pmulab->s.counter[i].config_c = old.counter[i].config_c;
+	if (!pmulab_waking) {
+		env->pmulab->s.data_config = old.data_config;
+		for (size_t i = 0; i < ARRAY_SIZE(old.counter); i++)
+			env->pmulab->s.counter[i].config_c = old.counter[i].config_c;
+	}
 	env->pmulab->s.global_ctrl = gp_counters(env->pmulab);
 	pmu_select_translations(env->pmulab);
 }

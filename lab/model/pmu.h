@@ -175,6 +175,8 @@ struct buffer {
 };
 
 extern const struct profile *profile;
+/* Set by QEMU while it resets the machine to wake it from a suspend. */
+extern bool pmulab_waking;
 
 static inline bool is_arch_pebs(void)
 {

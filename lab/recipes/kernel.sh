@@ -89,17 +89,17 @@ build_stock_kernel()
 	local suite=bookworm headers release common kbuild image tools
 
 	"$lab/need" kmod xz-utils zstd
-	[ "$version" != 7.3 ] || suite=trixie
+	[[ $version != 7.* ]] || suite=trixie
 	apt_open "$suite"
 
 	# ABI names change with every update, and old ones leave the mirror.
 	case $version in
 	6.1) headers=$(dependency_of linux-headers-amd64 'linux-headers-6\.1\..*') ;;
 	6.12) headers=$(dependency_of linux-headers-6.12-amd64 'linux-headers-6\.12\..*') ;;
-	7.3)
-		headers=$(private apt-cache pkgnames linux-headers-7.3 |
+	7.*)
+		headers=$(private apt-cache pkgnames "linux-headers-$version." |
 			grep -E '[0-9]-amd64$' | sort -V | tail -n 1) ||
-			die "trixie-backports no longer has Linux 7.3"
+			die "trixie-backports no longer has Linux $version"
 		;;
 	esac
 	release=${headers#linux-headers-}
@@ -125,6 +125,6 @@ get_stock_kernel()
 {
 	local version=$1 inputs=(recipes/kernel.sh)
 
-	[ "$version" != 7.3 ] || inputs+=(recipes/trixie.sh)
+	[[ $version != 7.* ]] || inputs+=(recipes/trixie.sh)
 	cached "linux-$version" build_stock_kernel "${inputs[@]}"
 }
