@@ -39,11 +39,9 @@ bool is_standard_code(const struct source_frame *frame)
 		"__rust_", "__rustc::", "__rdl_", NULL
 	};
 	const char *name = frame->function ? frame->function->str : "";
-	const char *file = frame->file ? frame->file->str : "";
 
 	return starts_with_any(name + (*name == '<'), prefixes) || !strcmp(name, "_start") ||
-	       strstr(file, "/include/c++/") || starts_with(file, "/rustc/") ||
-	       starts_with(file, "/rust/deps/");
+	       source_is_library(frame);
 }
 
 /* Words are set apart by anything but letters, or by a capital. */
