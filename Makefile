@@ -4,6 +4,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MAKEFLAGS += --no-print-directory
+module_objects := $(foreach dir,. kmod kmod/* lib,$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd)
 
 all: pebsdump libpebs module
 
@@ -39,6 +40,10 @@ lab-check:
 	@lab/setup --check
 	@lab/need python3
 
+test: pebsdump
+	@tests/unit/run
+	@PEBSDUMP='$(CURDIR)/tools/pebsdump/pebsdump' tests/pebsdump/run quick
+
 check:
 	@tests/run quick
 
@@ -51,6 +56,13 @@ lint:
 bench:
 	@tests/bench/run
 
+# bear records what is compiled, so all of it must be.
+compile_commands.json:
+	@lab/need bear
+	$(RM) -r build/commands $(module_objects)
+	bear -- $(MAKE) -C tools/pebsdump O='$(CURDIR)/build/commands' CFLAGS=-O0
+	$(if $(wildcard $(KDIR)/Makefile),bear --append -- $(MAKE) module)
+
 clean:
 	$(MAKE) -C tools/pebsdump clean
 	$(MAKE) -C tools/libpebs clean
@@ -58,7 +70,7 @@ clean:
 	$(MAKE) -C tests/measure clean
 	$(MAKE) -C examples clean
 	$(RM) -r build Module.symvers modules.order pebs.ko pebs.mod pebs.mod.c kmod/features.h
-	$(RM) $(foreach dir,. kmod kmod/* lib,$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd)
+	$(RM) $(module_objects) compile_commands.json
 
 help:
 	@echo 'make             build pebsdump, libpebs, and pebs.ko for KDIR ($(KDIR))'
@@ -67,10 +79,12 @@ help:
 	@echo 'make deps        install the packages that those need; on Ubuntu and Fedora, name them'
 	@echo 'make install     install all three; also uninstall. See DESTDIR and PREFIX'
 	@echo "make demo        profile a program on an emulated Skylake; CMD='...' for your own"
+	@echo 'make test        run the tests that need no virtual machine'
 	@echo 'make check       run the linters and tests; check-all adds the slow ones'
 	@echo 'make bench       measure record, the driver and the reports against perf'
 	@echo 'make qualify     try everything on this machine, and write a report'
 
 -include scripts/install.mk
 
-.PHONY: all pebsdump libpebs module examples deps demo lab-check check check-all lint bench clean help
+.PHONY: all pebsdump libpebs module examples deps demo lab-check check check-all lint bench clean help \
+	test compile_commands.json
