@@ -30,6 +30,7 @@ static int spread(const u8 *data, size_t size)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct heap *heap = heap_read(spread(data, size), "log");
+	struct heap_gap gap;
 
 	/* Every fourth question is about the past. */
 	for (u64 i = 0; heap && i < 512; i++) {
@@ -37,6 +38,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		const struct heap_block *block = heap_find(heap, 1 + i / 2 % 2, addr, time);
 
 		if (block && (addr < block->start || addr >= block->end || block->born > time))
+			abort();
+		if (heap_find_gap(heap, 1 + i % 2, time, &gap) && gap.start > gap.end)
 			abort();
 	}
 	heap_forget(heap, 1, U64_MAX);

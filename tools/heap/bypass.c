@@ -50,6 +50,13 @@ static unsigned int effects;		/* of the entry points that are in use */
 static bool has_deepbind, has_logged;
 static unsigned long long nr_loads_seen;
 
+/*
+ * Has dlopen() been called since the last scan?  A scan takes a lock that fork()
+ * can leave held, so none is made without cause.  Another thread's may come too early.
+ */
+static bool anyone_opened;
+static __thread bool we_opened;
+
 static const struct entry_point *find_entry_point(const char *name)
 {
 	for (const struct entry_point *entry = entry_points; entry->name; entry++)
@@ -84,6 +91,8 @@ static void scan(void *unused)
 {
 	unsigned long long nr_loads = 0;
 
+	anyone_opened = false;
+	we_opened = false;
 	dl_iterate_phdr(scan_imports, &nr_loads);
 	__atomic_store_n(&nr_loads_seen, nr_loads, __ATOMIC_RELAXED);
 }
@@ -93,7 +102,8 @@ void bypass_check(void)
 {
 	if (has_logged || !log_enter())
 		return;
-	call_marked(scan, NULL);
+	if (!nr_loads_seen || anyone_opened || we_opened)
+		call_marked(scan, NULL);
 	has_logged = has_deepbind || effects == BOTH;
 	if (has_logged)
 		log_bypass(has_deepbind ? HEAP_BYPASS_DEEPBIND : HEAP_BYPASS_ENTRY_POINTS);
@@ -112,6 +122,8 @@ static __attribute((used)) void *before_dlopen(const char *path, int flags)
 	hooks_ready();
 	has_deepbind |= path && flags & RTLD_DEEPBIND && !(flags & RTLD_NOLOAD);
 	bypass_check();
+	anyone_opened = true;
+	we_opened = true;
 	return next.dlopen ?: dlsym(RTLD_NEXT, "dlopen");
 }
 
