@@ -9,7 +9,7 @@ import struct
 from perfdata import BASIC, MMAP_DATA, USER, S, Capture, Event
 
 BASE, HEAP, START = 1 << 32, 1 << 40, 5 * 10**9
-LOAD, STORE = 2, 4
+LOAD, STORE, HITM = 2, 4, 0x10 << 19
 LEVELS = {"L1": 0xa << 5, "RAM": 0x82 << 5}
 FIELDS = BASIC | S.ADDR | S.DATA_SRC | S.WEIGHT | S.ID
 PARCEL_SIZE, NR_PARCELS = 256, 64
@@ -92,8 +92,9 @@ class Depot:
     def add(self, event, n, ip, addr, tid, latency, level, function, line, member, site):
         (pid, comm), time = THREADS[tid], START + 1000 * n
         self.capture.sample(self.events[event], ip=ip, addr=addr, pid=pid, tid=tid, time=time,
-                            weight=latency,
-                            data_src=(LOAD if event == "loads" else STORE) | LEVELS[level])
+                            weight=latency, cpu=tid,
+                            data_src=(LOAD if event == "loads" else STORE) | LEVELS[level] |
+                            HITM * (member == "counters.out" and n % 8 == 3))
         self.samples.append(Sample(event, time, addr, latency, level, function,
                                    f"depot.so.c:{line}", member, site, f"{comm} {tid}",
                                    f"{THREADS[pid][1]} {pid}"))

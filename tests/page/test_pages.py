@@ -93,9 +93,9 @@ class Pages(PageCase):
         capture = Capture(Event(fields=FIELDS))
         for tid in range(1, 41):
             for time in range(tid):
-                capture.sample(tid=tid, ip=BASE, addr=4096, data_src=STORE, time=1 + time)
+                capture.sample(tid=tid, cpu=tid, ip=BASE, addr=4096, data_src=STORE, time=1 + time)
         self.open("report", self.write(capture))
-        self.assertIn("Two threads use the same bytes", self.text("#lead"))
+        self.assertIn("40 threads use the same bytes", self.text("#lead"))
         self.assertEqual(re.findall(r"(\d+) 0 store", self.text(".below")),
                          [str(tid) for tid in range(9, 41)])
         self.assertIn("folded away: 8.", self.text(".below"))

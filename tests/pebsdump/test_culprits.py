@@ -8,7 +8,7 @@ from harness import Case, column
 from perfdata import BASIC, S, Capture, Event
 
 BASE = 1 << 32
-LOAD, STORE, LOCKED = 2, 4, 2 << 24
+LOAD, STORE, LOCKED, HITM = 2, 4, 2 << 24, 0x10 << 19
 L2, RAM, REMOTE_RAM = 0x22 << 5, 0x82 << 5, 0x102 << 5
 MEMORY = BASIC | S.ADDR | S.DATA_SRC | S.WEIGHT | S.ID | S.PHYS_ADDR
 SOURCE = """struct conn { long rx, tx; } conn __attribute__((aligned(64)));
@@ -90,6 +90,44 @@ class Sharing(Loaded):
                                       for byte in (0, 8, 16)]), ["true"])
         self.assertEqual(self.kinds((2, 0, STORE, busy), (3, 8, STORE, busy), (4, 0, LOAD, [5]),
                                     (4, 8, LOAD, [6])), ["false"])
+
+    def test_an_access_has_a_size(self):
+        self.start(source="""long pair[8] __attribute__((aligned(64)));
+        asm(".globl wide, narrow\\n.type wide, @function\\nwide: movups %xmm0, (%rdi)\\n"
+            "ret\\n.size wide, .-wide\\n.type narrow, @function\\nnarrow: mov (%rdi), %rax\\n"
+            "ret\\n.size narrow, .-narrow");""".replace("\n        ", "\n"))
+        head = self.capture.frames
+        for byte, kind in (8, "true"), (15, "true"), (16, "false"):
+            self.capture.frames = head[:]
+            for tid, function, at, op in (2, "wide", 0, STORE), (3, "narrow", byte, LOAD):
+                self.capture.fork(1, tid)
+                self.capture.sample(tid=tid, ip=self.at[function], addr=self.at["pair"] + at,
+                                    data_src=op, time=1)
+            line, = self.report(self.write(self.capture))["shared_lines"]
+            self.assertEqual((line["kind"], column(line["accesses"], "size")), (kind, [16, 8]))
+
+    def test_lines_rank_by_evidence_that_they_move(self):
+        def pair(line, count, cpu, op=LOAD):
+            return [(2, line, STORE, range(1, count)),
+                    (3, line + 8, op, range(1, count), {"cpu": cpu})]
+
+        lines = self.lines(*pair(0, 900, 0), *pair(64, 300, 1), *pair(128, 10, 1, LOAD | HITM),
+                           *pair(192, 30, 1), (4, 192 + 16, LOAD | HITM, [5], {"cpu": 2}))
+        self.assertEqual(column(lines, "address", "sharing", "threads", "hitm_samples"),
+                         [("0x1080", "false sharing", 2, 9), ("0x10c0", "false sharing", 3, 1),
+                          ("0x1040", "false sharing", 2, None), ("0x1000", "on one CPU", 2, None)])
+        self.assertRegex(self.pebsdump("report", "--html"), "(?s)Worst false sharing.{99,199}x1080")
+        self.lines(*pair(0, 900, 0))
+        self.assertNotIn("false sharing</h2>", self.pebsdump("report", "--html"))
+
+    def test_top_bounds_the_accesses_but_keeps_the_two_that_are_named(self):
+        readers = [(tid, 8, LOAD, range(1, 30 + tid)) for tid in range(3, 100)]
+        line, = self.lines((2, 0, STORE, [1, 200]), *readers)
+        self.assertHas(line, threads=98, writer=2, folded_accesses=88)
+        line, = self.report("-n", 3)["shared_lines"]
+        self.assertEqual(column(line["accesses"], "tid", "role"),
+                         [(2, "writer"), (98, None), (99, "other")])
+        self.assertLess(len(self.pebsdump("report", "-n", 3).splitlines()), 60)
 
     def test_threads_must_overlap_in_time(self):
         self.assertEqual(self.kinds((2, 0, STORE, [1, 9]), (3, 8, STORE, [10, 20])), [])

@@ -7,38 +7,19 @@
 #include "tables/diff.h"
 #include "util/diag.h"
 
-struct reading {
-	struct consumer consumer;
-	struct collector collector;
-};
-
-static void add_record(struct consumer *consumer, const struct record *record)
-{
-	collector_add(&container_of(consumer, struct reading, consumer)->collector, record);
-}
-
 static int read_profile(const struct options *options, const char *path, struct profile *profile)
 {
-	struct collector_options wanted = {
-		.top = TOP_ALL, .by_events = options->by_events, .names = true,
-	};
-	struct reading reading = {
-		.consumer = { .any_order = true, .members = true, .record = add_record },
-	};
+	struct collector_options wanted = { FOR_DIFF, TOP_ALL, options->by_events };
 	struct source_options input = options->source;
-	struct source source;
+	struct reading reading;
 
 	input.path = path;
 	diag_set_input(strcmp(path, "-") ? path : "standard input");
-	collector_init(&reading.collector, profile, &wanted);
-	reading.consumer.fields = collector_fields(&reading.collector);
-	if (!source_open(&source, &input, &reading.consumer) && !source_read(&source))
-		collector_finish(&reading.collector, &source);
-	collector_free(&reading.collector);
-	source_summarize(&source);
+	profile_read(profile, &reading, &input, &wanted);
+	source_summarize(&reading.source);
 	for (size_t i = 0; i < profile->nr_notes; i++)
 		pr_notice("%s", profile->notes[i].text);
-	return source_close(&source);
+	return source_close(&reading.source);
 }
 
 static void print_page(const struct options *options, struct out *out, const struct diff *diff)
@@ -64,12 +45,13 @@ static void print_page(const struct options *options, struct out *out, const str
 /* For --fail-above.  @limit is a fraction of each old total. */
 static int judge(const struct diff *diff, double limit, int status)
 {
+	const struct changes *totals = &diff->tables[TABLE_totals];
+
 	if (!diff->is_comparable) {
 		pr_notice("--fail-above: the captures cannot be compared, as samples are missing");
 		return STATUS_INCOMPARABLE;
 	}
-	for (const struct change *total = diff->events.list;
-	     total < diff->events.list + diff->events.nr; total++) {
+	for (const struct change *total = totals->list; total < totals->list + totals->nr; total++) {
 		double old = change_amount(total, 0), bar = fmax(limit * old, total->noise);
 
 		if (total->difference > bar) {
@@ -96,7 +78,7 @@ static int compare(const struct options *options, struct out *out,
 	if (options->style == STYLE_HTML && profiles[0].nr_events)
 		top = max_u64(top, PAGE_ROWS / profiles[0].nr_events);
 	diff_compare(&diff, profiles, paths, top);
-	if (!diff.events.nr) {
+	if (!diff.tables[TABLE_totals].nr) {
 		pr_err("the captures have no sampled event in common");
 		status = STATUS_FAILED;
 	} else {

@@ -46,16 +46,18 @@ static __printf(3, 4) void say(struct doctor *doctor, enum health health,
 	va_start(args, fmt);
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
-	table_add_string(&doctor->checks, words[health]);
-	table_add_string(&doctor->checks, doctor->subject);
-	table_add_string(&doctor->checks, text);
+	table_add_row(&doctor->checks);
+	table_set_string(&doctor->checks, "status", words[health]);
+	table_set_string(&doctor->checks, "check", doctor->subject);
+	table_set_string(&doctor->checks, "finding", text);
 	doctor->nr_problems += health == HEALTH_PROBLEM;
 }
 
 static void prescribe(struct doctor *doctor, const char *command)
 {
-	table_add_string(&doctor->fixes, doctor->subject);
-	table_add_string(&doctor->fixes, command);
+	table_add_row(&doctor->fixes);
+	table_set_string(&doctor->fixes, "check", doctor->subject);
+	table_set_string(&doctor->fixes, "command", command);
 }
 
 static bool kernel_knows_cpu(void)

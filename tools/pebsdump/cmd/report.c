@@ -5,16 +5,6 @@
 #include "tables/collector.h"
 #include "util/diag.h"
 
-struct report {
-	struct consumer consumer;
-	struct collector collector;
-};
-
-static void add_record(struct consumer *consumer, const struct record *record)
-{
-	collector_add(&container_of(consumer, struct report, consumer)->collector, record);
-}
-
 static void print_page(const struct options *options, struct out *out,
 		       const struct profile *profile, const struct reader *reader)
 {
@@ -35,54 +25,59 @@ static void print_page(const struct options *options, struct out *out,
 		html_lead_profile(&page, profile, options->type);
 	else
 		page_lead_profile(&page, profile);
-	if (options->type) {
-		page_layout(&page, profile);
-	} else {
-		page_profile(&page, profile);
+	page_profile(&page, profile);
+	if (!options->type)
 		page_books(&page, &reader->books);
-	}
 	page.ops->end(&page);
+}
+
+static unsigned int purpose_of(const struct options *options)
+{
+	if (options->style == STYLE_FOLDED && options->type)
+		die("--type and --folded cannot be used together");
+	if (options->style == STYLE_FOLDED)
+		return FOR_FOLDED;
+	if (options->type)
+		return FOR_LAYOUT;
+	return FOR_REPORT | (options->style == STYLE_HTML ? FOR_HTML : 0);
+}
+
+static int check_layout(const struct profile *profile, const char *type)
+{
+	bool has_types = false;
+
+	if (profile->tables[TABLE_layout].nr)
+		return 0;
+	for (size_t i = 0; i < profile->nr_events; i++)
+		has_types |= !!profile->events[i].nr_typed;
+	return pr_err("--type: no sample is known to touch a struct called \"%s\"; %s", type,
+		      has_types ? "the table of members has the names" :
+				  "types need data addresses, and programs with debug information");
 }
 
 int cmd_report(const struct options *options, struct out *out)
 {
 	struct collector_options wanted = {
-		.top = options->top,
-		.by_events = options->by_events,
-		.type = options->type,
-		.names = options->style != STYLE_FOLDED,
-		.tables = options->style != STYLE_FOLDED && !options->type,
-		.pictures = options->style == STYLE_HTML && !options->type,
-		.stacks = options->style == STYLE_FOLDED,
+		purpose_of(options), options->top, options->by_events, options->type,
 	};
-	struct report report = {
-		.consumer = { .any_order = true, .members = true, .record = add_record },
-	};
+	struct reading reading;
+	struct source *source = &reading.source;
 	struct profile profile;
-	struct source source;
 
-	if (options->type && wanted.stacks)
-		die("--type and --folded cannot be used together");
 	profile_init(&profile);
-	collector_init(&report.collector, &profile, &wanted);
-	report.consumer.fields = collector_fields(&report.collector);
-	if (!source_open(&source, &options->source, &report.consumer) && !source_read(&source))
-		collector_finish(&report.collector, &source);
-	collector_free(&report.collector);
-
-	if (!source.failed && options->type && !profile.layout.nr) {
-		pr_err("--type: no sample is known to touch a struct called \"%s\"; %s",
-		       options->type, profile.members.nr ?
-		       "the table of members has the names" :
-		       "types need data addresses, and programs with debug information");
-		source.failed = true;
-	}
-	if (!source.failed && wanted.stacks)
+	profile_read(&profile, &reading, &options->source, &wanted);
+	if (!source->failed && options->type)
+		source->failed = check_layout(&profile, options->type);
+	/* A page shows the messages, so it must wait for them.  Text is followed by them. */
+	if (options->style == STYLE_HTML)
+		source_summarize(source);
+	if (!source->failed && options->style == STYLE_FOLDED)
 		folded_print(out, &profile, !options->by_events);
-	else if (!source.failed)
-		print_page(options, out, &profile, &source.reader);
+	else if (!source->failed)
+		print_page(options, out, &profile, &source->reader);
 	out_flush(out);
-	source_summarize(&source);
+	if (options->style != STYLE_HTML)
+		source_summarize(source);
 	profile_free(&profile);
-	return source_close(&source);
+	return source_close(source);
 }

@@ -4,21 +4,24 @@
 
 static void add_account(struct table *table, const struct account *account)
 {
-	bool records = account->has_records;
-
-	table_add_string(table, account->event ? account->event->name : NULL);
-	table_add_if(table, account->event, account->samples);
-	table_add_if(table, records, account_records(account));
-	for (int verdict = PEBS_OK; verdict <= PEBS_REJECTED; verdict++)
-		table_add_if(table, records, account->verdicts[verdict]);
-	for (int reason = PEBS_REASON_COLLISION; reason <= PEBS_REASON_BAD_SIZE;
-	     reason++)
-		table_add_if(table, account->reasons[reason],
-			     account->reasons[reason]);
-	table_add_if(table, account->unread_bytes, account->unread_bytes);
-	table_add_if(table, account->event, account->samples_lost);
-	table_add_if(table, account->ring_lost, account->ring_lost);
-	table_add_if(table, account->throttled, account->throttled);
+	table_add_row(table);
+	table_set_string(table, "event", account->event ? account->event->name : NULL);
+	table_set_if(table, "samples", account->event, account->samples);
+	if (account->has_records) {
+		table_set(table, "records", account_records(account));
+		table_set(table, "ok", account->verdicts[PEBS_OK]);
+		table_set(table, "repaired", account->verdicts[PEBS_REPAIRED]);
+		table_set(table, "rejected", account->verdicts[PEBS_REJECTED]);
+	}
+	table_set_nonzero(table, "collision", account->reasons[PEBS_REASON_COLLISION]);
+	table_set_nonzero(table, "stale", account->reasons[PEBS_REASON_STALE]);
+	table_set_nonzero(table, "no_owner", account->reasons[PEBS_REASON_NO_OWNER]);
+	table_set_nonzero(table, "truncated", account->reasons[PEBS_REASON_TRUNCATED]);
+	table_set_nonzero(table, "bad_size", account->reasons[PEBS_REASON_BAD_SIZE]);
+	table_set_nonzero(table, "unread_bytes", account->unread_bytes);
+	table_set_if(table, "lost", account->event, account->samples_lost);
+	table_set_nonzero(table, "ring_lost", account->ring_lost);
+	table_set_nonzero(table, "throttled", account->throttled);
 }
 
 /* An event with no samples is news too, unless it is perf's own dummy. */
@@ -62,26 +65,26 @@ static void print_accounts(const struct books *books, struct page *page)
 	page_table(page, &table);
 }
 
-static void add_totals(struct table *table, const struct ledger_sum *sum)
+static void set_totals(struct table *table, const struct ledger_sum *sum)
 {
 	const struct pebs_raw_totals *t = &sum->totals;
 	u64 accounted = min_u64(sum->before + sum->held, t->delivered);
 
-	table_add(table, t->found);
-	table_add(table, t->delivered);
-	table_add(table, t->repaired);
-	table_add_if(table, sum->before, sum->before);
-	table_add(table, t->delivered - accounted);
-	table_add_if(table, sum->duplicates, sum->duplicates);
-	table_add(table, t->rejected);
-	table_add_if(table, t->collision, t->collision);
-	table_add_if(table, t->stale, t->stale);
-	table_add_if(table, t->no_owner, t->no_owner);
-	table_add_if(table, t->malformed, t->malformed);
-	table_add(table, t->filtered);
-	table_add(table, t->dropped);
-	table_add(table, t->gaps);
-	table_add(table, t->skipped);
+	table_set(table, "found", t->found);
+	table_set(table, "delivered", t->delivered);
+	table_set(table, "repaired", t->repaired);
+	table_set_nonzero(table, "earlier", sum->before);
+	table_set(table, "missing", t->delivered - accounted);
+	table_set_nonzero(table, "duplicates", sum->duplicates);
+	table_set(table, "rejected", t->rejected);
+	table_set_nonzero(table, "collision", t->collision);
+	table_set_nonzero(table, "stale", t->stale);
+	table_set_nonzero(table, "no_owner", t->no_owner);
+	table_set_nonzero(table, "malformed", t->malformed);
+	table_set(table, "filtered", t->filtered);
+	table_set(table, "dropped", t->dropped);
+	table_set(table, "gaps", t->gaps);
+	table_set(table, "skipped", t->skipped);
 }
 
 static void print_totals(const struct books *books, struct page *page)
@@ -120,8 +123,9 @@ static void print_totals(const struct books *books, struct page *page)
 	for (size_t i = 0; i < books->nr_accounts; i++) {
 		if (!books->accounts[i].has_totals)
 			continue;
-		table_add_string(&table, books->accounts[i].event->name);
-		add_totals(&table, &sums[i]);
+		table_add_row(&table);
+		table_set_string(&table, "event", books->accounts[i].event->name);
+		set_totals(&table, &sums[i]);
 	}
 	free(sums);
 	page_table(page, &table);

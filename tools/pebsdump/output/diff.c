@@ -5,22 +5,22 @@
 #include "output/page.h"
 #include "tables/diff.h"
 
-#define CHANGE_COLUMNS(...) {						\
-	{ "event", "Event", KIND_NAME },				\
-	{ "old_total_latency", "Old cycles", KIND_DEC },		\
-	{ "new_total_latency", "New cycles", KIND_DEC },		\
-	{ "total_latency_change", "Change", KIND_CHANGE },		\
-	{ "total_latency_change_percent", "%", KIND_PERCENT },		\
-	{ "old_period", "Old events", KIND_DEC },			\
-	{ "new_period", "New events", KIND_DEC },			\
-	{ "period_change", "Change", KIND_CHANGE },			\
-	{ "period_change_percent", "%", KIND_PERCENT },			\
-	{ "old_samples", NULL, KIND_DEC },				\
-	{ "new_samples", NULL, KIND_DEC },				\
-	{ "within_noise", NULL, KIND_BOOL },				\
-	{ "verdict", "Verdict", KIND_NAME },				\
-	##__VA_ARGS__, FEW_SAMPLES_COLUMN, {}				\
-}
+static const struct column change_columns[] = {
+	{ "event", "Event", KIND_NAME },
+	{ "old_total_latency", "Old cycles", KIND_DEC },
+	{ "new_total_latency", "New cycles", KIND_DEC },
+	{ "total_latency_change", "Change", KIND_CHANGE },
+	{ "total_latency_change_percent", "%", KIND_PERCENT },
+	{ "old_period", "Old events", KIND_DEC },
+	{ "new_period", "New events", KIND_DEC },
+	{ "period_change", "Change", KIND_CHANGE },
+	{ "period_change_percent", "%", KIND_PERCENT },
+	{ "old_samples", NULL, KIND_DEC },
+	{ "new_samples", NULL, KIND_DEC },
+	{ "within_noise", NULL, KIND_BOOL },
+	{ "verdict", "Verdict", KIND_NAME },
+	{}
+};
 
 static const struct name verdicts[] = {
 	[VERDICT_NOISE] = NAME("noise"),
@@ -32,39 +32,54 @@ static const struct name verdicts[] = {
 
 static const struct name unnamed = NAME("[unknown]");
 
-/* The old, the new, their difference, and that as a percentage. */
-static void add_amounts(struct table *table, bool present, u64 old, u64 new)
+/* The keys of the old, the new, their difference, and that as a percentage. */
+#define AMOUNT_KEYS(what) \
+	((const char *const []){ "old_" what, "new_" what, what "_change", what "_change_percent" })
+
+static void set_amounts(struct table *table, const char *const keys[4], u64 old, u64 new)
 {
-	table_add_if(table, present, old);
-	table_add_if(table, present, new);
-	table_add_if(table, present, new - old);
-	table_add_if(table, present && old,
-		     old ? llround(fmin(10000 * ((double)new - old) / old, 1e18)) : 0);
+	table_set(table, keys[0], old);
+	table_set(table, keys[1], new);
+	table_set(table, keys[2], new - old);
+	if (old)
+		table_set(table, keys[3], llround(fmin(10000 * ((double)new - old) / old, 1e18)));
 }
 
-static void print_changes(struct page *page, const char *key, const char *title,
-			  const struct column *columns, const struct changes *changes, bool named)
+static void add_change(struct table *table, const struct change *change)
 {
-	struct table table = { key, title, columns, .grouped = true, .ranked = true };
+	const struct tally *old = &change->tallies[0], *new = &change->tallies[1];
+	const char *const *keys = table->type->diff.keys;
 
-	for (size_t i = 0; i < changes->nr; i++) {
-		const struct change *change = &changes->list[i];
-		const struct tally *old = &change->tallies[0], *new = &change->tallies[1];
+	table_add_row(table);
+	table_set_name(table, "event", change->event);
+	if (change->has_cycles)
+		set_amounts(table, AMOUNT_KEYS("total_latency"), old->cycles, new->cycles);
+	set_amounts(table, AMOUNT_KEYS("period"), old->period, new->period);
+	table_set(table, "old_samples", old->samples);
+	table_set(table, "new_samples", new->samples);
+	table_set(table, "within_noise", fabs(change->difference) <= change->noise);
+	table_set_name(table, "verdict", &verdicts[change->verdict]);
+	table_set_if(table, "few_samples", change->is_thin, true);
+	if (!keys[0])
+		return;
+	table_set_name(table, keys[0], change->names[0] ?: change->names[1] ? NULL : &unnamed);
+	table_set_name(table, keys[1], change->names[1]);
+}
 
-		table_add_name(&table, change->event);
-		add_amounts(&table, change->has_cycles, old->cycles, new->cycles);
-		add_amounts(&table, true, old->period, new->period);
-		table_add(&table, old->samples);
-		table_add(&table, new->samples);
-		table_add(&table, fabs(change->difference) <= change->noise);
-		table_add_name(&table, &verdicts[change->verdict]);
-		if (named) {
-			table_add_name(&table, change->names[0] ?: change->names[1] ? NULL : &unnamed);
-			table_add_name(&table, change->names[1]);
-		}
-		table_add_if(&table, change->is_thin, true);
-	}
+static void print_changes(struct page *page, const struct diff *diff, enum table_id id)
+{
+	const struct table_type *type = table_types[id];
+	struct table table = { type->key, type->title, NULL, type, .grouped = true, .ranked = true };
+	struct column *columns = columns_append(NULL, change_columns, SIZE_MAX);
+
+	for (int i = 0; i < 2 && is_compared(id); i++)
+		columns = columns_append(columns, columns_find(type->columns, type->diff.keys[i]), 1);
+	columns = columns_append(columns, &(struct column)FEW_SAMPLES_COLUMN, 1);
+	table.columns = columns;
+	for (size_t i = 0; i < diff->tables[id].nr; i++)
+		add_change(&table, &diff->tables[id].list[i]);
 	page_table(page, &table);
+	free(columns);
 }
 
 static void print_elapsed(struct page *page, const struct diff *diff)
@@ -78,8 +93,11 @@ static void print_elapsed(struct page *page, const struct diff *diff)
 	};
 	struct table table = { "elapsed", "Elapsed time, in seconds", columns };
 
-	if (diff_elapsed(diff, 0) && diff_elapsed(diff, 1))
-		add_amounts(&table, true, diff_elapsed(diff, 0), diff_elapsed(diff, 1));
+	if (diff_elapsed(diff, 0) && diff_elapsed(diff, 1)) {
+		table_add_row(&table);
+		set_amounts(&table, AMOUNT_KEYS("time"), diff_elapsed(diff, 0),
+			    diff_elapsed(diff, 1));
+	}
 	page_table(page, &table);
 }
 
@@ -98,11 +116,12 @@ static void print_unpaired(struct page *page, const struct diff *diff)
 	for (size_t i = 0; i < diff->nr_unpaired; i++) {
 		const struct profile_event *event = diff->unpaired[i].event;
 
-		table_add(&table, event->total.samples);
-		table_add(&table, event->total.period);
-		table_add_if(&table, event->total.cycles, event->total.cycles);
-		table_add_string(&table, diff->unpaired[i].side ? "new" : "old");
-		table_add_name(&table, event->name);
+		table_add_row(&table);
+		table_set(&table, "samples", event->total.samples);
+		table_set(&table, "period", event->total.period);
+		table_set_nonzero(&table, "total_latency", event->total.cycles);
+		table_set_string(&table, "only_in", diff->unpaired[i].side ? "new" : "old");
+		table_set_name(&table, "event", event->name);
 	}
 	page_table(page, &table);
 }
@@ -128,19 +147,10 @@ void page_lead_diff(struct page *page, const struct diff *diff)
 
 void page_diff(struct page *page, const struct diff *diff)
 {
-	static const struct column totals[] = CHANGE_COLUMNS();
-	static const struct column functions[] =
-		CHANGE_COLUMNS({ "symbol", "Function", KIND_NAME }, { "dso", "In", KIND_NAME });
-	static const struct column members[] =
-		CHANGE_COLUMNS({ "type", "Type", KIND_NAME }, { "member", "Member", KIND_NAME });
-	static const struct column sites[] =
-		CHANGE_COLUMNS({ "alloc_symbol", "Allocated in", KIND_NAME },
-			       { "dso", "In", KIND_NAME });
-
-	print_changes(page, "events", "Totals", totals, &diff->events, false);
+	print_changes(page, diff, TABLE_totals);
 	print_elapsed(page, diff);
 	print_unpaired(page, diff);
-	print_changes(page, "functions", "Functions", functions, &diff->functions, true);
-	print_changes(page, "members", "Members", members, &diff->members, true);
-	print_changes(page, "allocations", "Allocations", sites, &diff->allocations, true);
+	for (enum table_id table = 0; table < NR_TABLES; table++)
+		if (is_compared(table))
+			print_changes(page, diff, table);
 }

@@ -4,9 +4,8 @@
 #define PEBSDUMP_PAGE_H
 
 #include "libpebs/books.h"
-#include "output/table.h"
 #include "output/tree.h"
-#include "tables/profile.h"
+#include "tables/table.h"
 
 /* Something that is wrong at one place in the input. */
 struct finding {
@@ -30,14 +29,18 @@ struct page {
 	struct html *html;
 };
 
-/* Findings, if there is a list of them, come first.  Pictures and flags are optional. */
+/*
+ * Findings, if there is a list of them, come first.  Only JSON has @flag, and only
+ * HTML @data and @cube.
+ */
 struct page_ops {
 	void (*begin)(struct page *page, const char *subject);
 	void (*begin_findings)(struct page *page);
 	void (*finding)(struct page *page, const struct finding *finding);
 	void (*end_findings)(struct page *page);
 	void (*table)(struct page *page, const struct table *table);
-	void (*pictures)(struct page *page, const struct profile *profile);
+	void (*data)(struct page *page, const struct table *table);	/* that is not shown */
+	void (*cube)(struct page *page, const struct profile *profile);
 	void (*flag)(struct page *page, const char *key, bool value);
 	void (*conclude)(struct page *page, const char *key, const char *text);
 	void (*end)(struct page *page);
@@ -49,14 +52,11 @@ extern const struct page_ops text_page, json_page, html_page;
 void page_books(struct page *page, const struct books *books);
 
 /* profile.c */
-void table_add_block(struct table *table, const struct row *row);
 void page_lead_profile(struct page *page, const struct profile *profile);
 void page_profile(struct page *page, const struct profile *profile);
-struct table layout_table(const struct profile *profile);
-void page_layout(struct page *page, const struct profile *profile);
 
-/* sharing.c */
-void page_shared_lines(struct page *page, const struct profile *profile);
+/* It comes last in its table, as most rows have nothing there. */
+#define FEW_SAMPLES_COLUMN	{ "few_samples", "Note", KIND_BOOL, "few samples" }
 
 /* diff.c */
 struct diff;

@@ -26,12 +26,14 @@ const struct name *access_level(u64 word)
 	return &entry->name;
 }
 
-/* For sorting the names of levels; NULL comes last. */
-unsigned int access_level_rank(const struct name *level)
+/* For sorting levels; an unknown one is U32_MAX.  Any thread may call this. */
+unsigned int access_level_rank(u64 word)
 {
-	if (!level)
+	u32 flags, level = level_decode(word, &flags);
+
+	if (level == LIBPEBS_LEVEL_UNKNOWN)
 		return U32_MAX;
-	return ((const char *)level - (const char *)level_names) / sizeof(struct level_name);
+	return 4 * level + 2 * !!(flags & LIBPEBS_IS_REMOTE) + !!(flags & LIBPEBS_IS_MISS);
 }
 
 /* In these fields bit 0 is "not available", and each other bit has a name. */

@@ -7,6 +7,6 @@
 
 void access_describe(struct record *record, u64 data_src, fields_t wanted);
 const struct name *access_level(u64 data_src);
-unsigned int access_level_rank(const struct name *level);
+unsigned int access_level_rank(u64 word);
 
 #endif /* PEBSDUMP_ACCESS_H */

@@ -1,36 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The hottest pages and cache lines. */
-#include "tables/collector.h"
+/* Pages and cache lines.  The pages are added up from the lines. */
+#include "tables/lines.h"
+#include "tables/table.h"
+
+/* Keyed by its address and its address space. */
+struct block {
+	struct counted counted;
+	u32 placement;
+};
+
+static const struct column columns[] = { BLOCK_COLUMNS, {} };
+
+static bool row_key(const struct builder *b, const struct subject *subject, struct hash_key *key)
+{
+	unsigned int shift = b->type == &pages_table ? PAGE_SHIFT : LINE_SHIFT;
+
+	*key = (struct hash_key){ subject->addr >> shift << shift, subject_address_space(subject) };
+	return subject->has_data;
+}
+
+static void init(struct builder *b)
+{
+	lines_init(b->state);
+}
+
+static void add_accesses(struct builder *b, const struct access *accesses, size_t nr)
+{
+	for (const struct access *access = accesses; access < accesses + nr; access++) {
+		const struct subject *subject = &access->subject;
+
+		if (subject->has_data)
+			*lines_add(b->state) = (struct line_access){
+				.addr = subject->addr,
+				.owner = event_key(subject->event, subject_address_space(subject)),
+				.period = access->period,
+				.latency = access->latency,
+				.variance = access_tally(b, access).variance,
+				.placement = subject->placement,
+			};
+	}
+}
+
+/* A block is named after the first thing that was sampled in it. */
+void block_describe(struct builder *b, u64 address, u32 pid, u32 placement)
+{
+	const struct placement *at = &b->placements->list[placement];
+
+	row_set_nonzero(b, "pid", pid == KERNEL_PID ? 0 : pid);
+	row_set(b, "address", address);
+	row_set_name(b, "mapping", at->dso ? &at->dso->path : NULL);
+	if (at->symbol) {
+		row_set_name(b, "data_symbol", &at->symbol->name);
+		row_set(b, "data_offset", address - min_u64(address, at->start));
+	}
+}
+
+static void describe(struct builder *b, const void *entry)
+{
+	const struct block *block = entry;
+
+	block_describe(b, block->counted.key.a, block->counted.key.b, block->placement);
+}
 
 static struct block block_of_line(const struct line_page *page, unsigned int index,
 				  const struct line *line)
 {
 	return (struct block){
-		.counted.key.a = page->key.a << PAGE_SHIFT | index << LINE_SHIFT,
-		.counted.key.b = (u32)page->key.b,
+		.counted.key = { page->key.a << PAGE_SHIFT | index << LINE_SHIFT, page->key.b },
 		.counted.tally = { line->samples, line->period, line->latency, line->cycles,
 				   line->variance },
 		.placement = line->placement,
 	};
 }
 
-/* A block is named after the first thing that was sampled in it. */
-void block_describe(struct collector *c, const struct block *block, struct row *row)
-{
-	const struct placement *at = &c->data.placements[block->placement];
-	struct names *names = &c->profile->names;
-
-	row->pid = block->counted.key.b == KERNEL_PID ? 0 : block->counted.key.b;
-	row->address = block->counted.key.a;
-	row->dso = at->dso ? names_keep(names, &at->dso->path) : NULL;
-	if (at->symbol) {
-		row->symbol = names_keep(names, &at->symbol->name);
-		row->offset = row->address - min_u64(row->address, at->start);
-	}
-}
-
-static void rank_page(const struct lines *lines, const struct line_page *page,
-		      struct ranking *pages, struct ranking *cache_lines)
+static void offer_page(const struct lines *lines, const struct line_page *page,
+		       struct contest *pages, struct contest *cache_lines)
 {
 	struct block sum = block_of_line(page, 0, &(struct line){ .placement = page->placement });
 
@@ -42,44 +86,70 @@ static void rank_page(const struct lines *lines, const struct line_page *page,
 			continue;
 		block = block_of_line(page, i, line);
 		tally_add(&sum.counted.tally, &block.counted.tally);
-		if (!ranking_would_drop(cache_lines, &block.counted.tally))
-			ranking_offer(cache_lines, &block);
+		contest_offer(cache_lines, &block.counted);
 	}
-	ranking_offer(pages, &sum);
+	contest_offer(pages, &sum.counted);
 }
 
-static void add_rows(struct collector *c, struct rows *rows, struct ranking *rankings)
+/* The lines are the largest part of a report, and are freed to make room for the rest. */
+static void finish_both(struct builder *b)
 {
-	const struct block *block;
-
-	for (u32 event = 0; event < c->profile->nr_events; event++)
-		ranking_drain(&rankings[event], block)
-			block_describe(c, block, collector_add_row(rows, event, &block->counted));
-	free(rankings);
-}
-
-void blocks_finish(struct collector *c)
-{
-	struct profile *profile = c->profile;
-	struct ranking *pages, *cache_lines;
+	struct contest pages = contest_begin(b);
+	struct contest cache_lines = contest_begin(builder_of(b, TABLE_cache_lines));
+	struct lines *lines = b->state;
 	const struct line_page *page;
 
-	pages = rankings_new(profile->nr_events, sizeof(struct block), c->nr_rows,
-			     c->options.by_events);
-	cache_lines = rankings_new(profile->nr_events, sizeof(struct block), c->nr_rows,
-				   c->options.by_events);
-	hash_for_each(&c->data.lines.pages, page) {
-		u32 event = hash_key_b(&page->key) >> 32;
+	lines_flush(lines);
+	hash_for_each(&lines->pages, page)
+		offer_page(lines, page, &pages, &cache_lines);
+	contest_finish(&pages);
+	contest_finish(&cache_lines);
+	lines_free(lines);
 
-		rank_page(&c->data.lines, page, &pages[event], &cache_lines[event]);
-	}
-	add_rows(c, &profile->pages, pages);
-	add_rows(c, &profile->cache_lines, cache_lines);
-
-	if (c->data.lines.is_approximate)
-		profile_add_note(profile, "cache_lines_note",
-				 "Pages and cache lines are approximate: too much memory was touched, so the coldest pages were forgotten along the way, and counts may be low.");
-	if (c->data.lacks_placements)
-		profile_add_note(profile, "pages_note",
+	if (lines->is_approximate)
+		profile_note_forgotten(b->profile, "cache_lines", "Pages and cache lines");
+	if (b->placements->is_full)
+		profile_add_note(b->profile, "pages_note",
 				 "There were too many mappings and variables, so pages and cache lines in the later ones have no names.");
 }
+
+static void free_lines(struct builder *b)
+{
+	lines_free(b->state);
+}
+
+#define BLOCK_PAGE(what, length) {							\
+	.noun = what,									\
+	.label = { "{address}" },							\
+	.detail = { "PID {pid}", "{data_symbol}+{data_offset}", "{/mapping}" },		\
+	.filter = { "--pid={pid} --addr={address}+" length, "--addr={address}+" length }, \
+	.by_address = true,								\
+}
+
+const struct table_type pages_table = {
+	.key = "pages",
+	.title = "Pages",
+	.columns = columns,
+	.purposes = FOR_REPORT,
+	.fields = FIELDS_DATA,
+	.page = BLOCK_PAGE("Page", "0x1000"),
+	.row_key = row_key,
+	.entry_size = sizeof(struct block),
+	.describe = describe,
+	.state_size = sizeof(struct lines),
+	.init = init,
+	.add_accesses = add_accesses,
+	.finish = finish_both,
+	.free = free_lines,
+};
+
+const struct table_type cache_lines_table = {
+	.key = "cache_lines",
+	.title = "Cache lines",
+	.columns = columns,
+	.purposes = FOR_REPORT,
+	.page = BLOCK_PAGE("Cache line", "0x40"),
+	.row_key = row_key,
+	.entry_size = sizeof(struct block),
+	.describe = describe,
+};

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where in the code the samples are. */
-#include "tables/collector.h"
+/*
+ * Functions and source lines.  Both are keyed by names, which are slow to hash
+ * and to find, so samples are counted by instruction until the end.
+ */
+#include "tables/table.h"
 
 /*
  * Unpacking the DWARF of a library can take longer than the whole report, so it
@@ -10,184 +13,241 @@
 
 /* An instruction at one level, or a function or source line and its lowest address. */
 struct code_entry {
-	struct split split;
+	struct table_entry entry;
 	struct dso *dso;
 	const struct symbol *symbol;
 	u64 vaddr;
 };
 
-struct line_entry {
-	struct code_entry code;
-	const struct name *file;
-	u32 line;
+struct instructions {
+	struct counts counts;
+	struct builder *functions;
 };
 
-/* Functions and lines are keyed by hashes of their names. */
-static u64 dso_key(const struct code_entry *entry)
+static const struct column columns[] = {
+	{ "symbol", "Function", KIND_NAME },
+	{ "address", "Address", KIND_HEX },
+	LEVELS_COLUMN,
+	{ "dso", "In", KIND_NAME },
+	{}
+};
+
+static const struct column line_columns[] = {
+	{ "symbol", "Function", KIND_NAME },
+	{ "address", "Address", KIND_HEX },
+	{ "line", "Line", KIND_DEC },
+	{ "file", "File", KIND_NAME },
+	{}
+};
+
+/*
+ * An address without a symbol stays on its own, as in perf report.  A page
+ * invites the reader to compare rows, so there a file's are taken together.
+ */
+static bool is_lumped(const struct builder *b, const struct dso *dso, const struct symbol *symbol)
 {
-	return event_key(counted_event(&entry->split.counted),
-			 entry->dso ? hash_string(entry->dso->path.str) >> 32 : 0);
+	return dso && !symbol && builder_is_for(b, FOR_HTML);
 }
 
-/* An address without a symbol stays on its own, as in perf report. */
-static u64 function_key(const struct code_entry *entry)
+static bool function_key(const struct builder *b, const struct subject *subject,
+			 struct hash_key *key)
 {
-	return entry->symbol ? hash_string(entry->symbol->name.str) : entry->vaddr;
+	key->a = subject->symbol ? hash_string(subject->symbol->name.str) :
+		 is_lumped(b, subject->dso, NULL) ? 0 : subject->vaddr;
+	key->b = subject->dso ? hash_string(subject->dso->path.str) >> 32 : 0;
+	return subject->has_code;
 }
 
 /* An inlined line is listed once for each function that has it. */
-static u64 line_key(const struct code_entry *entry, const struct name *file, u32 line)
+static bool line_key(const struct builder *b, const struct subject *subject, struct hash_key *key)
 {
-	return hash_mix(hash_string(file->str), function_key(entry)) + line;
+	const struct name *file;
+	u32 line;
+
+	file = subject->dso ? dso_user_line(subject->dso, subject->vaddr, &line) : NULL;
+	if (!file || !function_key(b, subject, key))
+		return false;
+	key->a = hash_mix(hash_string(file->str), key->a) + line;
+	return true;
 }
 
-static void take_lowest(struct code_entry *sum, const struct code_entry *part)
+static void set_place(struct code_entry *entry, const struct subject *subject)
 {
-	if (!sum->split.counted.tally.samples || part->vaddr < sum->vaddr) {
-		sum->dso = part->dso;
-		sum->symbol = part->symbol;
-		sum->vaddr = part->vaddr;
-	}
+	entry->dso = subject->dso;
+	entry->symbol = subject->symbol;
+	entry->vaddr = subject->vaddr;
 }
 
-static void add_to_function(struct counts *instructions, void *entry)
+static void take_lowest(void *into, const struct group *group)
 {
-	struct collector *c = container_of(instructions, struct collector, code.instructions);
-	struct code_entry *function = counts_get(&c->code.functions, function_key(entry),
-						 dso_key(entry));
-	const struct counted *part = entry;
+	struct code_entry *entry = into;
 
-	take_lowest(function, entry);
-	split_add(c, ROW_FUNCTION, &function->split, part->key.b & NO_LEVEL, &part->tally);
+	if (!entry->entry.counted.tally.samples || group->subject.vaddr < entry->vaddr)
+		set_place(entry, &group->subject);
 }
 
-void code_init(struct collector *c)
+static struct group group_of(const struct code_entry *instruction)
 {
-	counts_init(&c->code.instructions, sizeof(struct code_entry), COUNTS_LIMIT(19));
-	counts_init(&c->code.functions, sizeof(struct code_entry), COUNTS_LIMIT(19));
-	c->code.instructions.forget = add_to_function;
+	const struct counted *counted = &instruction->entry.counted;
+
+	return (struct group){
+		.counted.tally = counted->tally,
+		.subject = {
+			instruction->dso, instruction->symbol, instruction->vaddr,
+			.event = counted_event(counted),
+			.level = counted->key.b & NO_LEVEL,
+			.has_code = true,
+		},
+	};
 }
 
-void code_add(struct collector *c, u32 event, const struct record *record,
-	      const struct tally *tally)
+static void add_to_function(struct counts *counts, void *instruction)
 {
-	struct place unmapped = { .vaddr = record->value[FIELD_IP].n };
-	const struct place *place = record_has(record, FIELD_DSO) ? record->code : &unmapped;
+	struct group group = group_of(instruction);
+
+	builder_count(container_of(counts, struct instructions, counts)->functions, &group);
+}
+
+static void init(struct builder *b)
+{
+	struct instructions *instructions = b->state;
+
+	counts_init(&instructions->counts, sizeof(struct code_entry), COUNTS_LIMIT(19));
+	instructions->counts.forget = add_to_function;
+	instructions->functions = b;
+}
+
+static void add_group(struct builder *b, const struct group *group)
+{
+	struct counts *counts = &((struct instructions *)b->state)->counts;
+	const struct subject *subject = &group->subject;
+	u32 file = subject->dso ? subject->dso->number : 0;
 	struct code_entry *entry;
 
-	entry = counts_get(&c->code.instructions, place->vaddr,
-			   event_key(event, (place->dso ? place->dso->number << LEVEL_BITS : 0) |
-					    c->level));
+	if (!subject->has_code)
+		return;
+	entry = counts_get(counts, subject->vaddr,
+			   event_key(subject->event, file << LEVEL_BITS | subject->level));
 	/* The kernel can put another BPF program where one was. */
-	if (unlikely(entry->symbol != place->symbol) && entry->split.counted.tally.samples) {
-		add_to_function(&c->code.instructions, entry);
-		entry->split.counted.tally = (struct tally){};
+	if (unlikely(entry->symbol != subject->symbol) && entry->entry.counted.tally.samples) {
+		add_to_function(counts, entry);
+		entry->entry.counted.tally = (struct tally){};
 	}
-	entry->dso = place->dso;
-	entry->symbol = place->symbol;
-	entry->vaddr = place->vaddr;
-	tally_add(&entry->split.counted.tally, tally);
+	set_place(entry, subject);
+	tally_add(&entry->entry.counted.tally, &group->counted.tally);
 }
 
-static bool deserves_lines(const struct collector *c, const struct code_entry *entry)
+static void describe(struct builder *b, const struct code_entry *entry)
 {
-	u32 event = counted_event(&entry->split.counted);
-	const struct tally *total = &c->profile->events[event].total;
-	const struct counted *function;
+	row_set_name(b, "symbol", entry->symbol ? &entry->symbol->name : NULL);
+	row_set_if(b, "address", !entry->symbol && !is_lumped(b, entry->dso, NULL), entry->vaddr);
+}
 
-	if (c->options.top == TOP_ALL)
+static void describe_function(struct builder *b, const void *from)
+{
+	const struct code_entry *entry = from;
+
+	describe(b, entry);
+	row_set_name(b, "dso", entry->dso ? &entry->dso->path : NULL);
+}
+
+static void describe_line(struct builder *b, const void *from)
+{
+	const struct code_entry *entry = from;
+	u32 line = 0;
+
+	describe(b, entry);
+	row_set_name(b, "file", dso_user_line(entry->dso, entry->vaddr, &line));
+	row_set(b, "line", line);
+}
+
+static void finish_functions(struct builder *b)
+{
+	struct instructions *instructions = b->state;
+	struct code_entry *entry;
+
+	hash_for_each(&instructions->counts.hash, entry)
+		add_to_function(&instructions->counts, entry);
+	builder_add_entries(b);
+}
+
+/* On a page, a function that is cold in all may be the hottest of what is picked. */
+static bool deserves_lines(const struct builder *functions, const struct subject *subject)
+{
+	const struct tally *total = &functions->profile->events[subject->event].total;
+	const struct counted *function;
+	struct hash_key key;
+
+	if (functions->options->top == TOP_ALL || builder_is_for(functions, FOR_HTML))
 		return true;
-	function = hash_find(&c->code.functions.hash, function_key(entry), dso_key(entry));
+	function_key(functions, subject, &key);
+	function = hash_find(&functions->entries.hash, key.a, event_key(subject->event, key.b));
 	return function && (function->tally.period >= total->period / SOURCE_LINE_CUTOFF ||
 			    function->tally.cycles > total->cycles / SOURCE_LINE_CUTOFF);
 }
 
-static void add_to_line(struct hash *lines, const struct code_entry *entry)
+static void finish_lines(struct builder *b)
 {
-	struct line_entry *sum;
-	const struct name *file;
-	u32 line;
+	const struct builder *functions = builder_of(b, TABLE_functions);
+	const struct instructions *instructions = functions->state;
+	const struct code_entry *entry;
 
-	file = dso_srcline(entry->dso, entry->vaddr, &line);
-	if (!file)
-		return;
-	sum = hash_get(lines, line_key(entry, file, line), dso_key(entry));
-	take_lowest(&sum->code, entry);
-	tally_add(&sum->code.split.counted.tally, &entry->split.counted.tally);
-	sum->file = file;
-	sum->line = line;
+	hash_for_each(&instructions->counts.hash, entry) {
+		struct group group = group_of(entry);
+
+		if (entry->dso && deserves_lines(functions, &group.subject))
+			builder_count(b, &group);
+	}
+	b->entries.is_approximate |= instructions->counts.is_approximate;
+	builder_add_entries(b);
 }
 
-static void describe(struct collector *c, const struct code_entry *entry, struct row *row)
+static void free_instructions(struct builder *b)
 {
-	struct names *names = &c->profile->names;
-
-	row->symbol = entry->symbol ? names_keep(names, &entry->symbol->name) : NULL;
-	row->dso = entry->dso ? names_keep(names, &entry->dso->path) : NULL;
-	row->address = entry->vaddr;
+	hash_free(&((struct instructions *)b->state)->counts.hash);
 }
 
-static void describe_function(struct collector *c, const void *entry, struct row *row)
-{
-	describe(c, entry, row);
-	levels_describe(c, ROW_FUNCTION, entry, row);
-}
+const struct table_type functions_table = {
+	.key = "functions",
+	.title = "Functions",
+	.columns = columns,
+	.purposes = FOR_REPORT | FOR_DIFF,
+	.fields = F(SYMBOL),
+	.page = {
+		.noun = "Function",
+		.label = { "{symbol}", "{address}", "(no name, in {/dso})" },
+		.detail = { "{/dso}" },
+		.filter = { "--function={symbol} --dso={dso}", "--ip={address}",
+			    "--function= --dso={dso}" },
+	},
+	.diff = { { "symbol", "dso" }, .is_code = true, "functions" },
+	.row_key = function_key,
+	.entry_size = sizeof(struct code_entry),
+	.limit = COUNTS_LIMIT(19),
+	.merge = take_lowest,
+	.describe = describe_function,
+	.state_size = sizeof(struct instructions),
+	.init = init,
+	.add_group = add_group,
+	.finish = finish_functions,
+	.free = free_instructions,
+};
 
-static void describe_line(struct collector *c, const void *entry, struct row *row)
-{
-	const struct line_entry *line = entry;
-
-	describe(c, &line->code, row);
-	row->file = names_keep(&c->profile->names, line->file);
-	row->line = line->line;
-}
-
-void code_finish(struct collector *c)
-{
-	struct code_counts *code = &c->code;
-	struct code_entry *entry;
-	struct hash lines;
-
-	hash_init(&lines, sizeof(struct line_entry));
-	hash_for_each(&code->instructions.hash, entry)
-		add_to_function(&code->instructions, entry);
-	hash_for_each(&code->instructions.hash, entry)
-		if (c->options.tables && entry->dso && deserves_lines(c, entry))
-			add_to_line(&lines, entry);
-	collector_add_rows(c, &c->profile->functions, &code->functions.hash, describe_function);
-	collector_add_rows(c, &c->profile->lines, &lines, describe_line);
-	hash_free(&lines);
-
-	if (code->functions.is_approximate)
-		profile_add_note(c->profile, "functions_note",
-				 "Functions are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
-	if (c->options.tables && code->instructions.is_approximate)
-		profile_add_note(c->profile, "lines_note",
-				 "Source lines are approximate: too many instructions were sampled, so the coldest were forgotten along the way, and counts may be low.");
-}
-
-/* Set the IDs of the function and source line at @place.  For after code_finish(). */
-void code_identify(struct collector *c, u32 event, const struct place *place, u64 ids[NR_FACETS])
-{
-	struct code_entry entry = {
-		.split.counted.key.b = event_key(event, 0),
-		.dso = place->dso,
-		.symbol = place->symbol,
-		.vaddr = place->vaddr,
-	};
-	const struct name *file;
-	u32 line;
-
-	ids[FACET_FUNCTION] = row_id(function_key(&entry), dso_key(&entry));
-	if (!entry.dso || !deserves_lines(c, &entry))
-		return;
-	file = dso_srcline(entry.dso, entry.vaddr, &line);
-	if (file)
-		ids[FACET_LINE] = row_id(line_key(&entry, file, line), dso_key(&entry));
-}
-
-void code_free(struct collector *c)
-{
-	hash_free(&c->code.instructions.hash);
-	hash_free(&c->code.functions.hash);
-}
+const struct table_type lines_table = {
+	.key = "lines",
+	.title = "Source lines",
+	.columns = line_columns,
+	.purposes = FOR_REPORT,
+	.page = {
+		.noun = "Source line",
+		.label = { "{/file}:{line}" },
+		.detail = { "{symbol}" },
+		.filter = { "--function={symbol} --line={file}:{line}", "--line={file}:{line}" },
+	},
+	.row_key = line_key,
+	.entry_size = sizeof(struct code_entry),
+	.limit = COUNTS_LIMIT(19),
+	.merge = take_lowest,
+	.describe = describe_line,
+	.finish = finish_lines,
+};

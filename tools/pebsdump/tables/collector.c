@@ -1,107 +1,135 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * One thread reads the records and finds what each is about, which needs the
+ * symbols and the debug information.  Another counts them; see counter.h.
+ */
+#include "records/access.h"
 #include "tables/collector.h"
+#include "tables/counter.h"
+#include "util/handoff.h"
 
-void collector_init(struct collector *c, struct profile *profile,
-		    const struct collector_options *options)
-{
-	*c = (struct collector){
-		.options = *options,
-		.profile = profile,
-	};
-	profile->by_events = options->by_events;
-	code_init(c);
-	data_init(c);
-	objects_init(c);
-	layout_init(c);
-	tasks_init(c);
-	levels_init(c);
-	latency_init(c);
-	stacks_init(c);
-	facts_init(c);
-}
+#define COMM_CACHE_BITS	8
 
-/* Those that it needs in its records. */
-fields_t collector_fields(const struct collector *c)
-{
-	return F(SYMBOL) | (c->options.names ? FIELDS_OBJECT | F(LATENCY) : 0) |
-	       (c->options.tables ? FIELDS_DATA : 0) |
-	       (c->options.stacks ? F(COMM) | F(CALLCHAIN) | F(LATENCY) : 0) |
-	       (c->options.detailed_stacks ? FIELDS_OBJECT : 0);
-}
+struct known_comm {
+	char text[COMM_LEN];
+	const struct name *name;
+};
+
+/**
+ * struct collector - a profile in the making
+ * @next:	the place for the next sample, in the batch that is being filled
+ * @end:	of that batch
+ * @profile:	whose names belong to the reading thread, and its events to the other
+ * @events:	by index; NULL for those that were not sampled
+ * @nr_events:	their number
+ * @record_takers: the tables that have an add_record(), and then NULL
+ * @comms:	the names of threads, by a hash of the TID
+ * @handoff:	between the two threads
+ * @counter:	the other thread's
+ */
+struct collector {
+	struct access *next, *end;
+	struct profile *profile;
+	const struct event **events;
+	size_t nr_events;
+	struct builder *record_takers[NR_TABLES + 1];
+	struct known_comm comms[1 << COMM_CACHE_BITS];
+	struct handoff handoff;
+	struct counter counter;
+};
 
 static noinline void add_events(struct collector *c, size_t nr)
 {
-	struct profile *profile = c->profile;
-
-	profile->events = ereallocarray(profile->events, nr, sizeof(*profile->events));
 	c->events = ereallocarray(c->events, nr, sizeof(*c->events));
-	for (; profile->nr_events < nr; profile->nr_events++) {
-		profile->events[profile->nr_events] = (struct profile_event){};
-		c->events[profile->nr_events] = NULL;
-	}
+	while (c->nr_events < nr)
+		c->events[c->nr_events++] = NULL;
 }
 
-/* A sample stands for as many events as its period, or for 1 if it has none. */
-void collector_add(struct collector *c, const struct record *record)
+static const struct name *comm_of(struct collector *c, const struct thread *thread)
 {
-	u32 event = record->event ? record->event->index : 0;
-	struct tally tally = tally_of_sample(record_get(record, FIELD_PERIOD) ?: 1,
-					     record_get(record, FIELD_LATENCY),
-					     c->options.by_events);
+	struct known_comm *known = &c->comms[hash_small(thread->tid, COMM_CACHE_BITS)];
+	struct name name;
+
+	if (unlikely(memcmp(known->text, thread->comm.text, COMM_LEN))) {
+		memcpy(known->text, thread->comm.text, COMM_LEN);
+		name = name_bounded(known->text, COMM_LEN);
+		known->name = name.len ? names_keep(&c->profile->names, &name) : NULL;
+	}
+	return known->name;
+}
+
+static struct placement placement_of(const struct record *record)
+{
+	const struct place *place = &record->data;
+
+	if (!record_has(record, FIELD_MAPPING))
+		return (struct placement){};
+	return (struct placement){
+		.dso = place->dso,
+		.symbol = place->symbol,
+		.start = !place->symbol ? place->vaddr :
+			 record->value[FIELD_ADDR].n - record->value[FIELD_DATA_OFFSET].n,
+	};
+}
+
+static void fill_subject(struct collector *c, struct subject *subject, const struct record *record)
+{
+	const struct place *code = record_has(record, FIELD_DSO) ? record->code : NULL;
+
+	subject->dso = code ? code->dso : NULL;
+	subject->symbol = code ? code->symbol : NULL;
+	subject->vaddr = code ? code->vaddr : record_get(record, FIELD_IP);
+	subject->data = placement_of(record);
+	subject->member = record_has(record, FIELD_TYPE) ? record->member : NULL;
+	subject->site = record_site(record);
+	subject->comm = record->context.thread ? comm_of(c, record->context.thread) : NULL;
+	subject->addr = record_get(record, FIELD_ADDR);
+	subject->event = record->event ? record->event->index : 0;
+	subject->pid = record_get(record, FIELD_PID);
+	subject->tid = record_get(record, FIELD_TID);
+	subject->has_code = record_has(record, FIELD_IP);
+	subject->has_data = record_has(record, FIELD_ADDR);
+	subject->has_task = record_has(record, FIELD_TID);
+}
+
+static void start_batch(struct collector *c, struct access *batch)
+{
+	c->next = batch;
+	c->end = batch + BATCH_SIZE;
+}
+
+static void add_record(struct consumer *consumer, const struct record *record)
+{
+	struct collector *c = container_of(consumer, struct reading, consumer)->collector;
+	struct access *access = c->next;
 
 	/* A rejected record belongs to no event: it is in the books, and only there. */
 	if (record_has(record, FIELD_REASON))
 		return;
-	if (unlikely(event >= c->profile->nr_events))
-		add_events(c, event + 1);
-	c->events[event] = record->event;
-	tally_add(&c->profile->events[event].total, &tally);
+	fill_subject(c, &access->subject, record);
+	access->time = record_get(record, FIELD_TIME);
+	/* A sample stands for as many events as its period, or for 1 if it has none. */
+	access->period = record_get(record, FIELD_PERIOD) ?: 1;
+	access->latency = record_get(record, FIELD_LATENCY);
+	access->data_src = record_get(record, FIELD_DATA_SRC);
+	access->phys_addr = record_get(record, FIELD_PHYS_ADDR);
+	access->alloc_size = record_get(record, FIELD_ALLOC_SIZE);
+	access->cpu = record_has(record, FIELD_CPU) ? record->value[FIELD_CPU].n : NO_CPU;
+	access->size = access->subject.dso && access->subject.has_data ? record->access_size : 0;
 
-	if (c->options.stacks)
-		stacks_add(c, event, record, &tally);
-	if (!c->options.names)
-		return;
-	if (record_get(record, FIELD_DATA_SRC) != c->levels.data_src)
-		levels_decode(c, record_get(record, FIELD_DATA_SRC));
-	if (record_has(record, FIELD_IP))
-		code_add(c, event, record, &tally);
-	if (record_has(record, FIELD_TYPE))
-		objects_add_member(c, event, record, &tally);
-	if (record_site(record))
-		objects_add_site(c, event, record, &tally);
-	if (!c->options.tables)
-		return;
-	if (record_has(record, FIELD_ADDR))
-		data_add(c, event, record, &tally);
-	if (record_has(record, FIELD_TID))
-		tasks_add(c, event, record, &tally);
-	if (tally.latency)
-		latency_add(c, event, c->levels.names[c->level], tally.latency);
-	if (c->options.pictures)
-		facts_add(c, event, record, &tally);
+	if (unlikely(access->subject.event >= c->nr_events))
+		add_events(c, access->subject.event + 1);
+	c->events[access->subject.event] = record->event;
+	for (struct builder **b = c->record_takers; *b; b++)
+		(*b)->type->add_record(*b, record, access);
+	if (unlikely(++c->next == c->end))
+		start_batch(c, handoff_pass(&c->handoff));
 }
 
-struct row *collector_add_row(struct rows *rows, u32 event, const struct counted *entry)
+static void count_batch(struct handoff *handoff, void *batch, size_t size)
 {
-	struct row *row = profile_add_row(rows, event, &entry->tally);
-
-	row->id = counted_id(entry);
-	return row;
-}
-
-void collector_add_rows(struct collector *c, struct rows *rows, const struct hash *entries,
-			void (*describe)(struct collector *c, const void *entry, struct row *row))
-{
-	struct ranking *rankings = rankings_new(c->profile->nr_events, entries->entry_size,
-						c->nr_rows, c->options.by_events);
-	const struct counted *entry;
-
-	hash_for_each(entries, entry)
-		ranking_offer(&rankings[counted_event(entry)], entry);
-	for (u32 event = 0; event < c->profile->nr_events; event++)
-		ranking_drain(&rankings[event], entry)
-			describe(c, entry, collector_add_row(rows, event, entry));
-	free(rankings);
+	counter_add(&container_of(handoff, struct collector, handoff)->counter, batch,
+		    size / sizeof(struct access));
 }
 
 /* Keyed by an event's name. */
@@ -117,7 +145,7 @@ static const struct name *name_event(struct collector *c, struct hash *seen, con
 	struct namesakes *namesakes = hash_get(seen, (unsigned long)name, 0);
 	char *numbered;
 
-	if (!namesakes->nr++ || !c->options.pictures)
+	if (!namesakes->nr++ || !builder_is_for(c->counter.builders, FOR_HTML))
 		return name;
 	numbered = easprintf("%.*s (%u)", NAME_LIMIT / 2, text, namesakes->nr);
 	name = names_add(&c->profile->names, numbered);
@@ -147,40 +175,68 @@ static size_t describe_events(struct collector *c)
 	return nr_sampled;
 }
 
-/* The largest part goes first, and is freed, to make room for the work of the others. */
-void collector_finish(struct collector *c, const struct source *source)
+static void finish(struct collector *c, const struct source *source)
 {
-	size_t nr_sampled = describe_events(c);
+	struct counter *counter = &c->counter;
+	bool is_html = builder_is_for(counter->builders, FOR_HTML);
+	struct profile *profile = c->profile;
+	struct cube_numbers numbers;
+	size_t nr_sampled;
 
-	c->profile->timeline = source->timeline;
-	losses_count(c->profile, &source->reader);
-	c->nr_rows = c->options.top;
-	if (c->options.pictures && nr_sampled)
-		c->nr_rows = max_u64(c->nr_rows, PAGE_ROWS / nr_sampled);
-	data_finish(c);
-	code_finish(c);
-	objects_finish(c);
-	layout_finish(c);
-	tasks_finish(c);
-	levels_finish(c);
-	latency_finish(c);
-	stacks_finish(c);
-	if (c->options.pictures) {
-		heat_finish(c);
-		facts_finish(c);
+	counter_flush(counter);
+	nr_sampled = describe_events(c);
+	for (size_t i = 0; i < NO_LEVEL; i++)
+		profile->levels[i] = names_keep(&profile->names,
+						access_level(counter->level_words[i]));
+	profile->timeline = source->timeline;
+	losses_count(profile, &source->reader);
+
+	if (is_html) {
+		heat_draw(profile, &counter->points);
+		cube_begin(&numbers, counter->builders, &counter->points,
+			   counter->has_flushed ? NULL : &counter->groups);
+		cube_pin_rows(&numbers, counter->builders);
 	}
+	for_each_builder(b, counter)
+		b->nr_rows = max_u64(b->options->top,
+				     is_html && nr_sampled ? PAGE_ROWS / nr_sampled : 0);
+	for_each_builder(b, counter)
+		if (b->type->finish)
+			b->type->finish(b);
+	if (is_html)
+		cube_finish(&numbers, profile);
 }
 
-void collector_free(struct collector *c)
+void profile_read(struct profile *profile, struct reading *reading,
+		  const struct source_options *input, const struct collector_options *options)
 {
-	code_free(c);
-	data_free(c);
-	objects_free(c);
-	layout_free(c);
-	tasks_free(c);
-	levels_free(c);
-	latency_free(c);
-	stacks_free(c);
-	facts_free(c);
+	struct collector *c = ezalloc(sizeof(*c));
+	struct builder **taker = c->record_takers;
+	bool is_read;
+
+	reading->collector = c;
+	reading->consumer = (struct consumer){
+		.fields = F(SYMBOL) | F(LATENCY) | (options->purpose & FOR_PPROF ? FIELDS_OBJECT : 0),
+		.any_order = true,
+		.members = true,
+		.record = add_record,
+	};
+	c->profile = profile;
+	profile->by_events = options->by_events;
+	counter_init(&c->counter, profile, options);
+	for_each_builder(b, &c->counter) {
+		reading->consumer.fields |= b->type->fields;
+		if (b->type->add_record)
+			*taker++ = b;
+	}
+
+	start_batch(c, handoff_init(&c->handoff, BATCH_SIZE * sizeof(*c->next), count_batch));
+	is_read = !source_open(&reading->source, input, &reading->consumer) &&
+		  !source_read(&reading->source);
+	handoff_finish(&c->handoff, c->next);
+	if (is_read)
+		finish(c, &reading->source);
+	counter_free(&c->counter);
 	free(c->events);
+	free(c);
 }

@@ -7,7 +7,8 @@
 #ifndef PEBSDUMP_COUNTS_H
 #define PEBSDUMP_COUNTS_H
 
-#include "tables/profile.h"
+#include "tables/tally.h"
+#include "util/hash.h"
 
 /* The most entries that a hash table holds in 2^@bits slots. */
 #define COUNTS_LIMIT(bits)	((BIT(bits) - 1) / 8 * 5)
@@ -37,15 +38,10 @@ static inline u32 counted_event(const struct counted *entry)
 	return hash_key_b(&entry->key) >> 32;
 }
 
-/* From the key of an entry, less its event, to the ID of its row.  Never 0. */
-static inline u64 row_id(u64 a, u32 rest)
+/* The same for the entries that one thing has in different events.  Never 0. */
+static inline u64 key_id(const struct hash_key *key)
 {
-	return hash_mix(a, rest) | 1;
-}
-
-static inline u64 counted_id(const struct counted *entry)
-{
-	return row_id(entry->key.a, entry->key.b);
+	return hash_mix(key->a, (u32)key->b) | 1;
 }
 
 /* For finding what the colder half is: how many entries have each number of samples. */

@@ -17,14 +17,10 @@ struct pair {
 	struct change change;
 };
 
-typedef void name_fn(struct names *pool, const struct row *row, const struct name *names[2]);
-
 void diff_free(struct diff *diff)
 {
-	free(diff->events.list);
-	free(diff->functions.list);
-	free(diff->members.list);
-	free(diff->allocations.list);
+	for (enum table_id table = 0; table < NR_TABLES; table++)
+		free(diff->tables[table].list);
 	free(diff->unpaired);
 	names_free(&diff->names);
 }
@@ -57,16 +53,20 @@ static const struct name *file_name(struct names *pool, const struct name *path)
 	return path ? names_add(pool, basename(path->str)) : NULL;
 }
 
-static void name_function(struct names *pool, const struct row *row, const struct name *names[2])
+static void name_row(struct names *pool, const struct table *cells, size_t row,
+		     const struct name *names[2])
 {
-	names[0] = source_name(pool, row->symbol);
-	names[1] = row->symbol ? NULL : file_name(pool, row->dso);
-}
+	const struct table_diff *how = &cells->type->diff;
+	const struct name *first = table_name(cells, row, how->keys[0]);
+	const struct name *second = table_name(cells, row, how->keys[1]);
 
-static void name_member(struct names *pool, const struct row *row, const struct name *names[2])
-{
-	names[0] = names_keep(pool, row->type);
-	names[1] = names_keep(pool, row->member);
+	if (how->is_code) {
+		names[0] = source_name(pool, first);
+		names[1] = first ? NULL : file_name(pool, second);
+	} else {
+		names[0] = names_keep(pool, first);
+		names[1] = names_keep(pool, second);
+	}
 }
 
 /* A profile knows the variance of its cycles, which is of no use if events are compared. */
@@ -96,11 +96,6 @@ static void add_change(struct changes *changes, const struct change *change)
 	changes->list[changes->nr++] = *change;
 }
 
-static int cmp_names(const struct name *a, const struct name *b)
-{
-	return strcmp(a ? a->str : "", b ? b->str : "");
-}
-
 static int largest_first(const void *pa, const void *pb)
 {
 	const struct change *a = pa, *b = pb;
@@ -120,7 +115,7 @@ static void add_to_pair(struct hash *pairs, const struct name *names[2], int sid
 }
 
 static void add_rows(const struct comparison *c, struct hash *pairs, int side,
-		     const struct rows *rows, name_fn *name)
+		     const struct rows *rows)
 {
 	struct tally rest = c->total.tallies[side];
 
@@ -130,7 +125,7 @@ static void add_rows(const struct comparison *c, struct hash *pairs, int side,
 
 		if (row->event != c->events[side])
 			continue;
-		name(&c->diff->names, row, names);
+		name_row(&c->diff->names, &rows->cells, i, names);
 		add_to_pair(pairs, names, side, &row->tally);
 		tally_subtract(&rest, &row->tally);
 	}
@@ -163,9 +158,11 @@ static size_t keep_top(struct change *list, size_t nr, size_t top)
 	return kept;
 }
 
-static void compare(const struct comparison *c, struct changes *changes,
-		    const struct rows *old, const struct rows *new, name_fn *name)
+static void compare(const struct comparison *c, enum table_id table)
 {
+	const struct rows *old = &c->diff->profiles[0].tables[table];
+	const struct rows *new = &c->diff->profiles[1].tables[table];
+	struct changes *changes = &c->diff->tables[table];
 	size_t first = changes->nr;
 	const struct pair *pair;
 	struct change *list;
@@ -175,8 +172,8 @@ static void compare(const struct comparison *c, struct changes *changes,
 	if (!old->nr || !new->nr)
 		return;
 	hash_init(&pairs, sizeof(*pair));
-	add_rows(c, &pairs, 0, old, name);
-	add_rows(c, &pairs, 1, new, name);
+	add_rows(c, &pairs, 0, old);
+	add_rows(c, &pairs, 1, new);
 	hash_for_each(&pairs, pair) {
 		struct change change = c->total;
 
@@ -208,12 +205,11 @@ static void add_event(struct diff *diff, const u32 events[2], size_t top)
 	measure(&c, total);
 	verdict_on_total(total, diff->profiles, events);
 	diff->is_comparable &= total->verdict != VERDICT_LOSS;
-	add_change(&diff->events, total);
+	add_change(&diff->tables[TABLE_totals], total);
 
-	compare(&c, &diff->functions, &old->functions, &new->functions, name_function);
-	compare(&c, &diff->members, &old->members, &new->members, name_member);
-	/* Lines move with every edit, so a function's sites are taken together. */
-	compare(&c, &diff->allocations, &old->allocations, &new->allocations, name_function);
+	for (enum table_id table = 0; table < NR_TABLES; table++)
+		if (is_compared(table))
+			compare(&c, table);
 }
 
 /* The same name, or else the same code: the period is often part of a name. */
@@ -241,10 +237,13 @@ static void add_unpaired(struct diff *diff, int side, const struct profile_event
 	pr_notice("only %s has samples of %s", diff->paths[side], event->name->str);
 }
 
-static void note_one_sided(const struct diff *diff, const char *what, bool old, bool new)
+static void note_one_sided(const struct diff *diff, enum table_id table)
 {
+	bool old = diff->profiles[0].tables[table].nr, new = diff->profiles[1].tables[table].nr;
+
 	if (old != new)
-		pr_notice("only %s has %s, so they are not compared", diff->paths[new], what);
+		pr_notice("only %s has %s, so they are not compared", diff->paths[new],
+			  table_types[table]->diff.what);
 }
 
 static void withdraw_claims(struct changes *changes)
@@ -280,14 +279,12 @@ void diff_compare(struct diff *diff, const struct profile profiles[2], const cha
 		if (!taken[i])
 			add_unpaired(diff, 1, &new->events[i]);
 	free(taken);
-	note_one_sided(diff, "types", old->members.nr, new->members.nr);
-	note_one_sided(diff, "allocation sites", old->allocations.nr, new->allocations.nr);
-	if (diff->is_comparable)
-		return;
-	withdraw_claims(&diff->events);
-	withdraw_claims(&diff->functions);
-	withdraw_claims(&diff->members);
-	withdraw_claims(&diff->allocations);
+	for (enum table_id table = 0; table < NR_TABLES; table++) {
+		if (is_compared(table))
+			note_one_sided(diff, table);
+		if (!diff->is_comparable)
+			withdraw_claims(&diff->tables[table]);
+	}
 }
 
 /* What each capture lacks, as sentences, for free().  NULL if both are whole. */

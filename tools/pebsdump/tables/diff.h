@@ -3,7 +3,7 @@
 #ifndef PEBSDUMP_DIFF_H
 #define PEBSDUMP_DIFF_H
 
-#include "tables/profile.h"
+#include "tables/table.h"
 
 /* What may be said of a change. */
 enum verdict {
@@ -17,8 +17,8 @@ enum verdict {
 /**
  * struct change - one event, function, member or site, before and after
  * @event:	the event's name
- * @names:	a type and a member; or a function, and its file if it has no name.
- *		Either may be NULL.  Both are for the samples that no other row has.
+ * @names:	in the columns of struct table_diff.  Either may be NULL, and both are
+ *		for the samples that no other row has.
  * @tallies:	the old and the new
  * @difference:	new minus old, in cycles or in events
  * @noise:	two standard deviations of @difference
@@ -59,7 +59,7 @@ struct diff {
 	const struct profile *profiles;
 	const char *const *paths;
 	struct names names;
-	struct changes events, functions, members, allocations;
+	struct changes tables[NR_TABLES];	/* the totals, and those that are FOR_DIFF */
 	struct unpaired *unpaired;
 	size_t nr_unpaired;
 	bool is_comparable;	/* no total's verdict is VERDICT_LOSS */
@@ -71,6 +71,11 @@ static inline u64 diff_elapsed(const struct diff *diff, int side)
 	const struct time_range *range = &diff->profiles[side].timeline.passed;
 
 	return range->last - range->first;
+}
+
+static inline bool is_compared(enum table_id table)
+{
+	return table_types[table]->diff.keys[0];
 }
 
 void diff_compare(struct diff *diff, const struct profile profiles[2], const char *const paths[2],

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Data addresses against time.  The range of neither is known until the end,
- * so the map is drawn from the points of facts.h.
+ * so the map is drawn from the points of cube.h.
  */
-#include "tables/collector.h"
+#include "tables/cube.h"
+#include "tables/lines.h"
+#include "tables/vote.h"
 
 static int by_address(const void *pa, const void *pb)
 {
 	const struct point *a = pa, *b = pb;
 
-	return cmp_u64(a->addr, b->addr) ?: cmp_u64(a->serial, b->serial);
+	return cmp_u64(a->subject.addr, b->subject.addr) ?: cmp_u64(a->serial, b->serial);
 }
 
 /*
@@ -18,10 +20,11 @@ static int by_address(const void *pa, const void *pb)
  */
 static bool starts_band(const struct point *point, unsigned int shift, bool by_object)
 {
-	u64 difference = point->addr ^ point[-1].addr;
+	u64 difference = point->subject.addr ^ point[-1].subject.addr;
 
-	return difference && (difference >> shift || !point[-1].addr ||
-			      (by_object && point->placement != point[-1].placement));
+	return difference && (difference >> shift || !point[-1].subject.addr ||
+			      (by_object && point->subject.placement !=
+					    point[-1].subject.placement));
 }
 
 static size_t count_bands(const struct point *points, size_t nr, unsigned int shift,
@@ -34,11 +37,28 @@ static size_t count_bands(const struct point *points, size_t nr, unsigned int sh
 	return bands;
 }
 
-static const struct name *object_name(const struct placement *object)
+static const struct name *variable_of(const struct point *point)
 {
-	if (object->symbol)
-		return &object->symbol->name;
-	return object->dso ? &object->dso->basename : NULL;
+	return point->subject.data.symbol ? &point->subject.data.symbol->name : NULL;
+}
+
+static const struct name *mapping_of(const struct point *point)
+{
+	return point->subject.data.dso ? &point->subject.data.dso->basename : NULL;
+}
+
+/* The name that over half of the points from @first up to @end have, or NULL. */
+static const struct name *commonest(const struct point *first, const struct point *end,
+				    const struct name *(*name_of_point)(const struct point *point))
+{
+	struct majority majority = {};
+	ptrdiff_t nr = 0;
+
+	for (const struct point *point = first; point < end; point++)
+		vote(&majority, name_of_point(point), (uintptr_t)name_of_point(point), 1);
+	for (const struct point *point = first; point < end; point++)
+		nr += name_of_point(point) == majority.choice;
+	return 2 * nr > end - first ? majority.choice : NULL;
 }
 
 static u8 column_of(const struct heat_map *map, const struct point *point)
@@ -48,46 +68,54 @@ static u8 column_of(const struct heat_map *map, const struct point *point)
 	return when < map->start ? HEAT_COLUMNS : (when - map->start) / map->step;
 }
 
-static void fill(struct heat_map *map, const struct collector *c, struct point *points, size_t nr)
+static void add_band(struct heat_map *map, struct names *names, struct point *first,
+		     struct point *end)
 {
-	bool by_object = count_bands(points, nr, 63, true) <= HEAT_BANDS / 2;
-	const struct placement *objects = c->data.placements;
-	struct heat_band *band = NULL;
+	struct heat_band *band = &map->bands[map->nr_bands];
 
-	map->shift = LINE_SHIFT;
-	while (count_bands(points, nr, map->shift, by_object) > HEAT_BANDS)
-		map->shift++;
-	for (struct point *point = points; point < points + nr; point++) {
-		if (!band || starts_band(point, map->shift, by_object)) {
-			band = &map->bands[map->nr_bands++];
-			band->first = point->addr;
-			band->object = names_keep(&c->profile->names,
-						  object_name(&objects[point->placement]));
-		}
-		band->last = point->addr;
-		point->band = band - map->bands;
+	band->first = first->subject.addr;
+	band->last = end[-1].subject.addr;
+	band->object = names_keep(names, commonest(first, end, variable_of) ?:
+					 commonest(first, end, mapping_of));
+	for (struct point *point = first; point < end; point++) {
+		point->band = map->nr_bands;
 		point->column = column_of(map, point);
 		if (point->column < HEAT_COLUMNS)
 			band->counts[point->column]++;
 	}
+	map->nr_bands++;
+}
+
+static void fill(struct heat_map *map, struct names *names, struct point *points, size_t nr)
+{
+	bool by_object = count_bands(points, nr, 63, true) <= HEAT_BANDS / 2;
+
+	map->shift = LINE_SHIFT;
+	while (count_bands(points, nr, map->shift, by_object) > HEAT_BANDS)
+		map->shift++;
+	for (size_t first = 0, end = 1; first < nr; first = end++) {
+		while (end < nr && !starts_band(&points[end], map->shift, by_object))
+			end++;
+		add_band(map, names, points + first, points + end);
+	}
 }
 
 /* Draws the map, and gives each point its place in it. */
-void heat_finish(struct collector *c)
+void heat_draw(struct profile *profile, struct points *points)
 {
-	struct fact_counts *facts = &c->facts;
 	struct heat_map *map;
 	u64 span;
 
-	if (!facts->nr_points)
+	if (!points->nr)
 		return;
 	map = ezalloc(sizeof(*map));
-	map->timed = facts->last_time;
-	map->start = facts->first_time;
-	span = map->timed ? facts->last_time - map->start : facts->nr_seen - 1;
+	map->timed = points->times.last;
+	map->start = points->times.first;
+	map->delay = map->timed ? map->start - profile->timeline.all.first : 0;
+	span = map->timed ? points->times.last - map->start : points->nr_seen - 1;
 	map->step = span / HEAT_COLUMNS + 1;
 	map->nr_columns = span / map->step + 1;
-	sort(facts->points, facts->nr_points, sizeof(*facts->points), by_address);
-	fill(map, c, facts->points, facts->nr_points);
-	c->profile->heat_map = map;
+	sort(points->list, points->nr, sizeof(*points->list), by_address);
+	fill(map, &profile->names, points->list, points->nr);
+	profile->heat_map = map;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How long accesses took, by the level that served them. */
-#include "records/access.h"
-#include "tables/collector.h"
+#include "tables/table.h"
 
 /* Exact below 1024 cycles, and to one part in 512 above. */
 #define PRECISION_BITS	10
@@ -10,26 +9,42 @@
 #define LEVEL_LIMIT	COUNTS_LIMIT(16)
 #define BUCKET_LIMIT	COUNTS_LIMIT(20)
 
-/* Keyed by the rank of the level, and the event. */
+/* Keyed by the number of the level, and the event. */
 struct level {
 	struct hash_key key;
-	const struct name *name;
 	u64 samples, sum, min, max;
 	bool lacks_buckets;
 };
 
-/* Keyed by the rank of the level above its own number, and the event. */
+/* Keyed by the number of the level above its own, and the event. */
 struct bucket {
 	struct hash_key key;
 	u64 samples;
 };
 
+struct latency_counts {
+	struct hash levels, buckets;
+	bool is_approximate;
+};
+
+static const struct column columns[] = {
+	{ "event", "Event", KIND_NAME },
+	{ "level", "Level", KIND_NAME },
+	{ "samples", "Samples", KIND_DEC },
+	{ "mean", "Mean", KIND_DEC },
+	{ "min", "Min", KIND_DEC },
+	{ "p50", "p50", KIND_DEC },
+	{ "p90", "p90", KIND_DEC },
+	{ "p99", "p99", KIND_DEC },
+	{ "max", "Max", KIND_DEC },
+	{}
+};
+
 static unsigned int bucket_of(u64 latency)
 {
 	u32 capped = min_u64(latency, BIT_ULL(LATENCY_BITS) - 1);
-	unsigned int shift = 32 -
-			     __builtin_clz(capped | 1 << (PRECISION_BITS - 1)) -
-			     PRECISION_BITS;
+	unsigned int width = 32 - __builtin_clz(capped | 1 << (PRECISION_BITS - 1));
+	unsigned int shift = width - PRECISION_BITS;
 
 	return (shift << (PRECISION_BITS - 1)) + (capped >> shift);
 }
@@ -41,10 +56,12 @@ static u64 bucket_floor(unsigned int bucket)
 	return (u64)(bucket - (shift << (PRECISION_BITS - 1))) << shift;
 }
 
-void latency_init(struct collector *c)
+static void init(struct builder *b)
 {
-	hash_init(&c->latency.levels, sizeof(struct level));
-	hash_init(&c->latency.buckets, sizeof(struct bucket));
+	struct latency_counts *counts = b->state;
+
+	hash_init(&counts->levels, sizeof(struct level));
+	hash_init(&counts->buckets, sizeof(struct bucket));
 }
 
 static void *get_within(struct latency_counts *counts, struct hash *hash, size_t limit, u64 a,
@@ -58,16 +75,13 @@ static void *get_within(struct latency_counts *counts, struct hash *hash, size_t
 	return hash->nr < limit ? hash_insert(hash, a, b) : NULL;
 }
 
-void latency_add(struct collector *c, u32 event, const struct name *name, u64 latency)
+static void add(struct latency_counts *counts, u32 event, u64 rank, u64 latency)
 {
-	struct latency_counts *counts = &c->latency;
-	u64 rank = access_level_rank(name);
 	struct level *level = get_within(counts, &counts->levels, LEVEL_LIMIT, rank, event);
 	struct bucket *bucket;
 
 	if (!level)
 		return;
-	level->name = name;
 	level->min = level->samples++ ? min_u64(level->min, latency) : latency;
 	level->max = max_u64(level->max, latency);
 	level->sum += latency;
@@ -77,6 +91,13 @@ void latency_add(struct collector *c, u32 event, const struct name *name, u64 la
 		bucket->samples++;
 	else
 		level->lacks_buckets = true;
+}
+
+static void add_accesses(struct builder *b, const struct access *accesses, size_t nr)
+{
+	for (const struct access *access = accesses; access < accesses + nr; access++)
+		if (access->latency)
+			add(b->state, access->subject.event, access->subject.level, access->latency);
 }
 
 /* By nearest rank: the least latency that @percent of the samples do not exceed. */
@@ -105,28 +126,28 @@ static void fill_histogram(struct histogram *histogram, const struct bucket *buc
 }
 
 /* The level's buckets are from @first up to @end, in ascending order. */
-static void add_level(struct collector *c, const struct level *level, const struct bucket *first,
+static void add_level(struct builder *b, const struct level *level, const struct bucket *first,
 		      const struct bucket *end)
 {
-	struct profile *profile = c->profile;
-	struct latency_row *row = &profile->latencies[profile->nr_latencies++];
+	struct profile *profile = b->profile;
+	const struct name *event = profile->events[hash_key_b(&level->key)].name;
+	const struct name *name = profile->levels[level->key.a];
 	struct histogram *histogram;
 
-	*row = (struct latency_row){
-		.event = hash_key_b(&level->key),
-		.level = names_keep(&profile->names, level->name),
-		.samples = level->samples,
-		.sum = level->sum,
-		.min = level->min,
-		.p50 = percentile(level, first, 50),
-		.p90 = percentile(level, first, 90),
-		.p99 = percentile(level, first, 99),
-		.max = level->max,
-	};
-	if (!c->options.pictures || level->lacks_buckets)
+	builder_add_row(b, hash_key_b(&level->key), NULL);
+	row_set_name(b, "event", event);
+	row_set_name(b, "level", name);
+	row_set(b, "samples", level->samples);
+	row_set(b, "mean", rounded_mean(level->sum, level->samples));
+	row_set(b, "min", level->min);
+	row_set_nonzero(b, "p50", percentile(level, first, 50));
+	row_set_nonzero(b, "p90", percentile(level, first, 90));
+	row_set_nonzero(b, "p99", percentile(level, first, 99));
+	row_set(b, "max", level->max);
+	if (!builder_is_for(b, FOR_HTML) || level->lacks_buckets)
 		return;
 	histogram = &profile->histograms[profile->nr_histograms++];
-	*histogram = (struct histogram){ profile->events[row->event].name, row->level };
+	*histogram = (struct histogram){ event, name };
 	fill_histogram(histogram, first, end);
 }
 
@@ -148,16 +169,15 @@ static void *sorted_copy(const struct hash *hash)
 	return list;
 }
 
-void latency_finish(struct collector *c)
+static void finish(struct builder *b)
 {
-	struct latency_counts *counts = &c->latency;
+	struct latency_counts *counts = b->state;
 	struct level *levels = sorted_copy(&counts->levels);
 	struct bucket *buckets = sorted_copy(&counts->buckets), *end = buckets;
-	struct profile *profile = c->profile;
+	struct profile *profile = b->profile;
 	size_t nr = counts->levels.nr;
 
-	profile->latencies = ereallocarray(NULL, nr, sizeof(*profile->latencies));
-	if (c->options.pictures)
+	if (builder_is_for(b, FOR_HTML))
 		profile->histograms = ereallocarray(NULL, nr, sizeof(*profile->histograms));
 	for (const struct level *level = levels; level < levels + nr; level++) {
 		const struct bucket *first = end;
@@ -165,7 +185,7 @@ void latency_finish(struct collector *c)
 		while (end < buckets + counts->buckets.nr && end->key.b == level->key.b &&
 		       end->key.a >> 32 == level->key.a)
 			end++;
-		add_level(c, level, first, end);
+		add_level(b, level, first, end);
 	}
 	free(levels);
 	free(buckets);
@@ -174,8 +194,23 @@ void latency_finish(struct collector *c)
 				 "There were too many events and latencies, so some levels or their percentiles are left out.");
 }
 
-void latency_free(struct collector *c)
+static void free_counts(struct builder *b)
 {
-	hash_free(&c->latency.levels);
-	hash_free(&c->latency.buckets);
+	struct latency_counts *counts = b->state;
+
+	hash_free(&counts->levels);
+	hash_free(&counts->buckets);
 }
+
+const struct table_type latency_table = {
+	.key = "latency",
+	.title = "Latency in cycles",
+	.columns = columns,
+	.shape = TABLE_PLAIN,
+	.purposes = FOR_REPORT,
+	.state_size = sizeof(struct latency_counts),
+	.init = init,
+	.add_accesses = add_accesses,
+	.finish = finish,
+	.free = free_counts,
+};

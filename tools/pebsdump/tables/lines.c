@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tables/lines.h"
 
-/* 100 MiB of groups, and so no more pages than fit in 28 MiB. */
+/* 80 MiB of groups, and so no more pages than fit in 28 MiB. */
 #define GROUP_LIMIT	COUNTS_LIMIT(19)
 #define GROUP_SIZE	(GROUP_LINES * sizeof(struct line))
 

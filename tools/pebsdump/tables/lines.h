@@ -18,13 +18,13 @@
 #define GROUP_LINES	8
 #define LINE_BATCH	64
 
-#define KERNEL_PID	U32_MAX	/* its addresses are the same in all processes */
-
+/* Two fit in a cache line. */
 struct line {
-	u64 period, latency, cycles;
-	double variance;
+	u64 period, cycles;
+	u64 latency : 44;
+	u64 placement : 20;	/* of its first sample */
 	u32 samples;
-	u32 placement;		/* of its first sample */
+	float variance;
 };
 
 /* Keyed by its number, and by the event's index and the PID. */

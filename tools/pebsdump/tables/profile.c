@@ -1,66 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tables/profile.h"
 
+const struct table_type *const table_types[NR_TABLES] = {
+#define TABLE(name)	&name##_table,
+#include "tables/list.h"
+#undef TABLE
+};
+
 void profile_init(struct profile *profile)
 {
 	*profile = (struct profile){};
 	names_init(&profile->names);
 }
 
-/* The result is valid until the next row is added. */
-struct row *profile_add_row(struct rows *rows, u32 event, const struct tally *tally)
-{
-	rows->list = egrow(rows->list, rows->nr, &rows->room, sizeof(*rows->list));
-	rows->list[rows->nr] = (struct row){ .event = event, .tally = *tally };
-	return &rows->list[rows->nr++];
-}
-
 void profile_add_note(struct profile *profile, const char *key, const char *text)
 {
 	profile->notes = ereallocarray(profile->notes, profile->nr_notes + 1, sizeof(struct note));
-	profile->notes[profile->nr_notes++] = (struct note){ key, text };
+	profile->notes[profile->nr_notes++] = (struct note){
+		names_add(&profile->names, key)->str, names_add(&profile->names, text)->str
+	};
 }
 
-const struct rows *profile_facet(const struct profile *profile, enum facet facet)
+/* The table with this key and title has met its limit; see counts.h. */
+void profile_note_forgotten(struct profile *profile, const char *key, const char *title)
 {
-	const struct rows *const tables[NR_FACETS] = {
-		[FACET_FUNCTION] = &profile->functions,
-		[FACET_LINE] = &profile->lines,
-		[FACET_MEMBER] = &profile->members,
-		[FACET_SITE] = &profile->allocations,
-		[FACET_OBJECT] = &profile->objects,
-		[FACET_PROCESS] = &profile->processes,
-		[FACET_THREAD] = &profile->threads,
-		[FACET_PAGE] = &profile->pages,
-		[FACET_CACHE_LINE] = &profile->cache_lines,
-	};
+	char *note_key = easprintf("%s_note", key);
+	char *text = easprintf("%s are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.",
+			       title);
 
-	return tables[facet];
+	profile_add_note(profile, note_key, text);
+	free(note_key);
+	free(text);
 }
 
 /*
  * The row of @wanted that has most of the cycles, or else events, of @row of
- * @facet: the line that reads a member, say.  NULL unless one has over half.
+ * @table: the line that reads a member, say.  NULL unless one has over half.
  */
-const struct row *profile_companion(const struct profile *profile, enum facet facet,
-				    const struct row *row, enum facet wanted)
+const struct row *profile_companion(const struct profile *profile, enum table_id table,
+				    const struct row *row, enum table_id wanted)
 {
-	const struct facts *facts = profile->exact.nr ? &profile->exact : &profile->chosen;
-	const struct rows *rows = profile_facet(profile, wanted);
-	double *sums = ezalloc((FACT_FIRST_ROW + rows->nr) * sizeof(*sums)), total = 0;
+	const struct cube *cube = profile->exact.nr ? &profile->exact : &profile->chosen;
+	const struct rows *rows = &profile->tables[wanted];
+	double *sums = ezalloc((CUBE_FIRST_ROW + rows->nr) * sizeof(*sums)), total = 0;
 	const struct row *found = NULL;
 
-	for (size_t i = 0; i < facts->nr; i++) {
-		const struct fact *fact = &facts->list[i];
-		u64 amount = row->tally.cycles ? fact->tally.cycles : fact->tally.period;
+	for (const struct cube_row *part = cube->list; part < cube->list + cube->nr; part++) {
+		u64 amount = row->tally.cycles ? part->tally.cycles : part->tally.period;
 
-		if (fact->event != row->event || fact->rows[facet] != FACT_FIRST_ROW + row->twin)
+		if (part->event != row->event ||
+		    part->rows[table] != CUBE_FIRST_ROW + row->same_key)
 			continue;
-		sums[fact->rows[wanted]] += amount;
+		sums[part->rows[wanted]] += amount;
 		total += amount;
 	}
 	for (size_t i = 0; i < rows->nr; i++)
-		if (2 * sums[FACT_FIRST_ROW + i] > total)
+		if (2 * sums[CUBE_FIRST_ROW + i] > total)
 			found = &rows->list[i];
 	free(sums);
 	return found;
@@ -71,31 +66,13 @@ static void free_rows(struct rows *rows)
 	for (size_t i = 0; i < rows->nr; i++)
 		free(rows->list[i].levels);
 	free(rows->list);
-}
-
-static void free_accesses(struct shared_line *line)
-{
-	for (size_t i = 0; i < line->nr_accesses; i++)
-		free(line->accesses[i].frames);
-	free(line->accesses);
+	table_free(&rows->cells);
 }
 
 void profile_free(struct profile *profile)
 {
-	free_rows(&profile->functions);
-	free_rows(&profile->lines);
-	free_rows(&profile->objects);
-	free_rows(&profile->pages);
-	free_rows(&profile->cache_lines);
-	free_rows(&profile->members);
-	free_rows(&profile->allocations);
-	free_rows(&profile->processes);
-	free_rows(&profile->threads);
-	free_rows(&profile->layout);
-	for (size_t i = 0; i < profile->nr_shared_lines; i++)
-		free_accesses(&profile->shared_lines[i]);
-	free(profile->shared_lines);
-	free(profile->latencies);
+	for (size_t i = 0; i < NR_TABLES; i++)
+		free_rows(&profile->tables[i]);
 	for (size_t i = 0; i < profile->nr_stacks; i++)
 		free(profile->stacks[i]);
 	free(profile->stacks);
@@ -106,7 +83,7 @@ void profile_free(struct profile *profile)
 	free(profile->histograms);
 	free(profile->chosen.list);
 	free(profile->exact.list);
-	free(profile->holdings);
+	free(profile->contents);
 	free(profile->notes);
 	free(profile->events);
 	names_free(&profile->names);

@@ -7,9 +7,8 @@ static int most_events(const void *pa, const void *pb)
 {
 	const struct counted *a = pa, *b = pb;
 
-	return cmp_u64(b->tally.period, a->tally.period) ?:
-		       cmp_u64(a->key.b, b->key.b)	 ?:
-		       cmp_u64(a->key.a, b->key.a);
+	return cmp_u64(b->tally.period, a->tally.period) ?: cmp_u64(a->key.b, b->key.b) ?:
+	       cmp_u64(a->key.a, b->key.a);
 }
 
 static int most_cycles(const void *pa, const void *pb)
@@ -39,8 +38,8 @@ static int order(const struct ranking *ranking, const void *a, const void *b)
 
 static void offer_as_leader(struct ranking *ranking, const struct counted *entry)
 {
-	if (tally_is_thin(&entry->tally, ranking->by_events) ||
-	    (ranking->leader && order(ranking, entry, ranking->leader) > 0))
+	if ((ranking->leader && order(ranking, entry, ranking->leader) > 0) ||
+	    tally_is_thin(&entry->tally, ranking->by_events))
 		return;
 	ranking->leader = memcpy(ranking->leader ?: emalloc(ranking->entry_size), entry,
 				 ranking->entry_size);
@@ -85,9 +84,7 @@ struct ranking *rankings_new(size_t nr, size_t entry_size, size_t wanted, bool b
 
 const void *ranking_next(struct ranking *ranking, const void *previous)
 {
-	size_t next = previous ? (const u8 *)previous - ranking->entries +
-					 ranking->entry_size :
-				 0;
+	size_t next = previous ? (const u8 *)previous - ranking->entries + ranking->entry_size : 0;
 
 	if (!previous) {
 		trim(ranking);

@@ -20,17 +20,6 @@ struct ranking {
 	struct counted *leader;	/* the best with enough samples, or NULL */
 };
 
-/* If true, there is no need to make an entry and offer it. */
-static inline bool ranking_would_drop(const struct ranking *ranking, const struct tally *tally)
-{
-	const struct tally *bar = &ranking->bar.tally;
-
-	if (tally->samples >= FEW_SAMPLES)
-		return false;
-	return !ranking->by_events && tally->cycles != bar->cycles ?
-	       tally->cycles < bar->cycles : tally->period < bar->period;
-}
-
 /* One for each event, for free(). */
 struct ranking *rankings_new(size_t nr, size_t entry_size, size_t wanted, bool by_events);
 

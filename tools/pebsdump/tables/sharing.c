@@ -12,10 +12,10 @@ struct span {
 	u64 samples, first, last;
 };
 
-/* One thread at one byte.  The spans are of all that it did to the line. */
+/* One thread at some bytes.  The spans are of all that it did to the line. */
 struct party {
 	u32 tid;
-	u8 byte;
+	u8 byte, size;
 	bool wrote;
 	u64 samples;
 	struct span active, writing;
@@ -45,6 +45,7 @@ static int by_party(const void *pa, const void *pb)
 
 	return by_line(a, b) ?: cmp_u64(a->entry->use.tid, b->entry->use.tid) ?:
 	       cmp_u64(use_byte(&a->entry->use), use_byte(&b->entry->use)) ?:
+	       cmp_u64(a->entry->use.size, b->entry->use.size) ?:
 	       cmp_u64(a->entry->counted.key.b, b->entry->counted.key.b);
 }
 
@@ -88,10 +89,11 @@ static size_t list_parties(const struct line_use *uses, size_t nr, struct party 
 
 		for (; i < nr && uses[i].entry->use.tid == tid; i++) {
 			const struct use_entry *entry = uses[i].entry;
-			u8 byte = use_byte(&entry->use);
+			u8 byte = use_byte(&entry->use), size = entry->use.size;
 
-			if (nr_parties == first || parties[nr_parties - 1].byte != byte)
-				parties[nr_parties++] = (struct party){ tid, byte };
+			if (nr_parties == first || parties[nr_parties - 1].byte != byte ||
+			    parties[nr_parties - 1].size != size)
+				parties[nr_parties++] = (struct party){ tid, byte, size };
 			parties[nr_parties - 1].samples += entry->counted.tally.samples;
 			parties[nr_parties - 1].wrote |= entry->use.writes;
 			span_add(&active, entry);
@@ -111,7 +113,8 @@ static int writers_first(const void *pa, const void *pb)
 	const struct party *a = pa, *b = pb;
 
 	return cmp_u64(b->wrote, a->wrote) ?: cmp_u64(b->samples, a->samples) ?:
-	       cmp_u64(a->tid, b->tid) ?: cmp_u64(a->byte, b->byte);
+	       cmp_u64(a->tid, b->tid) ?: cmp_u64(a->byte, b->byte) ?:
+	       cmp_u64(a->size, b->size);
 }
 
 static bool disturbs(const struct party *writer, const struct party *other)
@@ -119,6 +122,11 @@ static bool disturbs(const struct party *writer, const struct party *other)
 	return writer->wrote && writer->tid != other->tid &&
 	       writer->writing.first <= other->active.last &&
 	       writer->writing.last >= other->active.first;
+}
+
+static bool overlap(const struct party *a, const struct party *b)
+{
+	return a->byte < b->byte + b->size && b->byte < a->byte + a->size;
 }
 
 static void keep_heavier(struct conflict *best, struct conflict conflict)
@@ -130,7 +138,7 @@ static void keep_heavier(struct conflict *best, struct conflict conflict)
 /*
  * Sharing is true where threads use the same bytes, and false where they are
  * only neighbours.  A line often has both, so each party's samples count as true
- * as far as another thread's at its byte match them, and beyond that as false.
+ * as far as another thread's at its bytes match them, and beyond that as false.
  */
 static bool judge(const struct party *parties, size_t nr, struct shared_line *line)
 {
@@ -144,9 +152,9 @@ static bool judge(const struct party *parties, size_t nr, struct shared_line *li
 			struct conflict conflict = { a, b, min_u64(a->samples, b->samples) };
 
 			if (disturbs(a, b))
-				keep_heavier(&best[a->byte == b->byte], conflict);
+				keep_heavier(&best[overlap(a, b)], conflict);
 			else if (disturbs(b, a))
-				keep_heavier(&best[a->byte == b->byte],
+				keep_heavier(&best[overlap(a, b)],
 					     (struct conflict){ b, a, conflict.weight });
 		}
 		weights[true] += best[true].weight;
@@ -165,18 +173,39 @@ static bool judge(const struct party *parties, size_t nr, struct shared_line *li
 	return true;
 }
 
-/* Ranked as an event of which each sample is one. */
-struct candidate {
-	struct counted counted;
-	struct shared_line line;
-	struct line_use *uses;
-	size_t nr_uses;
-};
+static void gather_evidence(struct shared_line *line)
+{
+	u32 cpu = line->uses->entry->use.cpu;
+
+	line->is_on_one_cpu = cpu != NO_CPU;
+	for (const struct line_use *use = line->uses; use < line->uses + line->nr_uses; use++) {
+		const struct use_entry *entry = use->entry;
+
+		line->samples += entry->counted.tally.samples;
+		line->nr_hitm += entry->nr_hitm;
+		line->nr_threads += use == line->uses || entry->use.tid != use[-1].entry->use.tid;
+		if (entry->use.cpu != cpu || entry->has_several_cpus || entry->nr_hitm)
+			line->is_on_one_cpu = false;
+	}
+}
+
+/*
+ * Sharing costs only when the line moves.  A HITM proves that it did, and
+ * samples on several CPUs make it likely.  A ranking goes by cycles and then by
+ * events, so the evidence stands in for the one and the samples for the other.
+ */
+static struct tally rank(const struct shared_line *line)
+{
+	return (struct tally){
+		.cycles = line->nr_hitm + !line->is_on_one_cpu,
+		.period = line->samples,
+	};
+}
 
 static void consider(struct ranking *ranking, struct line_use *uses, size_t nr,
 		     struct party *parties)
 {
-	struct candidate candidate = {
+	struct shared_line line = {
 		.counted.key = { uses->entry->use.addr, uses->entry->use.pid },
 		.uses = uses,
 		.nr_uses = nr,
@@ -184,28 +213,36 @@ static void consider(struct ranking *ranking, struct line_use *uses, size_t nr,
 	size_t nr_parties = list_parties(uses, nr, parties);
 
 	sort(parties, nr_parties, sizeof(*parties), writers_first);
-	if (!judge(parties, min_u64(nr_parties, PARTY_LIMIT), &candidate.line))
+	if (!judge(parties, min_u64(nr_parties, PARTY_LIMIT), &line))
 		return;
-	for (size_t i = 0; i < nr; i++)
-		candidate.counted.tally.period += uses[i].entry->counted.tally.samples;
-	ranking_offer(ranking, &candidate);
+	gather_evidence(&line);
+	line.counted.tally = rank(&line);
+	ranking_offer(ranking, &line);
 }
 
-void sharing_finish(struct collector *c)
+static void init(struct builder *b)
 {
-	struct ranking ranking = {
-		.entry_size = sizeof(struct candidate),
-		.wanted = max_u64(c->options.top, c->options.pictures ? PAGE_SHARED_LINES : 0),
-	};
-	struct counts *counts = &c->data.uses.counts;
-	struct profile *profile = c->profile;
-	const struct candidate *candidate;
+	uses_init(b->state);
+}
+
+static void add_accesses(struct builder *b, const struct access *accesses, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		if (accesses[i].subject.has_data)
+			uses_add(b->state, &accesses[i]);
+}
+
+static void finish(struct builder *b)
+{
+	size_t least = builder_is_for(b, FOR_HTML) ? PAGE_SHARED_LINES : 0, nr = 0;
+	struct ranking ranking = { sizeof(struct shared_line), max_u64(b->options->top, least) };
+	struct counts *counts = &((struct uses *)b->state)->counts;
+	const struct shared_line *line;
 	const struct use_entry *entry;
-	size_t nr = 0, room = 0;
 	struct party *parties;
 	struct line_use *uses;
 
-	uses_finish(&c->data.uses);
+	uses_finish(b->state);
 	uses = ereallocarray(NULL, counts->hash.nr, sizeof(*uses));
 	parties = ereallocarray(NULL, counts->hash.nr, sizeof(*parties));
 	hash_for_each(&counts->hash, entry)
@@ -217,17 +254,29 @@ void sharing_finish(struct collector *c)
 			end++;
 		consider(&ranking, uses + first, end - first, parties);
 	}
-	ranking_drain(&ranking, candidate) {
-		struct shared_line line = candidate->line;
-
-		sharing_describe(c, candidate->uses, candidate->nr_uses, &line);
-		profile->shared_lines = egrow(profile->shared_lines, profile->nr_shared_lines,
-					      &room, sizeof(line));
-		profile->shared_lines[profile->nr_shared_lines++] = line;
-	}
+	ranking_drain(&ranking, line)
+		sharing_add_row(b, line);
 	free(parties);
 	free(uses);
 	if (counts->is_approximate)
-		profile_add_note(profile, "shared_lines_note",
-				 "Shared lines are approximate: there were too many accesses, so the coldest were forgotten along the way, and counts may be low.");
+		profile_note_forgotten(b->profile, b->type->key, "Shared lines");
 }
+
+static void free_uses(struct builder *b)
+{
+	uses_free(b->state);
+}
+
+const struct table_type shared_lines_table = {
+	.key = "shared_lines",
+	.title = "Cache lines written by one thread and used by another",
+	.columns = shared_line_columns,
+	.shape = TABLE_TOP,
+	.purposes = FOR_REPORT,
+	.fields = FIELDS_DATA | FIELDS_OBJECT,
+	.state_size = sizeof(struct uses),
+	.init = init,
+	.add_accesses = add_accesses,
+	.finish = finish,
+	.free = free_uses,
+};

@@ -3,11 +3,38 @@
 #ifndef PEBSDUMP_SHARING_H
 #define PEBSDUMP_SHARING_H
 
-#include "tables/collector.h"
+#include "tables/lines.h"
+#include "tables/table.h"
+#include "tables/uses.h"
 
 struct line_use {
 	const struct use_entry *entry;
 	u64 phys_line;		/* 0 if unknown */
+};
+
+/**
+ * struct shared_line - a cache line that one thread wrote and another used, in any events
+ * @counted:	what it is ranked by; see rank()
+ * @uses:	all of its uses
+ * @nr_uses:	their number
+ * @samples:	of them all
+ * @nr_hitm:	how many of those found the line modified in another core's cache
+ * @nr_threads:	that use it
+ * @writer:	of the two threads that meet most, the one that writes
+ * @other:	the other one
+ * @writer_byte: where the writer's access starts
+ * @other_byte:	and the other's
+ * @is_true:	or else it is false sharing
+ * @is_on_one_cpu: nothing says that the line ever moved
+ */
+struct shared_line {
+	struct counted counted;
+	const struct line_use *uses;
+	size_t nr_uses;
+	u64 samples, nr_hitm;
+	u32 nr_threads, writer, other;
+	u8 writer_byte, other_byte;
+	bool is_true, is_on_one_cpu;
 };
 
 static inline u8 use_byte(const struct use *use)
@@ -16,7 +43,7 @@ static inline u8 use_byte(const struct use *use)
 }
 
 /* sharing_names.c */
-void sharing_describe(struct collector *c, const struct line_use *uses, size_t nr,
-		      struct shared_line *line);
+extern const struct column shared_line_columns[];
+void sharing_add_row(struct builder *b, const struct shared_line *line);
 
 #endif /* PEBSDUMP_SHARING_H */

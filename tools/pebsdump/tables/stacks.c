@@ -4,7 +4,8 @@
 #include "heap/site.h"
 #include "records/access.h"
 #include "records/chain.h"
-#include "tables/collector.h"
+#include "tables/locations.h"
+#include "tables/table.h"
 
 /* For all stacks together. */
 #define BYTE_LIMIT	(192 * SZ_1M)
@@ -13,6 +14,14 @@
 struct counted_stack {
 	struct counted counted;
 	struct stack *stack;
+};
+
+struct stack_counts {
+	struct counts counts;
+	size_t bytes;		/* of all stacks */
+	struct place *places;	/* of the last record */
+	size_t nr_places, room;
+	struct locations locations;
 };
 
 static size_t stack_size(size_t nr_frames)
@@ -28,11 +37,13 @@ static void forget(struct counts *counts, void *entry)
 	free(stack);
 }
 
-void stacks_init(struct collector *c)
+static void init(struct builder *b)
 {
-	counts_init(&c->stacks.counts, sizeof(struct counted_stack), COUNTS_LIMIT(21));
-	c->stacks.counts.forget = forget;
-	locations_init(c);
+	struct stack_counts *stacks = b->state;
+
+	counts_init(&stacks->counts, sizeof(struct counted_stack), COUNTS_LIMIT(21));
+	stacks->counts.forget = forget;
+	locations_init(&stacks->locations, b->profile, builder_is_for(b, FOR_PPROF));
 }
 
 static void push(struct stack_counts *stacks, const struct place *place)
@@ -61,10 +72,10 @@ static void undo_skid(struct stack_counts *stacks, const struct place *sampled)
 }
 
 /* Innermost first. */
-static void collect_places(struct collector *c, const struct record *record)
+static void collect_places(struct builder *b, const struct record *record)
 {
 	const struct place *place, *sampled = record_has(record, FIELD_DSO) ? record->code : NULL;
-	struct stack_counts *stacks = &c->stacks;
+	struct stack_counts *stacks = b->state;
 	struct chain chain = chain_start(record);
 	u64 ip;
 
@@ -73,7 +84,7 @@ static void collect_places(struct collector *c, const struct record *record)
 		push(stacks, place);
 	if (!stacks->nr_places)
 		push(stacks, sampled);
-	else if (sampled && record_get(record, FIELD_EXACT) && !c->options.by_events)
+	else if (sampled && record_get(record, FIELD_EXACT) && !b->options->by_events)
 		undo_skid(stacks, sampled);
 }
 
@@ -118,32 +129,33 @@ static void keep_labels(struct names *names, const struct record *record, struct
 		stack->labels[LABEL_SITE] = site_label(names, record->site);
 }
 
-static struct stack *make_stack(struct collector *c, u32 event, const struct record *record)
+static struct stack *make_stack(struct builder *b, u32 event, const struct record *record)
 {
-	struct stack_counts *stacks = &c->stacks;
+	struct stack_counts *stacks = b->state;
 	struct stack *stack = ezalloc(stack_size(stacks->nr_places));
 
 	stack->event = event;
 	stack->nr_frames = stacks->nr_places;
 	for (u32 i = 0; i < stack->nr_frames; i++)
-		stack->frames[i] = locations_get(c, &stacks->places[i]);
-	stack->labels[LABEL_COMM] = names_keep(&c->profile->names, record_name(record, FIELD_COMM));
-	if (c->options.detailed_stacks)
-		keep_labels(&c->profile->names, record, stack);
+		stack->frames[i] = locations_get(&stacks->locations, &stacks->places[i]);
+	stack->labels[LABEL_COMM] = names_keep(&b->profile->names, record_name(record, FIELD_COMM));
+	if (builder_is_for(b, FOR_PPROF))
+		keep_labels(&b->profile->names, record, stack);
 	stacks->bytes += stack_size(stack->nr_frames);
 	return stack;
 }
 
-void stacks_add(struct collector *c, u32 event, const struct record *record,
-		const struct tally *tally)
+static void add_record(struct builder *b, const struct record *record, const struct access *access)
 {
+	struct tally tally = access_tally(b, access);
+	u32 event = access->subject.event;
 	const struct name *comm = record_name(record, FIELD_COMM);
 	u64 hash = comm ? hash_bytes(comm->str, comm->len) : 0;
-	bool detailed = c->options.detailed_stacks;
-	struct stack_counts *stacks = &c->stacks;
+	bool detailed = builder_is_for(b, FOR_PPROF);
+	struct stack_counts *stacks = b->state;
 	struct counted_stack *entry;
 
-	collect_places(c, record);
+	collect_places(b, record);
 	for (size_t i = 0; i < stacks->nr_places; i++) {
 		hash = hash_mix(hash, place_owner(&stacks->places[i]));
 		if (detailed)
@@ -155,13 +167,8 @@ void stacks_add(struct collector *c, u32 event, const struct record *record,
 		counts_prune(&stacks->counts);
 	entry = counts_get(&stacks->counts, hash, event_key(event, 0));
 	if (!entry->stack)
-		entry->stack = make_stack(c, event, record);
-	tally_add(&entry->counted.tally, tally);
-}
-
-static int cmp_names(const struct name *a, const struct name *b)
-{
-	return a == b ? 0 : !a ? -1 : !b ? 1 : strcmp(a->str, b->str);
+		entry->stack = make_stack(b, event, record);
+	tally_add(&entry->counted.tally, &tally);
 }
 
 /* By event, labels and then frames, from the outermost. */
@@ -180,9 +187,10 @@ static int cmp_stacks(const void *pa, const void *pb)
 	return order ?: cmp_u64(a->nr_frames, b->nr_frames);
 }
 
-void stacks_finish(struct collector *c)
+static void finish(struct builder *b)
 {
-	struct counts *counts = &c->stacks.counts;
+	struct stack_counts *stacks = b->state;
+	struct counts *counts = &stacks->counts;
 	struct stack **list = ereallocarray(NULL, counts->hash.nr, sizeof(*list));
 	const struct counted_stack *entry;
 	size_t nr = 0, kept = 0;
@@ -203,21 +211,31 @@ void stacks_finish(struct collector *c)
 		tally_add(&list[kept - 1]->tally, &list[i]->tally);
 		free(list[i]);
 	}
-	c->profile->stacks = list;
-	c->profile->nr_stacks = kept;
+	b->profile->stacks = list;
+	b->profile->nr_stacks = kept;
 	if (counts->is_approximate)
-		profile_add_note(c->profile, "stacks_note",
-				 "Stacks are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
-	locations_finish(c);
+		profile_note_forgotten(b->profile, "stacks", "Stacks");
+	locations_finish(&stacks->locations);
 }
 
-void stacks_free(struct collector *c)
+static void free_stacks(struct builder *b)
 {
+	struct stack_counts *stacks = b->state;
 	struct counted_stack *entry;
 
-	hash_for_each(&c->stacks.counts.hash, entry)
+	hash_for_each(&stacks->counts.hash, entry)
 		free(entry->stack);
-	hash_free(&c->stacks.counts.hash);
-	free(c->stacks.places);
-	locations_free(c);
+	hash_free(&stacks->counts.hash);
+	free(stacks->places);
+	locations_free(&stacks->locations);
 }
+
+const struct table_type stacks_table = {
+	.purposes = FOR_FOLDED | FOR_PPROF,
+	.fields = F(COMM) | F(CALLCHAIN),
+	.state_size = sizeof(struct stack_counts),
+	.init = init,
+	.add_record = add_record,
+	.finish = finish,
+	.free = free_stacks,
+};

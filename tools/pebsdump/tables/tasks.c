@@ -1,81 +1,99 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Processes and threads. */
-#include "tables/collector.h"
+#include "tables/table.h"
 
-/* Keyed by its TID, or 0 for a process, and by its event and PID. */
+/* Keyed by its TID, or 0 for a process, and by its PID. */
 struct task {
-	struct counted counted;
-	char comm[COMM_LEN + 1];	/* its latest */
-	u64 renamed;			/* when its thread took that name */
-	bool is_leader;			/* of a process: @comm is its first thread's */
+	struct table_entry entry;
+	const struct name *comm;
+	u64 serial;		/* of the sample that had @comm */
+	bool is_leader;		/* that sample was of the process's first thread */
 };
 
-static void add_to_process(struct counts *threads, void *entry)
-{
-	struct task_counts *tasks = container_of(threads, struct task_counts, threads);
-	const struct task *thread = entry;
-	struct task *process = counts_get(&tasks->processes, 0, hash_key_b(&thread->counted.key));
+static const struct column process_columns[] = {
+	{ "pid", "PID", KIND_SIGNED },
+	{ "comm", "Name", KIND_NAME },
+	{}
+};
 
-	tally_add(&process->counted.tally, &thread->counted.tally);
-	if (thread->is_leader || !*process->comm ||
-	    (!process->is_leader && strcmp(thread->comm, process->comm) < 0))
-		memcpy(process->comm, thread->comm, COMM_LEN);
-	process->is_leader |= thread->is_leader;
+static const struct column thread_columns[] = {
+	{ "tid", "TID", KIND_SIGNED },
+	{ "pid", "PID", KIND_SIGNED },
+	{ "comm", "Name", KIND_NAME },
+	{}
+};
+
+static bool row_key(const struct builder *b, const struct subject *subject, struct hash_key *key)
+{
+	*key = (struct hash_key){ b->type == &threads_table ? subject->tid : 0, subject->pid };
+	return subject->has_task;
 }
 
-void tasks_init(struct collector *c)
+/* The latest name counts, and for a process that of its first thread if it was sampled. */
+static void merge(void *entry, const struct group *group)
 {
-	counts_init(&c->tasks.threads, sizeof(struct task), COUNTS_LIMIT(17));
-	counts_init(&c->tasks.processes, sizeof(struct task), COUNTS_LIMIT(17));
-	c->tasks.threads.forget = add_to_process;
+	bool is_leader = group->subject.pid == group->subject.tid;
+	struct task *task = entry;
+
+	if (!group->subject.comm || (task->comm && (cmp_u64(is_leader, task->is_leader) ?:
+						    cmp_u64(group->serial, task->serial)) < 0))
+		return;
+	task->comm = group->subject.comm;
+	task->serial = group->serial;
+	task->is_leader = is_leader;
 }
 
-void tasks_add(struct collector *c, u32 event, const struct record *record,
-	       const struct tally *tally)
-{
-	u32 pid = record->value[FIELD_PID].n, tid = record->value[FIELD_TID].n;
-	const struct thread *known = record->context.thread;
-	struct task *thread = c->tasks.last;
-
-	if (unlikely(!thread || thread->counted.key.a != tid ||
-		     hash_key_b(&thread->counted.key) != event_key(event, pid))) {
-		thread = counts_get(&c->tasks.threads, tid, event_key(event, pid));
-		thread->is_leader = pid == tid;
-		c->tasks.last = thread;
-	}
-	tally_add(&thread->counted.tally, tally);
-	if (known && unlikely(!*thread->comm || known->renamed > thread->renamed)) {
-		memcpy(thread->comm, known->comm.text, COMM_LEN);
-		thread->renamed = known->renamed;
-	}
-}
-
-static void describe(struct collector *c, const void *entry, struct row *row)
+static void describe_process(struct builder *b, const void *entry)
 {
 	const struct task *task = entry;
-	struct name comm = name_bounded(task->comm, COMM_LEN);
 
-	row->tid = task->counted.key.a;
-	row->pid = task->counted.key.b;
-	row->comm = *task->comm ? names_keep(&c->profile->names, &comm) : NULL;
+	row_set(b, "pid", (u32)task->entry.counted.key.b);
+	row_set_name(b, "comm", task->comm);
 }
 
-void tasks_finish(struct collector *c)
+static void describe_thread(struct builder *b, const void *entry)
 {
-	struct task_counts *tasks = &c->tasks;
-	struct task *thread;
-
-	hash_for_each(&tasks->threads.hash, thread)
-		add_to_process(&tasks->threads, thread);
-	collector_add_rows(c, &c->profile->threads, &tasks->threads.hash, describe);
-	collector_add_rows(c, &c->profile->processes, &tasks->processes.hash, describe);
-	if (tasks->threads.is_approximate || tasks->processes.is_approximate)
-		profile_add_note(c->profile, "threads_note",
-				 "Threads and processes are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.");
+	describe_process(b, entry);
+	row_set(b, "tid", ((const struct counted *)entry)->key.a);
 }
 
-void tasks_free(struct collector *c)
-{
-	hash_free(&c->tasks.threads.hash);
-	hash_free(&c->tasks.processes.hash);
-}
+const struct table_type processes_table = {
+	.key = "processes",
+	.title = "Processes",
+	.columns = process_columns,
+	.purposes = FOR_REPORT,
+	.page = {
+		.noun = "Process",
+		.label = { "{comm} {pid}", "? {pid}" },
+		.filter = { "--pid={pid}" },
+		.is_task = true,
+	},
+	.row_key = row_key,
+	.entry_size = sizeof(struct task),
+	.limit = COUNTS_LIMIT(17),
+	.merge = merge,
+	.describe = describe_process,
+	.add_group = builder_count,
+	.finish = builder_add_entries,
+};
+
+const struct table_type threads_table = {
+	.key = "threads",
+	.title = "Threads",
+	.columns = thread_columns,
+	.purposes = FOR_REPORT,
+	.page = {
+		.noun = "Thread",
+		.label = { "{comm} {tid}", "? {tid}" },
+		.detail = { "PID {pid}" },
+		.filter = { "--tid={tid}" },
+		.is_task = true,
+	},
+	.row_key = row_key,
+	.entry_size = sizeof(struct task),
+	.limit = COUNTS_LIMIT(17),
+	.merge = merge,
+	.describe = describe_thread,
+	.add_group = builder_count,
+	.finish = builder_add_entries,
+};

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "libpebs/event.h"
 #include "tables/lines.h"
 #include "tables/uses.h"
 
@@ -24,15 +25,15 @@ static void count(struct uses *uses, const struct use *use)
 	u64 code = hash_mix(use->vaddr, use->dso ? use->dso->number : 0);
 	struct use_entry *entry = counts_get(&uses->counts, use->addr,
 					     hash_mix(code + use->is_store, use->tid) >> 1);
-	bool hitm = entry->use.hitm || use->hitm;
 	u64 phys = entry->use.phys;
 
+	entry->nr_hitm += use->hitm;
+	entry->has_several_cpus |= entry->counted.tally.samples && use->cpu != entry->use.cpu;
 	if (!entry->counted.tally.samples++ || use->time < entry->first_time)
 		entry->first_time = use->time;
 	if (use->time >= entry->use.time)
 		entry->use = *use;
 	entry->use.phys = entry->use.phys ?: phys ?: use->phys;
-	entry->use.hitm = hitm;
 }
 
 /* Lines that collide share a mark, which only keeps more uses than are needed. */
@@ -62,10 +63,10 @@ static noinline void sift_queue(struct uses *uses)
 	uses->nr_queued = 0;
 }
 
-void uses_add(struct uses *uses, const struct record *record, u32 placement)
+void uses_add(struct uses *uses, const struct access *access)
 {
-	u64 addr = record->value[FIELD_ADDR].n, source = record_get(record, FIELD_DATA_SRC);
-	const struct place *code = record_has(record, FIELD_DSO) ? record->code : NULL;
+	const struct subject *subject = &access->subject;
+	u64 source = access->data_src;
 	/* A locked instruction is sampled as a load, but it writes too. */
 	bool writes = source & (PERF_MEM_S(OP, STORE) | PERF_MEM_S(LOCK, LOCKED));
 	size_t index = uses->nr_queued++;
@@ -76,17 +77,20 @@ void uses_add(struct uses *uses, const struct record *record, u32 placement)
 		uses->nr_queued = index + 1;
 	}
 	uses->queue[uses->has_writes ? index : index % READ_ONLY_SIZE] = (struct use){
-		.addr = addr,
-		.phys = record_get(record, FIELD_PHYS_ADDR),
-		.time = record_get(record, FIELD_TIME),
-		.vaddr = code ? code->vaddr : record_get(record, FIELD_IP),
-		.pid = addr >> 63 ? KERNEL_PID : record_get(record, FIELD_PID),
-		.tid = record_get(record, FIELD_TID),
-		.dso = code ? code->dso : NULL,
-		.symbol = code ? code->symbol : NULL,
-		.member = record_has(record, FIELD_TYPE) ? record->member : NULL,
-		.site = record_site(record),
-		.placement = placement,
+		.addr = subject->addr,
+		.phys = access->phys_addr,
+		.time = access->time,
+		.vaddr = subject->vaddr,
+		.pid = subject_address_space(subject),
+		.tid = subject->tid,
+		.dso = subject->dso,
+		.symbol = subject->symbol,
+		.member = subject->member,
+		.site = subject->site,
+		.placement = subject->placement,
+		.cpu = access->cpu,
+		.size = min_u64(access->size ?: 1, BIT(LINE_SHIFT) - subject->addr % BIT(LINE_SHIFT)),
+		.has_size = access->size,
 		.is_store = source & PERF_MEM_S(OP, STORE),
 		.writes = writes,
 		.hitm = source & PERF_MEM_S(SNOOP, HITM),

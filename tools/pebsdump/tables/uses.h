@@ -9,8 +9,7 @@
 #ifndef PEBSDUMP_USES_H
 #define PEBSDUMP_USES_H
 
-#include "records/record.h"
-#include "tables/counts.h"
+#include "tables/subject.h"
 
 /* One sample.  @phys is 0 if it was not recorded. */
 struct use {
@@ -20,15 +19,17 @@ struct use {
 	const struct symbol *symbol;
 	const struct member *member;
 	const struct alloc_site *site;
-	u32 placement;
-	bool is_store, writes, hitm;
+	u32 placement, cpu;
+	u8 size;		/* at least 1, and no more than is left of the line */
+	bool has_size, is_store, writes, hitm;
 };
 
 /* The uses of one byte by one instruction of one thread.  @use is the latest. */
 struct use_entry {
 	struct counted counted;
 	struct use use;
-	u64 first_time;
+	u64 first_time, nr_hitm;
+	bool has_several_cpus;
 };
 
 struct uses {
@@ -40,7 +41,7 @@ struct uses {
 };
 
 void uses_init(struct uses *uses);
-void uses_add(struct uses *uses, const struct record *record, u32 placement);
+void uses_add(struct uses *uses, const struct access *access);
 void uses_finish(struct uses *uses);
 void uses_free(struct uses *uses);
 

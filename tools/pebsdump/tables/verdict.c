@@ -27,7 +27,7 @@ static double mean_weight(const struct tally *tally, bool by_cycles)
 /* What the @nr heaviest samples of an event weigh, taking each function's to be alike. */
 static double heaviest(const struct profile *profile, u32 event, double nr, bool by_cycles)
 {
-	const struct rows *rows = &profile->functions;
+	const struct rows *rows = &profile->tables[TABLE_functions];
 	struct batch *batches = ereallocarray(NULL, rows->nr, sizeof(*batches));
 	size_t nr_batches = 0;
 	double sum = 0;

@@ -95,6 +95,28 @@ static void put_rows(struct page *page, const struct table *table, bool is_neste
 	out_puts(out, "]");
 }
 
+/* These are our own strings, and need no escapes. */
+static void put_patterns(struct out *out, const char *key, const char *const patterns[MAX_PATTERNS])
+{
+	out_printf(out, ",\"%s\":[", key);
+	for (size_t i = 0; i < MAX_PATTERNS && patterns[i]; i++)
+		out_printf(out, "%s\"%s\"", i ? "," : "", patterns[i]);
+	out_puts(out, "]");
+}
+
+static void put_description(struct out *out, const struct table_type *type)
+{
+	const struct table_page *how = &type->page;
+
+	out_printf(out, ",\n\"description\":{\"title\":\"%s\",\"noun\":\"%s\"", type->title,
+		   how->noun);
+	out_printf(out, ",\"byAddress\":%d,\"isTask\":%d", how->by_address, how->is_task);
+	put_patterns(out, "label", how->label);
+	put_patterns(out, "detail", how->detail);
+	put_patterns(out, "filter", how->filter);
+	out_puts(out, "}");
+}
+
 void data_table(struct page *page, const struct table *table)
 {
 	struct out *out = page->out;
@@ -102,6 +124,8 @@ void data_table(struct page *page, const struct table *table)
 	out_printf(out, "<script type=\"application/json\" data-table=\"%s\">{\"columns\":",
 		   table->key);
 	put_columns(out, table, false);
+	if (table->type && table->type->page.noun)
+		put_description(out, table->type);
 	out_puts(out, ",\n\"rows\":");
 	put_rows(page, table, false);
 	out_puts(out, "}</script>\n");

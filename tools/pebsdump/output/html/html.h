@@ -47,8 +47,7 @@ void data_name(struct page *page, const struct name *name);
 void data_table(struct page *page, const struct table *table);
 void data_end(struct page *page);
 
-/* data_facts.c */
-extern const char *const facet_keys[NR_FACETS];
-void data_facts(struct page *page, const struct profile *profile);
+/* data_cube.c */
+void data_cube(struct page *page, const struct profile *profile);
 
 #endif /* PEBSDUMP_HTML_H */

@@ -84,9 +84,11 @@ static void say_total(const struct lead *lead, const struct diff *diff)
 	lead_end(out);
 }
 
-static void say_largest(const struct lead *lead, const char *topic, const struct changes *changes,
-			bool are_members, enum verdict verdict)
+static void say_largest(const struct lead *lead, const struct diff *diff, const char *topic,
+			enum table_id table, enum verdict verdict)
 {
+	const struct changes *changes = &diff->tables[table];
+	bool are_members = table == TABLE_members;
 	u64 least = max_u64(amount(lead, lead->total, 0), amount(lead, lead->total, 1)) / TRIFLE;
 	struct out *out = lead->out;
 
@@ -97,7 +99,7 @@ static void say_largest(const struct lead *lead, const char *topic, const struct
 		    fabs(change->difference) <= least || !change->names[are_members])
 			continue;
 		lead_begin(out, tone_of(change), topic);
-		lead_link(out, are_members ? "members" : "functions", i);
+		lead_link(out, table_types[table]->key, i);
 		lead_member(out, change->names[0], are_members ? change->names[1] : NULL);
 		out_puts(out, "</a>");
 		put_verb(lead, change);
@@ -135,17 +137,15 @@ static void say_unpaired(struct out *out, const struct diff *diff)
 
 void html_lead_diff(struct page *page, const struct diff *diff)
 {
-	struct lead lead = { page->out, main_event(&diff->events) };
+	struct lead lead = { page->out, main_event(&diff->tables[TABLE_totals]) };
 
 	lead.by_cycles = lead.total->by_cycles;
 	if (diff->is_comparable) {
 		say_total(&lead, diff);
-		say_largest(&lead, "Most improved member", &diff->members, true, VERDICT_BETTER);
-		say_largest(&lead, "Most improved function", &diff->functions, false,
-			    VERDICT_BETTER);
-		say_largest(&lead, "Most worsened member", &diff->members, true, VERDICT_WORSE);
-		say_largest(&lead, "Most worsened function", &diff->functions, false,
-			    VERDICT_WORSE);
+		say_largest(&lead, diff, "Most improved member", TABLE_members, VERDICT_BETTER);
+		say_largest(&lead, diff, "Most improved function", TABLE_functions, VERDICT_BETTER);
+		say_largest(&lead, diff, "Most worsened member", TABLE_members, VERDICT_WORSE);
+		say_largest(&lead, diff, "Most worsened function", TABLE_functions, VERDICT_WORSE);
 	}
 	say_losses(lead.out, diff);
 	say_unpaired(lead.out, diff);

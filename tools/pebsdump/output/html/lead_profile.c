@@ -26,18 +26,23 @@ static u32 main_event(const struct profile *profile)
 	return best;
 }
 
-/* A scalar or a stack slot is in the table of members too, but is no member. */
-static const struct row *hottest(const struct lead *lead, enum facet facet)
+static const struct name *name_in(const struct lead *lead, enum table_id table,
+				  const struct row *row, const char *key)
 {
-	const struct rows *rows = profile_facet(lead->profile, facet);
+	const struct rows *rows = &lead->profile->tables[table];
 
-	for (size_t i = 0; i < rows->nr; i++) {
-		const struct row *row = &rows->list[i];
+	return table_name(&rows->cells, row - rows->list, key);
+}
 
-		if (row->event == lead->event && (facet != FACET_MEMBER || row->member) &&
+/* The first row that rests on enough samples, and has a name in the column @key. */
+static const struct row *hottest(const struct lead *lead, enum table_id table, const char *key)
+{
+	const struct rows *rows = &lead->profile->tables[table];
+
+	for (const struct row *row = rows->list; row < rows->list + rows->nr; row++)
+		if (row->event == lead->event && name_in(lead, table, row, key) &&
 		    !tally_is_thin(&row->tally, lead->profile->by_events))
 			return row;
-	}
 	return NULL;
 }
 
@@ -52,31 +57,39 @@ static void put_place(struct out *out, const struct name *file, u32 line)
 	out_printf(out, ":%u)", line);
 }
 
-static void put_row(const struct lead *lead, enum facet facet, const struct row *row)
+/* Members, functions, source lines and sites. */
+static void put_row(const struct lead *lead, enum table_id table, const struct row *row)
 {
+	const struct rows *rows = &lead->profile->tables[table];
+	const struct table *cells = &rows->cells;
+	bool is_site = table == TABLE_allocations;
+	size_t i = row - rows->list;
+	const struct name *symbol = table_name(cells, i, is_site ? "alloc_symbol" : "symbol");
 	struct out *out = lead->out;
 
-	lead_link(out, facet_keys[facet], row - profile_facet(lead->profile, facet)->list);
-	if (facet == FACET_MEMBER)
-		lead_member(out, row->type, row->member);
-	else if (row->symbol)
-		html_text(out, row->symbol);
+	lead_link(out, cells->key, i);
+	if (table == TABLE_members)
+		lead_member(out, table_name(cells, i, "type"), table_name(cells, i, "member"));
+	else if (symbol)
+		html_text(out, symbol);
 	else
-		out_printf(out, "0x%llx", row->address);
+		out_puts(out, "code that has no name");
 	out_puts(out, "</a>");
-	put_place(out, row->file, row->line);
+	put_place(out, table_name(cells, i, is_site ? "alloc_file" : "file"),
+		  table_number(cells, i, is_site ? "alloc_line" : "line"));
 }
 
-static void put_headline(const struct lead *lead, enum facet facet, const struct row *row)
+static double amount(const struct lead *lead, const struct tally *tally)
 {
-	const struct tally *total = &lead->profile->events[lead->event].total;
+	return lead->by_cycles ? tally->cycles : tally->period;
+}
 
-	put_row(lead, facet, row);
+/* This ends the headline. */
+static void put_share(const struct lead *lead, const struct tally *tally)
+{
 	out_puts(lead->out, lead->by_cycles ? " takes " : " has ");
-	if (lead->by_cycles)
-		lead_percent(lead->out, row->tally.cycles, total->cycles);
-	else
-		lead_percent(lead->out, row->tally.period, total->period);
+	lead_percent(lead->out, amount(lead, tally),
+		     amount(lead, &lead->profile->events[lead->event].total));
 	out_printf(lead->out, " of the sampled %s.", lead->by_cycles ? "cycles" : "events");
 	lead_detail(lead->out);
 }
@@ -104,10 +117,10 @@ static void put_cost(struct out *out, const struct row *row)
 	out_puts(out, ".");
 }
 
-static bool put_companion(const struct lead *lead, enum facet facet, const struct row *row,
-			  enum facet wanted, const char *words)
+static bool put_companion(const struct lead *lead, enum table_id table, const struct row *row,
+			  enum table_id wanted, const char *words)
 {
-	const struct row *companion = profile_companion(lead->profile, facet, row, wanted);
+	const struct row *companion = profile_companion(lead->profile, table, row, wanted);
 
 	if (!companion)
 		return false;
@@ -117,94 +130,145 @@ static bool put_companion(const struct lead *lead, enum facet facet, const struc
 	return true;
 }
 
+/* A scalar or a stack slot is in the table of members too, but is no member. */
 static void say_member(const struct lead *lead)
 {
-	const struct row *row = hottest(lead, FACET_MEMBER);
+	const struct row *row = hottest(lead, TABLE_members, "member");
 
 	if (!row)
 		return;
 	lead_begin(lead->out, "hot", lead->by_cycles ? "Costliest member" : "Busiest member");
-	put_headline(lead, FACET_MEMBER, row);
+	put_row(lead, TABLE_members, row);
+	put_share(lead, &row->tally);
 	put_cost(lead->out, row);
-	if (!put_companion(lead, FACET_MEMBER, row, FACET_LINE, " It is used mostly by "))
-		put_companion(lead, FACET_MEMBER, row, FACET_FUNCTION, " It is used mostly by ");
-	put_companion(lead, FACET_MEMBER, row, FACET_SITE, " The objects come mostly from ");
+	if (!put_companion(lead, TABLE_members, row, TABLE_lines, " It is used mostly by "))
+		put_companion(lead, TABLE_members, row, TABLE_functions, " It is used mostly by ");
+	put_companion(lead, TABLE_members, row, TABLE_allocations, " The objects come mostly from ");
 	lead_end(lead->out);
+}
+
+/* Code without names may well be one function, so it outranks any that has less. */
+static bool say_unnamed_code(const struct lead *lead, const struct row *best_named)
+{
+	const struct rows *rows = &lead->profile->tables[TABLE_functions];
+	const struct name *file = NULL;
+	struct tally sum = {};
+
+	for (const struct row *row = rows->list; row < rows->list + rows->nr; row++) {
+		if (row->event != lead->event || name_in(lead, TABLE_functions, row, "symbol"))
+			continue;
+		tally_add(&sum, &row->tally);
+		file = file ?: name_in(lead, TABLE_functions, row, "dso");
+	}
+	if (!sum.samples || tally_is_thin(&sum, lead->profile->by_events) ||
+	    (best_named && amount(lead, &sum) <= amount(lead, &best_named->tally)))
+		return false;
+	lead_begin(lead->out, "bad", "Missing names");
+	out_puts(lead->out, "<a href=\"#functions\">Code that has no name</a>");
+	put_share(lead, &sum);
+	out_puts(lead->out, "That is more than any function that has one.");
+	if (file)
+		html_element(lead->out, " The largest part is in <code>", file, "</code>.");
+	lead_end(lead->out);
+	return true;
 }
 
 static void say_function(const struct lead *lead)
 {
-	const struct row *row = hottest(lead, FACET_FUNCTION);
-
-	if (!row) {
-		if (!lead->profile->functions.nr)
-			return;
-		lead_begin(lead->out, "plain", "Functions");
-		out_puts(lead->out, "No function has enough samples to stand out.");
-		lead_detail(lead->out);
-		out_puts(lead->out, "Record for longer. <a href=\"#functions\">The table</a> has them all.");
-		lead_end(lead->out);
-		return;
-	}
-	lead_begin(lead->out, "hot", lead->by_cycles ? "Costliest function" : "Busiest function");
-	put_headline(lead, FACET_FUNCTION, row);
-	put_cost(lead->out, row);
-	if (!put_companion(lead, FACET_FUNCTION, row, FACET_MEMBER, " Most of that goes to "))
-		put_companion(lead, FACET_FUNCTION, row, FACET_LINE, " Most of that is in ");
-	lead_end(lead->out);
-}
-
-/* What one thread did most at one byte of the line. */
-static void put_party(struct out *out, const struct shared_line *line, u32 tid, u8 byte)
-{
-	const struct shared_access *top = NULL;
-	const struct source_frame *outer;
-
-	for (size_t i = 0; i < line->nr_accesses; i++) {
-		const struct shared_access *access = &line->accesses[i];
-
-		if (access->row.tid == tid && access->row.offset == byte &&
-		    (!top || access->row.tally.samples > top->row.tally.samples))
-			top = access;
-	}
-	if (top && top->row.member) {
-		out_puts(out, "<code>");
-		lead_member(out, top->row.type, top->row.member);
-		out_puts(out, "</code> at ");
-	}
-	out_printf(out, "byte %u", byte);
-	outer = top ? &top->frames[top->nr_frames - 1] : NULL;
-	if (outer && outer->function) {
-		html_element(out, " in <code>", outer->function, "</code>");
-		put_place(out, outer->file, outer->line);
-	}
-}
-
-/* The lines are ranked by samples.  True sharing is spoken of only for want of false. */
-static void say_sharing(const struct lead *lead)
-{
-	const struct shared_line *lines = lead->profile->shared_lines, *line = lines;
+	const struct row *row = hottest(lead, TABLE_functions, "symbol");
 	struct out *out = lead->out;
 
-	if (!lines)
+	if (say_unnamed_code(lead, row) || !lead->profile->tables[TABLE_functions].nr)
 		return;
-	for (size_t i = lead->profile->nr_shared_lines; i--;)
-		if (!lines[i].is_true)
-			line = &lines[i];
-	lead_begin(out, line->is_true ? "plain" : "hot",
-		   line->is_true ? "Busiest shared line" : "Worst false sharing");
-	out_printf(out, "Two threads use %s bytes of the cache line at ",
-		   line->is_true ? "the same" : "different");
-	lead_link(out, "shared_lines", line - lines);
-	out_printf(out, "0x%llx</a>.", line->row.address);
+	if (!row) {
+		lead_begin(out, "plain", "Functions");
+		out_puts(out, "No function has enough samples to stand out.");
+		lead_detail(out);
+		out_puts(out, "Record for longer. <a href=\"#functions\">The table</a> has them.");
+		lead_end(out);
+		return;
+	}
+	lead_begin(out, "hot", lead->by_cycles ? "Costliest function" : "Busiest function");
+	put_row(lead, TABLE_functions, row);
+	put_share(lead, &row->tally);
+	put_cost(out, row);
+	if (!put_companion(lead, TABLE_functions, row, TABLE_members, " Most of that goes to "))
+		put_companion(lead, TABLE_functions, row, TABLE_lines, " Most of that is in ");
+	lead_end(out);
+}
+
+static bool has_word(const struct table *table, size_t row, const char *key, const char *word)
+{
+	const struct name *name = table_name(table, row, key);
+
+	return name && !strcmp(name->str, word);
+}
+
+/* One of the two accesses that a line's row names. */
+static void put_party(struct out *out, const struct table *accesses, const char *role,
+		      const char *verb)
+{
+	const struct table *frames;
+	size_t row = 0, outer;
+
+	while (!has_word(accesses, row, "role", role))
+		row++;
+	frames = table_get(accesses, row, "frames")->parts;
+	outer = table_height(frames) - 1;
+	out_printf(out, "%d %s ", (int)table_number(accesses, row, "tid"), verb);
+	if (table_name(accesses, row, "member")) {
+		out_puts(out, "<code>");
+		lead_member(out, table_name(accesses, row, "type"),
+			    table_name(accesses, row, "member"));
+		out_puts(out, "</code> at ");
+	}
+	out_printf(out, "byte %llu", table_number(accesses, row, "byte"));
+	if (table_name(frames, outer, "symbol")) {
+		html_element(out, " in <code>", table_name(frames, outer, "symbol"), "</code>");
+		put_place(out, table_name(frames, outer, "file"), table_number(frames, outer, "line"));
+	}
+}
+
+/* False sharing that is known to move its line comes first, as padding would cure it. */
+static size_t worst_line(const struct table *lines)
+{
+	for (size_t i = 0; i < table_height(lines); i++)
+		if (has_word(lines, i, "sharing", "false sharing") &&
+		    table_number(lines, i, "hitm") == table_number(lines, 0, "hitm"))
+			return i;
+	return 0;
+}
+
+static void say_sharing(const struct lead *lead)
+{
+	const struct table *lines = &lead->profile->tables[TABLE_shared_lines].cells;
+	struct out *out = lead->out;
+	bool is_true, is_proven;
+	size_t line;
+
+	if (!table_height(lines) || table_number(lines, 0, "one_cpu"))
+		return;
+	line = worst_line(lines);
+	is_true = has_word(lines, line, "kind", "true");
+	is_proven = table_number(lines, line, "hitm");
+	lead_begin(out, is_true || !is_proven ? "plain" : "hot",
+		   is_true ? "Busiest shared line" :
+		   is_proven ? "Worst false sharing" : "Possible false sharing");
+	out_printf(out, "%llu threads use %s bytes of the cache line at ",
+		   table_number(lines, line, "threads"), is_true ? "the same" : "different");
+	lead_link(out, lines->key, line);
+	out_printf(out, "0x%llx</a>.", table_number(lines, line, "address"));
 	lead_detail(out);
-	out_printf(out, "Thread %d writes ", line->writer);
-	put_party(out, line, line->writer, line->writer_byte);
-	out_printf(out, ", while thread %d uses ", line->other);
-	put_party(out, line, line->other, line->other_byte);
-	out_puts(out, ". The line has ");
-	html_count(out, line->row.tally.samples);
-	out_puts(out, " samples.");
+	out_puts(out, "Thread ");
+	put_party(out, table_get(lines, line, "accesses")->parts, "writer", "writes");
+	out_puts(out, ", while thread ");
+	put_party(out, table_get(lines, line, "accesses")->parts, "other", "uses");
+	out_puts(out, ". Of the line's ");
+	html_count(out, table_number(lines, line, "samples"));
+	out_puts(out, is_proven ? " samples, " : " samples, none");
+	if (is_proven)
+		html_count(out, table_number(lines, line, "hitm_samples"));
+	out_puts(out, " found it modified in another core's cache.");
 	lead_end(out);
 }
 

@@ -61,15 +61,10 @@ static void html_table(struct page *page, const struct table *table)
 		data_table(page, table);
 }
 
-static void html_pictures(struct page *page, const struct profile *profile)
+static void html_cube(struct page *page, const struct profile *profile)
 {
-	struct table layouts = layout_table(profile);
-
-	end_lead(page);
 	still_pictures(page->out, profile);
-	data_table(page, &layouts);
-	data_facts(page, profile);
-	table_free(&layouts);
+	data_cube(page, profile);
 }
 
 static void html_conclude(struct page *page, const char *key __maybe_unused, const char *text)
@@ -93,7 +88,8 @@ static void html_end(struct page *page)
 const struct page_ops html_page = {
 	.begin = html_begin,
 	.table = html_table,
-	.pictures = html_pictures,
+	.data = data_table,
+	.cube = html_cube,
 	.conclude = html_conclude,
 	.end = html_end,
 };

@@ -81,7 +81,7 @@ static void put_time_axis(struct out *out, const struct heat_map *map, int y)
 		out_printf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
 			   HEAT_LEFT + HEAT_WIDTH * quarter / 4, y);
 		out_printf(out, map->timed ? "%.4g s</text>\n" : "sample %.0f</text>\n",
-			   map->timed ? span / NSEC_PER_SEC : span);
+			   map->timed ? (map->delay + span) / NSEC_PER_SEC : span);
 	}
 }
 

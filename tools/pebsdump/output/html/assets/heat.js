@@ -21,7 +21,7 @@ function rangeBetween(a, b) {
 
 class HeatMap {
 	constructor(page) {
-		const { heat } = page.model.facts;
+		const { heat } = page.model.cube;
 
 		Object.assign(this, heat, { page, cursor: { x: 0, y: 0 }, anchor: null });
 		this.bands = heat.bands.map(([first, last, name]) =>
@@ -77,7 +77,7 @@ class HeatMap {
 
 		this.bands.forEach((band, i) =>
 			starts.push(i && band.object === this.bands[i - 1].object ? starts[i - 1] : i));
-		const runs = [...groupBy(this.page.model.facts.chosen.band, band => starts[band])];
+		const runs = [...groupBy(this.page.model.cube.chosen.band, band => starts[band])];
 		const offer = (i, gap) => labelled.every(other => Math.abs(other - i) >= gap) && labelled.push(i);
 
 		for (const [start] of runs.sort((a, b) => b[1].length - a[1].length))
@@ -205,7 +205,7 @@ class HeatMap {
 	}
 
 	count(selection) {
-		const { model } = this.page, { chosen } = model.facts;
+		const { model } = this.page, { chosen } = model.cube;
 		const counts = new Uint32Array(this.columns * this.bands.length);
 
 		for (const i of model.matching(chosen, selection))

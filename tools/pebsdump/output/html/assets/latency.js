@@ -16,7 +16,7 @@ class Latency {
 		const { model } = this.page;
 
 		return model.rowsOf("latency", event).map(row => {
-			const found = model.facts.histograms.find(([name, level]) =>
+			const found = model.cube.histograms.find(([name, level]) =>
 				name === event && model.names[level] === row.level);
 
 			return { ...row, bars: found ? found.slice(2) : [] };
@@ -25,7 +25,7 @@ class Latency {
 
 	// Percentiles are by nearest rank, as in tables/latency.c.
 	narrowedRows(selection) {
-		const { model } = this.page, { chosen, edges } = model.facts;
+		const { model } = this.page, { chosen, edges } = model.cube;
 		const scale = model.scale(selection.event);
 		const found = model.matching(chosen, selection).filter(i => chosen.latency[i]);
 
@@ -52,7 +52,7 @@ class Latency {
 
 	// All rows get the same axis, so that they can be compared at a glance.
 	histogramColumn(rows) {
-		const { edges } = this.page.model.facts;
+		const { edges } = this.page.model.cube;
 		const nrBars = Math.max(16, ...rows.map(row => row.bars.map(Boolean).lastIndexOf(true) + 1));
 		const cell = ({ bars, level }) => element("span", { class: "histogram" }, bars.slice(0, nrBars).map((n, i) =>
 			element("span", { title: `From ${count(edges[i])} cycles: ${plural(n, "sample")}` },

@@ -43,11 +43,11 @@ function describeSlot(slot) {
 
 class Layout {
 	constructor(page) {
-		const { facts, tables } = page.model;
+		const { cube, tables } = page.model;
 
 		Object.assign(this, { page, chosen: null, followed: null });
-		this.holdings = groupBy(facts ? facts.holdings : [], ([, slot]) => slot);
-		this.table = new Table("layout", "Layout", facts ? page.model.top : tables.layout.length);
+		this.contents = groupBy(cube ? cube.contents : [], ([, slot]) => slot);
+		this.table = new Table("layout", "Layout", cube ? page.model.top : tables.layout.length);
 		this.chooser = element("div", { class: "chooser" });
 		this.picture = element("div", { class: "struct" });
 		this.node = this.table.node;
@@ -56,11 +56,11 @@ class Layout {
 			element("div", {}, this.chooser, this.picture), this.table.body));
 	}
 
-	// With facts, a slot has the tallies of the members that are in it.
+	// With a cube, a slot has the tallies of the members that are in it.
 	tallied(selection) {
 		const { model } = this.page, rows = model.rowsOf("layout", selection.event);
 
-		if (!model.facts)
+		if (!model.cube)
 			return {
 				slots: rows.map(row => ({ ...row, values: [], tally: Tally.ofRow(row) })),
 				total: Tally.ofRow(model.totals.get(selection.event)),
@@ -70,7 +70,7 @@ class Layout {
 		const tallies = new Map(result.rows.map(row => [row.value, row.tally]));
 
 		result.slots = rows.map(row => {
-			const values = (this.holdings.get(row.index) || []).map(([i]) => model.tables.members[i].value);
+			const values = (this.contents.get(row.index) || []).map(([i]) => model.tables.members[i].value);
 			const tally = values.reduce((sum, value) => sum.add(tallies.get(value) || new Tally()), new Tally());
 
 			return { ...row, values, tally };
@@ -157,9 +157,9 @@ class Layout {
 		this.table.show({
 			columns: [name, number("Offset", "member_offset"), number("Size", "size"),
 				...tallyColumns(result, model.totals.get(selection.event).total_latency)],
-			rows: model.facts ? [...slots].sort((a, b) => b.tally[measure] - a.tally[measure]) : slots,
+			rows: model.cube ? [...slots].sort((a, b) => b.tally[measure] - a.tally[measure]) : slots,
 			isPicked,
-			pick: model.facts && (slot => this.pick(slot)),
+			pick: model.cube && (slot => this.pick(slot)),
 			caption: captionOf(without(selection, "members"), result.isEstimate),
 			remark: picked.length > 0 && !result.slots.some(isPicked) &&
 				"The picked row is in no struct that this page has room for; try report --type.",

@@ -21,7 +21,7 @@ function mainEvent(totals) {
 class Page {
 	constructor(model) {
 		const isDiff = "old_period" in model.tables.events[0];
-		const exists = key => key === "heat" ? model.facts : model.tables[key] && model.tables[key].length;
+		const exists = key => key === "heat" ? model.cube : model.tables[key] && model.tables[key].length;
 
 		this.model = model;
 		this.start = { event: mainEvent(model.tables.events), picks: {}, range: null };
@@ -167,7 +167,7 @@ class Page {
 		const top = inUse && inUse.getBoundingClientRect().top;
 
 		this.drawControls();
-		if (this.model.facts)
+		if (this.model.cube)
 			this.drawStatus();
 		for (const view of this.views.values())
 			view.draw(this.selection);

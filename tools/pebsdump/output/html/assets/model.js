@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 // The page's data, and adding it up for a selection. ../data*.c write the data,
-// and tables/profile.h says what a fact is.
+// and tables/profile.h says what the cube is.
 //
 // A selection has an event, picks and perhaps a range. An event is the number of
-// its name. A pick belongs to a table, and has a label and the values that facts
+// its name. A pick belongs to a table, and has a label and the values that the cube
 // may have for that table. A range is a rectangle of the heat map.
 /* global groupBy */
 /* exported Model, Tally, NO_ROW, without, isNarrowed */
 
 const NO_ROW = 0, FIRST_ROW = 2, FEW_SAMPLES = 5;
 
-// The exact facts do not say where in memory a sample was.
+// The exact cube does not say where in memory a sample was.
 const BY_ADDRESS = ["pages", "cache_lines"];
 
 class Tally {
@@ -73,13 +73,13 @@ function unpack(packed, length) {
 	return numbers;
 }
 
-function unpackFacts({ length, ...traits }) {
-	const facts = { length };
+function unpackCube({ length, ...traits }) {
+	const cube = { length };
 
 	for (const [key, packed] of Object.entries(traits))
-		facts[key] = unpack(packed, length);
-	facts.cycles = facts.cycles || facts.period.map((period, i) => period * facts.latency[i]);
-	return facts;
+		cube[key] = unpack(packed, length);
+	cube.cycles = cube.cycles || cube.period.map((period, i) => period * cube.latency[i]);
+	return cube;
 }
 
 class Model {
@@ -91,9 +91,9 @@ class Model {
 		for (const node of document.querySelectorAll("script[data-table]"))
 			this.tables[node.dataset.table] = this.toRows(read(node));
 		this.totals = new Map(this.tables.events.map(row => [row.event, row]));
-		this.facts = read(document.getElementById("facts"));
-		if (this.facts)
-			this.prepareFacts();
+		this.cube = read(document.getElementById("cube"));
+		if (this.cube)
+			this.prepareCube();
 	}
 
 	// A row becomes an object with the keys of "pebsdump report --json".
@@ -111,19 +111,19 @@ class Model {
 		});
 	}
 
-	prepareFacts() {
-		const { facts } = this;
+	prepareCube() {
+		const { cube } = this;
 
-		facts.chosen = unpackFacts(facts.chosen);
-		facts.exact = unpackFacts(facts.exact);
-		for (const [key, packed] of Object.entries(facts.twins))
-			unpack(packed, this.tables[key].length).forEach((twin, i) => {
-				this.tables[key][i].value = FIRST_ROW + twin;
+		cube.chosen = unpackCube(cube.chosen);
+		cube.exact = unpackCube(cube.exact);
+		for (const [key, packed] of Object.entries(cube.sameKeys))
+			unpack(packed, this.tables[key].length).forEach((first, i) => {
+				this.tables[key][i].value = FIRST_ROW + first;
 			});
-		this.levelNames = facts.levels.map(name => this.names[name]);
+		this.levelNames = cube.levels.map(name => this.names[name]);
 		this.nrChosen = new Uint32Array(this.names.length);
-		for (const index of facts.chosen.event)
-			this.nrChosen[facts.events[index]]++;
+		for (const index of cube.chosen.event)
+			this.nrChosen[cube.events[index]]++;
 	}
 
 	rowsOf(key, event) {
@@ -140,41 +140,41 @@ class Model {
 		return this.totals.get(event).samples / this.nrChosen[event];
 	}
 
-	// The indexes of those of the facts that are in the selection. Most views ask
+	// The indexes of those of the cube's rows that are in the selection. Most views ask
 	// for the same ones in turn, so the last answer is kept.
-	matching(facts, selection) {
+	matching(cube, selection) {
 		const question = JSON.stringify([selection.event, selection.picks, selection.range || null]);
 
-		if (facts.question !== question)
-			Object.assign(facts, { question, answer: this.search(facts, selection) });
-		return facts.answer;
+		if (cube.question !== question)
+			Object.assign(cube, { question, answer: this.search(cube, selection) });
+		return cube.answer;
 	}
 
-	search(facts, { event, picks, range }) {
-		const wanted = this.facts.events.indexOf(event);
+	search(cube, { event, picks, range }) {
+		const wanted = this.cube.events.indexOf(event);
 		let found = [];
 
-		for (let i = 0; i < facts.length; i++)
-			if (facts.event[i] === wanted)
+		for (let i = 0; i < cube.length; i++)
+			if (cube.event[i] === wanted)
 				found.push(i);
 		for (const [key, pick] of Object.entries(picks)) {
 			const values = new Set(pick.values);
 
-			found = found.filter(i => values.has(facts[key][i]));
+			found = found.filter(i => values.has(cube[key][i]));
 		}
 		return !range ? found : found.filter(i =>
-			facts.column[i] >= range.left && facts.column[i] <= range.right &&
-			facts.band[i] >= range.top && facts.band[i] <= range.bottom);
+			cube.column[i] >= range.left && cube.column[i] <= range.right &&
+			cube.band[i] >= range.top && cube.band[i] <= range.bottom);
 	}
 
-	// A tally for each value that the selected facts have for one table, and their total.
+	// A tally for each value that the selected rows of the cube have for one table, and their total.
 	tally(selection, key) {
-		const { chosen, exact } = this.facts;
+		const { chosen, exact } = this.cube;
 		const isExact = exact.length && !selection.range &&
 			!BY_ADDRESS.some(other => other === key || other in selection.picks);
-		const facts = isExact ? exact : chosen, scale = isExact ? 1 : this.scale(selection.event);
-		const { [key]: values, levels, samples, period, latency, cycles, basis } = facts;
-		const byValue = new Map(), found = this.matching(facts, selection), measure = this.measure(selection.event);
+		const cube = isExact ? exact : chosen, scale = isExact ? 1 : this.scale(selection.event);
+		const { [key]: values, levels, samples, period, latency, cycles, basis } = cube;
+		const byValue = new Map(), found = this.matching(cube, selection), measure = this.measure(selection.event);
 
 		for (const i of found) {
 			let tally = byValue.get(values[i]);
@@ -185,7 +185,7 @@ class Model {
 			tally.period += scale * period[i];
 			tally.latency += scale * latency[i];
 			tally.cycles += scale * cycles[i];
-			tally.variance += (scale * facts[measure][i]) ** 2 / (basis && basis[i] || 1);
+			tally.variance += (scale * cube[measure][i]) ** 2 / (basis && basis[i] || 1);
 			tally.levels[levels[i]] = (tally.levels[levels[i]] || 0) + scale * period[i];
 		}
 		// As tally_is_thin().

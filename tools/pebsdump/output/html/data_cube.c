@@ -1,23 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The facts, and all else that ties the tables together, as JSON for assets/model.js. */
+/* The cube, and all else that ties the tables together, as JSON for assets/model.js. */
 #include "output/html/html.h"
+#include "tables/cube.h"
 
-/* Those of the tables. */
-const char *const facet_keys[NR_FACETS] = {
-	[FACET_FUNCTION] = "functions",
-	[FACET_LINE] = "lines",
-	[FACET_MEMBER] = "members",
-	[FACET_SITE] = "allocations",
-	[FACET_OBJECT] = "objects",
-	[FACET_PROCESS] = "processes",
-	[FACET_THREAD] = "threads",
-	[FACET_PAGE] = "pages",
-	[FACET_CACHE_LINE] = "cache_lines",
-};
-
-/* What a fact has besides its rows. */
+/* What a row of the cube has besides its dimensions. */
 enum {
-	EVENT = NR_FACETS, LEVEL, COLUMN, BAND, SAMPLES, PERIOD, LATENCY, CYCLES, BASIS, NR_TRAITS
+	EVENT = NR_TABLES, LEVEL, COLUMN, BAND, SAMPLES, PERIOD, LATENCY, CYCLES, BASIS, NR_TRAITS
 };
 
 static const char *const trait_keys[NR_TRAITS] = {
@@ -32,29 +20,29 @@ static const char *const trait_keys[NR_TRAITS] = {
 	[BASIS] = "basis",
 };
 
-static u64 trait_of(const struct fact *fact, unsigned int trait)
+static u64 trait_of(const struct cube_row *row, unsigned int trait)
 {
 	switch (trait) {
 	case EVENT:
-		return fact->event;
+		return row->event;
 	case LEVEL:
-		return fact->level;
+		return row->level;
 	case COLUMN:
-		return fact->column;
+		return row->column;
 	case BAND:
-		return fact->band;
+		return row->band;
 	case SAMPLES:
-		return fact->tally.samples;
+		return row->tally.samples;
 	case PERIOD:
-		return fact->tally.period;
+		return row->tally.period;
 	case LATENCY:
-		return fact->tally.latency;
+		return row->tally.latency;
 	case CYCLES:
-		return fact->tally.cycles;
+		return row->tally.cycles;
 	case BASIS:
-		return fact->basis;
+		return row->basis;
 	default:
-		return fact->rows[trait];
+		return row->rows[trait];
 	}
 }
 
@@ -70,54 +58,61 @@ static char *put_packed(char *p, u64 n)
 	return p;
 }
 
-/* A packed string with a number for each fact, or one plain number if they all agree. */
-static void put_trait(struct out *out, const struct facts *facts, unsigned int trait)
+/* A packed string with a number for each row, or one plain number if they all agree. */
+static void put_trait(struct out *out, const struct cube *cube, unsigned int trait)
 {
-	u64 first = facts->nr ? trait_of(facts->list, trait) : 0;
+	u64 first = cube->nr ? trait_of(cube->list, trait) : 0;
 	size_t nr_alike = 0;
 
-	out_printf(out, ",\n\"%s\":", trait < NR_FACETS ? facet_keys[trait] : trait_keys[trait]);
-	while (nr_alike < facts->nr && trait_of(&facts->list[nr_alike], trait) == first)
+	out_printf(out, ",\n\"%s\":", trait < NR_TABLES ? table_types[trait]->key :
+							   trait_keys[trait]);
+	while (nr_alike < cube->nr && trait_of(&cube->list[nr_alike], trait) == first)
 		nr_alike++;
-	if (nr_alike == facts->nr) {
+	if (nr_alike == cube->nr) {
 		out_printf(out, "%llu", first);
 		return;
 	}
 	out_puts(out, "\"");
-	for (size_t i = 0; i < facts->nr; i++)
-		out_end(out, put_packed(out_begin(out), trait_of(&facts->list[i], trait)));
+	for (size_t i = 0; i < cube->nr; i++)
+		out_end(out, put_packed(out_begin(out), trait_of(&cube->list[i], trait)));
 	out_puts(out, "\"");
 }
 
-static void put_facts(struct out *out, const char *key, const struct facts *facts,
+static void put_cube(struct out *out, const char *key, const struct cube *cube,
 		      unsigned int nr_traits)
 {
-	out_printf(out, ",\n\"%s\":{\"length\":%zu", key, facts->nr);
+	out_printf(out, ",\n\"%s\":{\"length\":%zu", key, cube->nr);
 	for (unsigned int trait = 0; trait < nr_traits; trait++)
-		put_trait(out, facts, trait);
+		if (trait >= NR_TABLES || is_dimension(trait))
+			put_trait(out, cube, trait);
 	out_puts(out, "}");
 }
 
-static void put_twins(struct out *out, const struct profile *profile)
+static void put_same_keys(struct out *out, const struct profile *profile)
 {
-	out_puts(out, ",\n\"twins\":{");
-	for (enum facet facet = 0; facet < NR_FACETS; facet++) {
-		const struct rows *rows = profile_facet(profile, facet);
+	const char *comma = "";
 
-		out_printf(out, "%s\"%s\":\"", facet ? ",\n" : "", facet_keys[facet]);
+	out_puts(out, ",\n\"sameKeys\":{");
+	for (enum table_id table = 0; table < NR_TABLES; table++) {
+		const struct rows *rows = &profile->tables[table];
+
+		if (!is_dimension(table))
+			continue;
+		out_printf(out, "%s\"%s\":\"", comma, table_types[table]->key);
 		for (size_t i = 0; i < rows->nr; i++)
-			out_end(out, put_packed(out_begin(out), rows->list[i].twin));
+			out_end(out, put_packed(out_begin(out), rows->list[i].same_key));
 		out_puts(out, "\"");
+		comma = ",\n";
 	}
 	out_puts(out, "}");
 }
 
-static void put_holdings(struct out *out, const struct profile *profile)
+static void put_contents(struct out *out, const struct profile *profile)
 {
-	out_puts(out, ",\n\"holdings\":[");
-	for (size_t i = 0; i < profile->nr_holdings; i++)
-		out_printf(out, "%s[%u,%u]", i ? "," : "", profile->holdings[i].member,
-			   profile->holdings[i].slot);
+	out_puts(out, ",\n\"contents\":[");
+	for (size_t i = 0; i < profile->nr_contents; i++)
+		out_printf(out, "%s[%u,%u]", i ? "," : "", profile->contents[i].member,
+			   profile->contents[i].slot);
 	out_puts(out, "]");
 }
 
@@ -127,9 +122,9 @@ static void put_heat_map(struct page *page, const struct heat_map *map)
 	struct out *out = page->out;
 
 	out_printf(out,
-		   ",\n\"heat\":{\"timed\":%s,\"start\":\"%llu\",\"step\":\"%llu\",\"shift\":%u,\"columns\":%zu,\"bands\":[",
-		   map->timed ? "true" : "false", map->start, map->step, map->shift,
-		   map->nr_columns);
+		   ",\n\"heat\":{\"timed\":%s,\"start\":\"%llu\",\"delay\":%llu,\"step\":\"%llu\",\"shift\":%u,\"columns\":%zu,\"bands\":[",
+		   map->timed ? "true" : "false", map->start, map->delay, map->step,
+		   map->shift, map->nr_columns);
 	for (size_t i = 0; i < map->nr_bands; i++) {
 		const struct heat_band *band = &map->bands[i];
 
@@ -162,11 +157,11 @@ static void put_histograms(struct page *page, const struct profile *profile)
 	out_puts(out, "]");
 }
 
-void data_facts(struct page *page, const struct profile *profile)
+void data_cube(struct page *page, const struct profile *profile)
 {
 	struct out *out = page->out;
 
-	out_puts(out, "<script type=\"application/json\" id=\"facts\">{\"events\":[");
+	out_puts(out, "<script type=\"application/json\" id=\"cube\">{\"events\":[");
 	for (size_t i = 0; i < profile->nr_events; i++) {
 		out_puts(out, i ? "," : "");
 		data_name(page, profile->events[i].name);
@@ -177,13 +172,13 @@ void data_facts(struct page *page, const struct profile *profile)
 		data_name(page, profile->levels[i]);
 	}
 	out_puts(out, "]");
-	put_twins(out, profile);
-	put_holdings(out, profile);
+	put_same_keys(out, profile);
+	put_contents(out, profile);
 	put_histograms(page, profile);
 	if (profile->heat_map)
 		put_heat_map(page, profile->heat_map);
 	/* The cycles of a single sample follow from its period and latency. */
-	put_facts(out, "chosen", &profile->chosen, CYCLES);
-	put_facts(out, "exact", &profile->exact, NR_TRAITS);
+	put_cube(out, "chosen", &profile->chosen, CYCLES);
+	put_cube(out, "exact", &profile->exact, NR_TRAITS);
 	out_puts(out, "}</script>\n");
 }

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <signal.h>
+
+#include "util/diag.h"
+#include "util/handoff.h"
+
+static u8 *batch_at(const struct handoff *handoff, u64 number)
+{
+	return handoff->batches + number % HANDOFF_BATCHES * handoff->batch_size;
+}
+
+/* A wake-up costs as much as a batch, so each thread lets the other work through half. */
+static bool is_half_full(const struct handoff *handoff)
+{
+	return handoff->nr_passed - handoff->nr_taken == HANDOFF_BATCHES / 2;
+}
+
+static void *take_batches(void *arg)
+{
+	struct handoff *handoff = arg;
+
+	pthread_mutex_lock(&handoff->lock);
+	while (handoff->nr_taken < handoff->nr_passed || !handoff->is_ending) {
+		if (handoff->nr_taken == handoff->nr_passed) {
+			pthread_cond_wait(&handoff->changed, &handoff->lock);
+			continue;
+		}
+		pthread_mutex_unlock(&handoff->lock);
+		handoff->take(handoff, batch_at(handoff, handoff->nr_taken), handoff->batch_size);
+		pthread_mutex_lock(&handoff->lock);
+		handoff->nr_taken++;
+		if (is_half_full(handoff))
+			pthread_cond_signal(&handoff->changed);
+	}
+	pthread_mutex_unlock(&handoff->lock);
+	return NULL;
+}
+
+/* Signals are left to the first thread, whose waits they must interrupt. */
+static void start_thread(struct handoff *handoff)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	errno = pthread_create(&handoff->thread, NULL, take_batches, handoff);
+	if (errno)
+		die("cannot start a thread: %m");
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	handoff->has_thread = true;
+}
+
+void *handoff_init(struct handoff *handoff, size_t batch_size,
+		   void (*take)(struct handoff *handoff, void *batch, size_t size))
+{
+	*handoff = (struct handoff){
+		.take = take,
+		.batches = ereallocarray(NULL, HANDOFF_BATCHES, batch_size),
+		.batch_size = batch_size,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+	return handoff->batches;
+}
+
+void *handoff_pass(struct handoff *handoff)
+{
+	if (!handoff->has_thread)
+		start_thread(handoff);
+	pthread_mutex_lock(&handoff->lock);
+	handoff->nr_passed++;
+	if (is_half_full(handoff))
+		pthread_cond_signal(&handoff->changed);
+	while (handoff->nr_passed - handoff->nr_taken == HANDOFF_BATCHES)
+		pthread_cond_wait(&handoff->changed, &handoff->lock);
+	pthread_mutex_unlock(&handoff->lock);
+	return batch_at(handoff, handoff->nr_passed);
+}
+
+void handoff_finish(struct handoff *handoff, const void *end)
+{
+	u8 *last = batch_at(handoff, handoff->nr_passed);
+
+	if (handoff->has_thread) {
+		pthread_mutex_lock(&handoff->lock);
+		handoff->is_ending = true;
+		pthread_cond_signal(&handoff->changed);
+		pthread_mutex_unlock(&handoff->lock);
+		pthread_join(handoff->thread, NULL);
+	}
+	handoff->take(handoff, last, (const u8 *)end - last);
+	free(handoff->batches);
+}
