@@ -117,6 +117,13 @@ class Sites(Logged):
         self.plugin("__libc_free(old); return __libc_malloc(3990);", "RTLD_LAZY")
         self.check_bypass("own entry points")
 
+    def test_a_plugin_that_is_never_asked_for_a_symbol(self):
+        self.library("plugin.so", HEAD + """extern void *block; __attribute((constructor))
+            void swap(void) { __libc_free(block); block = __libc_malloc(3990); }""", "-O0")
+        self.build("""void *block; int main(void) { block = one();
+            dlopen("./plugin.so", RTLD_LAZY); probe(block); }""", "-rdynamic")
+        self.check_bypass("own entry points")
+
     def test_an_allocators_own_entry_points(self):
         self.build("int main(void) { dallocx(one(), 0); probe(mallocx(3990, 0)); }", JEMALLOC)
         self.check_bypass("own entry points")

@@ -49,13 +49,9 @@ static struct {
 static unsigned int effects;		/* of the entry points that are in use */
 static bool has_deepbind, has_logged;
 static unsigned long long nr_loads_seen;
+static struct range loader;
 
-/*
- * Has dlopen() been called since the last scan?  A scan takes a lock that fork()
- * can leave held, so none is made without cause.  Another thread's may come too early.
- */
-static bool anyone_opened;
-static __thread bool we_opened;
+__thread bool is_opening;
 
 static const struct entry_point *find_entry_point(const char *name)
 {
@@ -91,28 +87,34 @@ static void scan(void *unused)
 {
 	unsigned long long nr_loads = 0;
 
-	anyone_opened = false;
-	we_opened = false;
 	dl_iterate_phdr(scan_imports, &nr_loads);
 	__atomic_store_n(&nr_loads_seen, nr_loads, __ATOMIC_RELAXED);
 }
 
-/* A plugin is looked at when the program asks it for a symbol, or opens the next. */
-void bypass_check(void)
+static void log_any_bypass(void)
 {
-	if (has_logged || !log_enter())
+	if (has_logged || !(has_deepbind || effects == BOTH) || !log_enter())
 		return;
-	if (!nr_loads_seen || anyone_opened || we_opened)
-		call_marked(scan, NULL);
-	has_logged = has_deepbind || effects == BOTH;
-	if (has_logged)
-		log_bypass(has_deepbind ? HEAP_BYPASS_DEEPBIND : HEAP_BYPASS_ENTRY_POINTS);
+	has_logged = true;
+	log_bypass(has_deepbind ? HEAP_BYPASS_DEEPBIND : HEAP_BYPASS_ENTRY_POINTS);
 	log_leave();
+}
+
+/*
+ * dlopen() does not return through us.  But the dynamic loader allocates after it
+ * has mapped a plugin and before it runs any of it, so that is when we look.
+ */
+void bypass_check(const void *caller)
+{
+	is_opening &= range_has(loader, caller);
+	call_marked(scan, NULL);
+	log_any_bypass();
 }
 
 void bypass_init(void)
 {
 	LOOK_UP(dlopen);
+	loader = dynamic_segment((void *)_r_debug.r_brk);
 	for (struct entry_point *entry = entry_points; entry->name; entry++)
 		entry->exists = dynamic_next(entry->name);
 }
@@ -121,9 +123,8 @@ static __attribute((used)) void *before_dlopen(const char *path, int flags)
 {
 	hooks_ready();
 	has_deepbind |= path && flags & RTLD_DEEPBIND && !(flags & RTLD_NOLOAD);
-	bypass_check();
-	anyone_opened = true;
-	we_opened = true;
+	log_any_bypass();
+	is_opening = true;
 	return next.dlopen ?: dlsym(RTLD_NEXT, "dlopen");
 }
 
@@ -137,7 +138,7 @@ static __attribute((used)) void *before_dlsym(void *handle, const char *name)
 					      next.dlsym(handle, name) !=
 					      next.dlsym(RTLD_DEFAULT, name))))
 		note_use(entry);
-	bypass_check();
+	log_any_bypass();
 	return next.dlsym;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dlfcn.h>
-#include <stdbool.h>
 #include <string.h>
 
 #include "dynamic.h"
@@ -16,6 +15,31 @@ struct search {
 	const char *name;
 	bool is_past_us;
 };
+
+/* @arg starts as an empty range at the address. */
+static int find_segment(struct dl_phdr_info *info, size_t size, void *arg)
+{
+	struct range *found = arg;
+
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const Elf64_Phdr *segment = &info->dlpi_phdr[i];
+		struct range range = { info->dlpi_addr + segment->p_vaddr, segment->p_memsz };
+
+		if (segment->p_type == PT_LOAD && range_has(range, (void *)found->start)) {
+			*found = range;
+			return 1;
+		}
+	}
+	return 0;
+}
+
+struct range dynamic_segment(const void *addr)
+{
+	struct range range = { (Elf64_Addr)addr };
+
+	dl_iterate_phdr(find_segment, &range);
+	return range;
+}
 
 static struct tables tables_of(const struct dl_phdr_info *info)
 {

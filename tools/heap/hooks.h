@@ -22,6 +22,8 @@ void bypass_init(void);
 /* Is @code in the library whose malloc we call?  Then it bypasses our malloc. */
 bool is_allocator(const void *code);
 
-void bypass_check(void);
+/* From a dlopen() on, call this before each allocation.  It clears the flag. */
+extern __thread bool is_opening;
+void bypass_check(const void *caller);
 
 #endif /* PEBS_HEAP_HOOKS_H */

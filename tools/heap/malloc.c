@@ -6,7 +6,6 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -14,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "dynamic.h"
 #include "hooks.h"
 #include "log.h"
 #include "unwind.h"
@@ -37,23 +37,7 @@ static struct {
 
 static bool is_ready;
 static __thread bool is_looking_up;
-static __u64 allocator_start, allocator_end;
-
-static int find_allocator(struct dl_phdr_info *info, size_t size, void *code)
-{
-	for (int i = 0; i < info->dlpi_phnum; i++) {
-		const Elf64_Phdr *segment = &info->dlpi_phdr[i];
-		__u64 start = info->dlpi_addr + segment->p_vaddr;
-
-		if (segment->p_type == PT_LOAD &&
-		    (__u64)code - start < segment->p_memsz) {
-			allocator_start = start;
-			allocator_end = start + segment->p_memsz;
-			return 1;
-		}
-	}
-	return 0;
-}
+static struct range allocator;
 
 /*
  * Other libraries' constructors may allocate before ours has run.  Before glibc
@@ -77,7 +61,7 @@ static void look_up(void)
 	LOOK_UP(mremap);
 	LOOK_UP(munmap);
 	LOOK_UP(dlclose);
-	dl_iterate_phdr(find_allocator, next.malloc);
+	allocator = dynamic_segment(next.malloc);
 	operators_init();
 	exec_init();
 	bypass_init();
@@ -97,8 +81,7 @@ bool hooks_ready(void)
 
 bool is_allocator(const void *code)
 {
-	return hooks_ready() && (__u64)code >= allocator_start &&
-	       (__u64)code < allocator_end;
+	return hooks_ready() && range_has(allocator, code);
 }
 
 /* A program's own malloc comes before a preloaded one. */
@@ -121,7 +104,7 @@ static __attribute((constructor)) void start(void)
 	log_open();
 	if (is_overridden())
 		log_note(HEAP_NOTE_OWN_MALLOC);
-	bypass_check();
+	bypass_check(NULL);
 	errno = saved;
 }
 
@@ -137,8 +120,11 @@ static void *allocated(bool logging, void *block, size_t size)
 
 /* A macro, as log_enter() must come before @call. */
 #define ALLOCATE(call, size) ({						\
-	bool logging = log_enter();					\
+	bool logging;							\
 									\
+	if (is_opening)							\
+		bypass_check(__builtin_return_address(0));		\
+	logging = log_enter();						\
 	allocated(logging, hooks_ready() ? next.call : NULL, size);		\
 })
 
