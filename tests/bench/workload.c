@@ -46,7 +46,8 @@ static long cpu_time(void)
 int main(int argc, char **argv)
 {
 	void (*work)(long turns);
-	long start;
+	/* Not in a register, which is to be the same in each run's samples. */
+	static volatile long start;
 
 	if (argc != 3)
 		errx(2, "usage: workload sweep|allocate TURNS");

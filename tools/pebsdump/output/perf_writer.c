@@ -7,7 +7,8 @@
 
 /* Even if it grows, this much fits in one compressed record.  perf needs whole blocks. */
 #define PIECE		(60 * SZ_1K)
-#define WAITING_ROOM	(PIECE + PERF_RECORD_SIZE_MAX + sizeof(u64))
+/* That, and then the largest record.  perf wants its buffers to be whole pages. */
+#define WAITING_ROOM	(128 * SZ_1K)
 
 #define COMPRESSION_ZSTD	1
 
