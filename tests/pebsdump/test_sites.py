@@ -2,11 +2,13 @@
 """A block gets the site that made it, or none and the reason."""
 
 import shutil
+import time
+from pathlib import Path
 
 from harness import HERE, column, memory_is_measurable
 from perfdata import BASIC, S, Capture, Event
-from stepping import PROGRAMS, add_map
-from test_heap import JEMALLOC, Logged
+from stepping import PROGRAMS, Trace, add_map
+from test_heap import HEADER, JEMALLOC, Logged
 
 HEAD = """#define _GNU_SOURCE
 #include <dlfcn.h>
@@ -66,6 +68,29 @@ class Sites(Logged):
         self.assertEqual(self.errors, "")
         self.assertEqual(self.sites("--wrapper=on"), ["one", "two"])
         self.assertIn('no function "on"', self.errors)
+
+    def test_a_site_is_split_by_type_and_shows_its_callers(self):
+        self.write(HEADER, "perf.data.heap")
+        self.env.update(LD_PRELOAD=str(Path(self.program).with_name("libpebs-heap.so")),
+                        PEBS_HEAP_LOG=str(self.dir / "perf.data.heap"))
+        trace = Trace(self, "factory.c", "gcc", "-O0")
+        del self.env["LD_PRELOAD"]
+        capture = Capture(Event(fields=BASIC | S.ADDR, clock=1))
+        pid, now = int((self.dir / "pid").read_text()), time.monotonic_ns()
+        for words in trace.maps:
+            add_map(capture, words, pid=pid)
+        for access in trace.accesses:
+            capture.sample(ip=access.ip, addr=access.addr, pid=pid, time=now)
+        rows = self.report(self.write(capture))["allocations"]
+        self.assertEqual([(*column([row], "alloc_symbol", "type", "split", "samples")[0],
+                           column(row["callers"], "symbol", "samples")) for row in rows], [
+            ("new_object", "table", True, 9, [("new_table", 6), ("new_globals", 3)]),
+            ("new_object", "string", True, 4, [("new_string", 4)]),
+            ("new_point", "point", None, 2, [("main", 2)]),
+            ("new_object", None, True, 1, [("main", 1)])])
+        self.assertIn("new_table 67%, new_globals 33%", self.pebsdump("report"))
+        self.assertEqual(self.report("--wrapper=new_object")["allocations"][0]["alloc_symbol"],
+                         "new_table")
 
     def test_rusts_library_is_passed_over(self):
         self.write("""use std::collections::{BTreeMap, HashMap};
@@ -154,8 +179,8 @@ class Sites(Logged):
         """Release 0.1 wrote it, for a malloc() of 4000 bytes, its realloc() to 5000, and a free."""
         shutil.copy(HERE / "captures" / "v1.heap", self.dir / "perf.data.heap")
         capture = Capture(Event(fields=BASIC | S.ADDR, clock=1))
-        for time, addr in STORED_PROBES:
-            capture.sample(pid=STORED_PID, time=time, addr=addr)
+        for when, addr in STORED_PROBES:
+            capture.sample(pid=STORED_PID, time=when, addr=addr)
         self.assertEqual(column(self.dump("-F", "time,alloc_size", self.write(capture)),
                                 "alloc_size"), [4000, 5000, None])
         self.assertEqual(self.errors, "")

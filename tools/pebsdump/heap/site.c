@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
 #include <stdlib.h>
 
 #include "debuginfo/source.h"
@@ -6,15 +7,23 @@
 #include "heap/wrapper.h"
 #include "util/diag.h"
 
+#define MAX_OBJECT	1024
+#define USE_LIMIT	150000	/* past that, sites are not told apart by caller and size */
+
 /* With inlining, one call may hold both a site and its caller.  Wrappers are left out. */
 struct known_call {
 	struct hash_key key;		/* its address; its file's number and whether it maps */
 	struct alloc_site *frames[2];
 };
 
+struct site_use {
+	struct hash_key key;
+	struct alloc_site *site;
+};
+
 struct sites {
 	struct machine *machine;
-	struct hash calls;
+	struct hash calls, uses;
 	struct wrappers wrappers;
 	bool was_seen[];		/* for each of @wrappers */
 };
@@ -26,12 +35,14 @@ struct sites *sites_new(struct machine *machine, struct wrappers wrappers)
 	sites->machine = machine;
 	sites->wrappers = wrappers;
 	hash_init(&sites->calls, sizeof(struct known_call));
+	hash_init(&sites->uses, sizeof(struct site_use));
 	return sites;
 }
 
 void sites_free(struct sites *sites)
 {
 	struct known_call *call;
+	struct site_use *use;
 
 	if (!sites)
 		return;
@@ -39,7 +50,10 @@ void sites_free(struct sites *sites)
 		free(call->frames[0]);
 		free(call->frames[1]);
 	}
+	hash_for_each(&sites->uses, use)
+		free(use->site);
 	hash_free(&sites->calls);
+	hash_free(&sites->uses);
 	free(sites);
 }
 
@@ -121,18 +135,34 @@ static void name_stack(struct sites *sites, const struct context *context,
 	}
 }
 
-struct origin sites_find(struct sites *sites, struct context context,
-			 const struct heap_block *block)
+static const struct alloc_site *get_use(struct sites *sites, struct origin origin, u64 size)
+{
+	u64 pair = hash_mix((uintptr_t)origin.site, (uintptr_t)origin.caller);
+	struct site_use *use = hash_find(&sites->uses, pair, size);
+
+	if (use)
+		return use->site;
+	if (sites->uses.nr == USE_LIMIT)
+		return origin.site;
+	use = hash_insert(&sites->uses, pair, size);
+	use->site = ememdup(origin.site, sizeof(*origin.site));
+	use->site->caller = origin.caller;
+	use->site->size = size;
+	return use->site;
+}
+
+const struct alloc_site *sites_find(struct sites *sites, struct context context,
+				    const struct heap_block *block)
 {
 	struct heap_stack *stack = block->stack;
 
-	if (!stack)
-		return (struct origin){};
-	if (!stack->has_origin) {
+	if (stack && !stack->has_origin) {
 		stack->has_origin = true;
 		context.time = block->born;
 		context.kernel = false;
 		name_stack(sites, &context, stack);
 	}
-	return stack->origin;
+	if (!stack || !stack->origin.site)
+		return NULL;
+	return get_use(sites, stack->origin, block->size <= MAX_OBJECT ? block->size : 0);
 }

@@ -35,7 +35,6 @@ void record_fill_allocation(struct record *record)
 	u64 addr = record->value[FIELD_ADDR].n;
 	const struct heap_block *block;
 	const struct alloc_site *site;
-	struct origin origin;
 
 	if (!record_has_log_time(record)) {
 		heap_note_unusable(record->heap);
@@ -46,10 +45,8 @@ void record_fill_allocation(struct record *record)
 		return;
 	record_set(record, FIELD_ALLOC_SIZE, block->size);
 	record_set(record, FIELD_ALLOC_OFFSET, addr - block->addr);
-	origin = sites_find(record->sites, record->context, block);
-	site = origin.site;
+	site = sites_find(record->sites, record->context, block);
 	record->site = site;
-	record->caller = origin.caller;
 	if (site && site->symbol)
 		record_set_name(record, FIELD_ALLOC_SYMBOL, site->symbol);
 	if (site && site->file) {

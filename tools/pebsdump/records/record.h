@@ -28,7 +28,6 @@ struct record {
 	u32 access_size;		/* in bytes, once types are filled in; 0 if unknown */
 	const struct member *member;	/* if FIELD_TYPE */
 	const struct alloc_site *site;	/* if FIELD_ALLOC_SIZE; may be NULL */
-	const struct alloc_site *caller;	/* of @site; likewise */
 
 	/* The last LIBPEBS_HAS_* seen, and as fields.  They seldom change. */
 	u32 members;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The accesses to the blocks of each allocation site. */
+/* The accesses to the blocks of each allocation site; of each type, if they differ. */
 #include "code/member.h"
 #include "heap/site.h"
-#include "tables/table.h"
+#include "tables/callers.h"
+#include "tables/contents.h"
 #include "tables/vote.h"
 
 struct site_entry {
@@ -10,6 +11,12 @@ struct site_entry {
 	const struct alloc_site *site;
 	u64 min_size, max_size;
 	struct majority type;
+	const struct type *split_type;
+};
+
+struct allocations {
+	struct contents contents;
+	struct callers callers;
 };
 
 static const struct column columns[] = {
@@ -19,6 +26,8 @@ static const struct column columns[] = {
 	{ "min_size", "From", KIND_DEC },
 	{ "max_size", "To", KIND_DEC },
 	{ "type", "Type", KIND_NAME },
+	{ "split", NULL, KIND_BOOL },
+	{ "callers", "Called from", KIND_NAME },
 	LEVELS_COLUMN,
 	{ "alloc_line", "Line", KIND_DEC },
 	{ "alloc_file", "File", KIND_NAME },
@@ -26,10 +35,39 @@ static const struct column columns[] = {
 	{}
 };
 
-static bool row_key(const struct builder *b __maybe_unused, const struct subject *subject,
-		    struct hash_key *key)
+static void init(struct builder *b)
 {
+	struct allocations *state = b->state;
+
+	contents_init(&state->contents);
+	callers_init(&state->callers);
+}
+
+static void add_accesses(struct builder *b, const struct access *accesses, size_t nr)
+{
+	struct allocations *state = b->state;
+
+	for (size_t i = 0; i < nr; i++)
+		if (accesses[i].subject.site && accesses[i].subject.member)
+			contents_learn(&state->contents, &accesses[i].subject);
+}
+
+/* NULL if the site is not split, or for its blocks of no known type. */
+static const struct type *split_type(const struct builder *b, const struct subject *subject)
+{
+	const struct allocations *state = b->state;
+
+	return contents_differ(&state->contents, subject->site) ?
+	       contents_type(&state->contents, subject) : NULL;
+}
+
+static bool row_key(const struct builder *b, const struct subject *subject, struct hash_key *key)
+{
+	const struct type *type = subject->site ? split_type(b, subject) : NULL;
+
 	*key = (struct hash_key){ subject->site ? subject->site->id : 0 };
+	if (type)
+		key->a = hash_mix(key->a, type->id);
 	return subject->site;
 }
 
@@ -45,22 +83,60 @@ static void merge(void *into, const struct group *group)
 		vote(&entry->type, member->type, member->type->id, group->counted.tally.samples);
 }
 
+static void add_group(struct builder *b, const struct group *group)
+{
+	const struct subject *subject = &group->subject;
+	struct allocations *state = b->state;
+	struct site_entry *entry;
+	struct hash_key key;
+
+	contents_settle(&state->contents);
+	if (!row_key(b, subject, &key))
+		return;
+	builder_count(b, group);
+	entry = hash_find(&b->entries.hash, key.a, event_key(subject->event, 0));
+	entry->split_type = split_type(b, subject);
+	callers_add(&state->callers, &entry->entry.counted, group);
+}
+
 static void describe(struct builder *b, const void *from)
 {
+	const struct allocations *state = b->state;
 	const struct site_entry *entry = from;
 	const struct alloc_site *site = entry->site;
 	const struct type *type = vote_winner(&entry->type, entry->entry.counted.tally.samples);
+	bool is_split = contents_differ(&state->contents, site);
 	bool one_size = entry->min_size == entry->max_size;
 
+	type = is_split ? entry->split_type : type;
 	row_set_name(b, "alloc_symbol", site->symbol);
 	row_set_if(b, "address", !site->symbol, site->vaddr);
 	row_set_if(b, "alloc_size", one_size, entry->max_size);
 	row_set_if(b, "min_size", !one_size, entry->min_size);
 	row_set_if(b, "max_size", !one_size, entry->max_size);
 	row_set_name(b, "type", type ? &type->name : NULL);
+	row_set_if(b, "split", is_split, true);
+	callers_describe(&state->callers, b, &entry->entry.counted);
 	row_set_if(b, "alloc_line", site->file, site->line);
 	row_set_name(b, "alloc_file", site->file);
 	row_set_name(b, "dso", site->file ? NULL : &site->dso->path);
+}
+
+static void finish(struct builder *b)
+{
+	struct allocations *state = b->state;
+
+	callers_sort(&state->callers);
+	b->entries.is_approximate |= state->callers.counts.is_approximate;
+	builder_add_entries(b);
+}
+
+static void free_state(struct builder *b)
+{
+	struct allocations *state = b->state;
+
+	contents_free(&state->contents);
+	callers_free(&state->callers);
 }
 
 const struct table_type allocations_table = {
@@ -74,8 +150,9 @@ const struct table_type allocations_table = {
 		.label = { "{alloc_symbol}", "{address}", "(no name, in {/dso})" },
 		.detail = { "{/alloc_file}:{alloc_line}", "{/dso}", "{type}", "{#alloc_size}",
 			    "{#min_size} to {#max_size}" },
-		.filter = { "--site={alloc_symbol} --site-line={alloc_file}:{alloc_line}",
-			    "--site={alloc_symbol}" },
+		.filter = { "--where=alloc_symbol={alloc_symbol} --where=alloc_file={alloc_file} "
+			    "--where=alloc_line={alloc_line}",
+			    "--where=alloc_symbol={alloc_symbol}" },
 	},
 	/* Lines move with every edit, so a function's sites are taken together. */
 	.diff = { { "alloc_symbol", "dso" }, .is_code = true, "allocation sites" },
@@ -84,6 +161,10 @@ const struct table_type allocations_table = {
 	.limit = COUNTS_LIMIT(17),
 	.merge = merge,
 	.describe = describe,
-	.add_group = builder_count,
-	.finish = builder_add_entries,
+	.state_size = sizeof(struct allocations),
+	.init = init,
+	.add_accesses = add_accesses,
+	.add_group = add_group,
+	.finish = finish,
+	.free = free_state,
 };
