@@ -284,7 +284,7 @@ static void check_paranoid(struct doctor *doctor)
 		prescribe(doctor, "sudo sysctl kernel.perf_event_paranoid=2");
 	} else {
 		say(doctor, HEALTH_NOTE,
-		    "perf_event_paranoid is %ld, so this user may sample %s; -R needs CAP_PERFMON",
+		    "perf_event_paranoid is %ld, so this user may sample %s; -R and the fast path of record need CAP_PERFMON",
 		    level,
 		    level == 2 ? "their own user code" :
 		    level == 1 ? "their own tasks" :
