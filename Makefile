@@ -40,9 +40,16 @@ lab-check:
 	@lab/setup --check
 	@lab/need python3
 
-test: pebsdump
+# One job for each file of tests. The first runs alone, as it may install packages.
+test_files := $(basename $(notdir $(wildcard tests/pebsdump/test_*.py)))
+test:
+	@$(MAKE) -s -j$$(nproc) pebsdump
 	@tests/unit/run
-	@PEBSDUMP='$(CURDIR)/tools/pebsdump/pebsdump' tests/pebsdump/run quick
+	@$(MAKE) $(firstword $(test_files))
+	@$(MAKE) -k -j$$(nproc) -Otarget $(filter-out $(firstword $(test_files)),$(test_files))
+
+$(test_files):
+	@PEBSDUMP='$(CURDIR)/tools/pebsdump/pebsdump' tests/pebsdump/run quick $@.
 
 check:
 	@tests/run quick
@@ -87,4 +94,4 @@ help:
 -include scripts/install.mk
 
 .PHONY: all pebsdump libpebs module examples deps demo lab-check check check-all lint bench clean help \
-	test compile_commands.json
+	test $(test_files) compile_commands.json
