@@ -21,12 +21,21 @@ class Logger(Case):
     def samples(self, *arguments):
         return self.report(*arguments)["events"][0]["samples"]
 
+    def churn(self):
+        """Without the vDSO's loads of the time, which it repeats whenever a tick comes between."""
+        trace = Trace(self, "churn.c", "gcc", "-O0", "-fno-builtin")
+        for words in trace.maps:
+            if words[-1].startswith("[vvar"):
+                start, end = (int(n, 16) for n in words[0].split("-"))
+                trace.accesses = [a for a in trace.accesses if not start <= a.addr < end]
+        return trace
+
     def test_every_access_of_a_stepped_program_is_told_from_the_loggers(self):
-        plain = len(Trace(self, "churn.c", "gcc", "-O0", "-fno-builtin").accesses)
+        plain = len(self.churn().accesses)
         self.write(HEADER, "perf.data.heap")
         logger = Path(self.program).with_name("libpebs-heap.so")
         self.env.update(LD_PRELOAD=str(logger), PEBS_HEAP_LOG=str(self.dir / "perf.data.heap"))
-        logged = Trace(self, "churn.c", "gcc", "-O0", "-fno-builtin")
+        logged = self.churn()
         del self.env["LD_PRELOAD"]
         self.assertGreater(len(logged.accesses), 2 * plain)
         self.write(logged.capture())

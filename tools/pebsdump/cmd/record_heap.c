@@ -138,7 +138,7 @@ void heap_finish_log(const char *log, const char *program)
 	else if (!header->nr_ids)
 		pr_notice("--heap logged nothing: %s did not load the logger", program);
 	if (header->notes & HEAP_NOTE_OWN_MALLOC)
-		pr_notice("--heap: a program has a malloc of its own, which comes before the logger; only its mappings are logged");
+		pr_notice("--heap: a program has its own malloc, which comes before the logger; only its mappings are logged");
 	if (header->notes & HEAP_NOTE_NAMESPACE)
 		pr_notice("--heap: processes in other PID or time namespaces were not logged");
 	if (header->notes & HEAP_NOTE_UNFIT_CHILD)

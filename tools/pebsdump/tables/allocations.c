@@ -6,6 +6,8 @@
 #include "tables/contents.h"
 #include "tables/vote.h"
 
+#define WHERE(key)	"--where=" #key "={" #key "}"
+
 struct site_entry {
 	struct table_entry entry;
 	const struct alloc_site *site;
@@ -150,9 +152,8 @@ const struct table_type allocations_table = {
 		.label = { "{alloc_symbol}", "{address}", "(no name, in {/dso})" },
 		.detail = { "{/alloc_file}:{alloc_line}", "{/dso}", "{type}", "{#alloc_size}",
 			    "{#min_size} to {#max_size}" },
-		.filter = { "--where=alloc_symbol={alloc_symbol} --where=alloc_file={alloc_file} "
-			    "--where=alloc_line={alloc_line}",
-			    "--where=alloc_symbol={alloc_symbol}" },
+		.filter = { WHERE(alloc_symbol) " " WHERE(alloc_file) " " WHERE(alloc_line),
+			    WHERE(alloc_symbol) },
 	},
 	/* Lines move with every edit, so a function's sites are taken together. */
 	.diff = { { "alloc_symbol", "dso" }, .is_code = true, "allocation sites" },
