@@ -67,6 +67,34 @@ class Ranking(Loaded):
                          [(7, 7, "other", 4), (2, 1, "worker", 3), (1, 1, "app", 2)])
 
 
+class Filters(Loaded):
+    def test_by_name(self):
+        self.start()
+        self.add(1, "cheap", "small", 14, L2)
+        self.add(2, "costly", "small", 200, RAM)
+        self.add(4, "costly", "conn", 14, L2)
+        self.at["nowhere"] = 4096
+        self.add(8, "nowhere", "conn", 200, RAM)
+        self.write(self.capture)
+        for options, count in [
+            ("--function=costly", 6), ("--function=cost", 0), ("--function=c*", 7),
+            ("--function=", 8), ("--function=cheap --function=", 9), ("--dso=a.so", 7),
+            (f"--dso={self.dir}/a.so", 7), ("--dso=.so", 0), ("--data-type=conn", 12),
+            ("--data-type=conn --function=costly", 4), ("--where=level=RAM", 10),
+            ("--where=member=", 3), ("--where=latency=10-20", 5), ("--where=comm=app", 15),
+            ("--where=exact=true", 15), ("--line=a.so.c:3", 7), ("--line=a.so.c:4-9", 0),
+        ]:
+            report = self.report(*options.split())
+            self.assertEqual(sum(column(report["events"], "samples")), count, options)
+            self.assertEqual(len(self.dump("-F", "ip", *options.split())), count, options)
+        diff = json.loads(self.pebsdump("diff", "--json", "--function=costly", *["perf.data"] * 2))
+        self.assertHas(diff["events"][0], old_samples=6, new_samples=6)
+        for option, cause in [("--where=level", "FIELD=VALUE"), ("--where=lev=1", "no field"),
+                              ("--where=regs=1", "single value"), ("--where=cpu=x", "number"),
+                              ("--line=a.c", "FILE:LINE"), ("--line=:3", "FILE:LINE")]:
+            self.refused(cause, "report", option)
+
+
 class Sharing(Loaded):
     def lines(self, *uses):
         """Each use is a thread, a byte, an operation and the times of its samples."""

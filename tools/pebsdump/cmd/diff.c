@@ -24,7 +24,12 @@ static int read_profile(const struct options *options, const char *path, struct 
 
 static void print_page(const struct options *options, struct out *out, const struct diff *diff)
 {
-	struct page page = { .out = out, .top = options->top, .by_events = options->by_events };
+	struct page page = {
+		.out = out,
+		.top = options->top,
+		.by_events = options->by_events,
+		.filter = &options->source.filter,
+	};
 
 	if (options->style == STYLE_HTML) {
 		char *subject = easprintf("%s → %s", diff->paths[0], diff->paths[1]);

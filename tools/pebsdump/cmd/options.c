@@ -25,7 +25,7 @@
 #define EVERY		(READERS | DIFF | CONVERT | DOCTOR)
 
 #define DEFAULT_TOP	10
-#define HELP_COLUMN	26
+#define HELP_COLUMN	27
 #define LONG_BASE	256	/* getopt's value for the first option */
 #define OPERAND		1	/* and for a word that is no option */
 
@@ -428,6 +428,16 @@ static const struct option_info table[] = {
 	  "only data at FIRST-LAST or START+LENGTH, in hex" },
 	{ "ip", 0, "RANGES", NAMERS, set_filter, FIELD_IP,
 	  "only instructions at these addresses" },
+	{ "function", 0, "NAME", NAMERS | DIFF, set_filter, FIELD_SYMBOL,
+	  "only this function; a name may have wildcards" },
+	{ "dso", 0, "NAME", NAMERS | DIFF, set_filter, FIELD_DSO,
+	  "only code in this program or library" },
+	{ "line", 0, "FILE:LINES", NAMERS, set_filter, FILTER_SOURCE_LINE,
+	  "only these source lines, such as app.c:10-20" },
+	{ "data-type", 0, "NAME", NAMERS | DIFF, set_filter, FIELD_TYPE,
+	  "only accesses to this type, as the members have it" },
+	{ "where", 0, "FIELD=VALUE", NAMERS | DIFF, set_filter, FILTER_WHERE,
+	  "only this value of a field of dump, such as level=RAM" },
 	{ "verdict", 0, "LIST", NAMERS, set_filter, FIELD_VERDICT,
 	  "only records that are ok, repaired or rejected" },
 	{ "wrapper", 0, "NAME", NAMERS | DIFF, set_wrapper, 0,

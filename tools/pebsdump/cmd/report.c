@@ -18,6 +18,7 @@ static void print_page(const struct options *options, struct out *out,
 		.out = out,
 		.top = options->top,
 		.by_events = options->by_events,
+		.filter = &options->source.filter,
 	};
 
 	page.ops->begin(&page, options->source.path);

@@ -5,6 +5,7 @@
 
 #include "libpebs/books.h"
 #include "output/tree.h"
+#include "records/filter.h"
 #include "tables/table.h"
 
 /* Something that is wrong at one place in the input. */
@@ -26,6 +27,7 @@ struct page {
 	/* An HTML page holds more rows of a ranked table than it shows at first. */
 	size_t top;
 	bool by_events;
+	const struct filter *filter;
 	struct html *html;
 };
 

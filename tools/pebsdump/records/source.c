@@ -103,8 +103,7 @@ static int open_capture(struct source *source)
 		.progress = source->consumer->quiet ? watch_end : watch_progress,
 	};
 
-	if ((source->consumer->fields | source->options->filter.fields) &
-	    (FIELDS_NAMED | F(CGROUP))) {
+	if (source->consumer->fields & (FIELDS_NAMED | F(CGROUP))) {
 		source->machine = emalloc(sizeof(*source->machine));
 		machine_init(source->machine, &source->options->paths);
 		ops.build_id = note_build_id;
@@ -151,6 +150,7 @@ int source_open(struct source *source, const struct source_options *options,
 		.callchains = consumer->fields & F(CALLCHAIN),
 	};
 
+	consumer->fields |= options->filter.fields;
 	*source = (struct source){ .options = options, .consumer = consumer };
 	reader_init(&source->reader, &mode);
 	source->reader.problems.report = report_damage;
@@ -177,24 +177,27 @@ static const struct name *event_name(struct source *source, const struct event *
 /* The costly fields are left until a record has passed the filter. */
 static void emit(struct source *source, struct record *record, bool is_loggers)
 {
+	const struct filter *filter = &source->options->filter;
 	struct consumer *consumer = source->consumer;
+	struct timeline *timeline = &source->timeline;
 
 	if (record->event)
 		record_set_name(record, FIELD_EVENT, event_name(source, record->event));
-	time_range_add(&source->timeline.all, record_get(record, FIELD_TIME));
-	if (!filter_passes(&source->options->filter, record, source->timeline.all.first))
+	time_range_add(&timeline->all, record_get(record, FIELD_TIME));
+	if (!filter_passes(filter, ~FILTER_LATE_FIELDS, record, timeline->all.first))
 		return;
-	time_range_add(&source->timeline.passed, record_get(record, FIELD_TIME));
-	source->nr_passed++;
-	if (unlikely(is_loggers)) {
-		source->nr_loggers++;
-		return;
-	}
-	if (record->machine)
+	if (record->machine && (!is_loggers || filter->fields & FILTER_LATE_FIELDS))
 		record_fill_names(record, consumer->fields);
 	if (consumer->fields & FIELDS_ACCESS && record_has(record, FIELD_DATA_SRC))
 		access_describe(record, record->value[FIELD_DATA_SRC].n, consumer->fields);
-	consumer->record(consumer, record);
+	if (!filter_passes(filter, FILTER_LATE_FIELDS, record, timeline->all.first))
+		return;
+	time_range_add(&timeline->passed, record_get(record, FIELD_TIME));
+	source->nr_passed++;
+	if (unlikely(is_loggers))
+		source->nr_loggers++;
+	else
+		consumer->record(consumer, record);
 }
 
 static noinline void emit_members(struct source *source, const struct record *leader,

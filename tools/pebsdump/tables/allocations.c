@@ -151,9 +151,10 @@ const struct table_type allocations_table = {
 		.noun = "Allocation site",
 		.label = { "{alloc_symbol}", "{address}", "(no name, in {/dso})" },
 		.detail = { "{/alloc_file}:{alloc_line}", "{/dso}", "{type}", "{#alloc_size}",
-			    "{#min_size} to {#max_size}" },
-		.filter = { WHERE(alloc_symbol) " " WHERE(alloc_file) " " WHERE(alloc_line),
-			    WHERE(alloc_symbol) },
+			    "{#min_size} to {#max_size}", "called from {callers}" },
+		.filter = { "{split}",
+			    "--where=alloc_symbol={alloc_symbol} --where=alloc_file={alloc_file} "
+			    "--where=alloc_line={alloc_line}" },
 	},
 	/* Lines move with every edit, so a function's sites are taken together. */
 	.diff = { { "alloc_symbol", "dso" }, .is_code = true, "allocation sites" },

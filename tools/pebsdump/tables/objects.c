@@ -54,7 +54,7 @@ const struct table_type objects_table = {
 		.noun = "Object",
 		.label = { "{data_symbol}", "{/mapping}", "(unknown)" },
 		.detail = { "{#size}", "{/mapping}", "mapped at {address}" },
-		.filter = { "--variable={data_symbol}" },
+		.filter = { "--where=data_symbol={data_symbol} --where=mapping={mapping}" },
 	},
 	.row_key = row_key,
 	.entry_size = sizeof(struct object_entry),

@@ -70,12 +70,14 @@ struct builder {
  * @noun:	what one row is; NULL if rows cannot be picked
  * @label:	a row's name is the first of these that applies
  * @detail:	all that apply go under it
- * @filter:	the first that applies gives the options of report for the row's samples
+ * @filter:	the first that applies gives the options of report for the row's samples,
+ *		or says that there are none if it is no option
  * @by_address:	its key needs a data address, which groups do not have
  * @is_task:	each row keeps its own costliest rows in the other tables
  *
  * A pattern applies if the row has every column that it names as "{key}".
- * "{/key}" is a path's last part, and "{#key}" a size in bytes.
+ * "{/key}" is a path's last part, and "{#key}" a size in bytes.  A column of
+ * frames gives their functions.
  */
 struct table_page {
 	const char *noun;

@@ -9,12 +9,15 @@
 #include "util/name.h"
 
 #define MESSAGE_MAX		2048
+#define KEPT_SIZE		(32 * SZ_1K)
 #define PROGRESS_DELAY_MS	1000
 #define PROGRESS_STEP_MS	200
 
 static const char *input_name;
 static bool muted;
 static bool progress_visible;
+static char kept[KEPT_SIZE + 2 * MESSAGE_MAX];	/* the first messages, each terminated */
+static size_t kept_size;
 
 /* Messages from here on are about this input.  Returns the previous one. */
 const char *diag_set_input(const char *name)
@@ -28,6 +31,26 @@ const char *diag_set_input(const char *name)
 void diag_mute(void)
 {
 	muted = true;
+}
+
+/* For a page, whose reader does not see standard error.  NULL past the last. */
+const char *diag_recall(size_t index)
+{
+	const char *text = kept;
+
+	while (*text && index--)
+		text += strlen(text) + 1;
+	return *text ? text : NULL;
+}
+
+/* There is room for one more message than KEPT_SIZE, and for a last word. */
+static void keep(const char *text)
+{
+	if (kept_size >= KEPT_SIZE)
+		return;
+	kept_size = stpcpy(kept + kept_size, text) + 1 - kept;
+	if (kept_size >= KEPT_SIZE)
+		stpcpy(kept + kept_size, "any further messages are only on standard error");
 }
 
 /* Messages quote paths from the capture, so all of the text is escaped. */
@@ -45,6 +68,7 @@ static __printf(2, 0) void report(const char *about, const char *fmt,
 	*put_visible(visible, &name) = '\0';
 	if (muted)
 		return;
+	keep(text);
 	progress_clear();
 	fprintf(stderr, "pebsdump: %s\n", visible);
 }

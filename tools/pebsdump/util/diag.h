@@ -15,6 +15,7 @@ enum status {
 
 const char *diag_set_input(const char *name);
 void diag_mute(void);
+const char *diag_recall(size_t index);
 void pr_notice(const char *fmt, ...) __printf(1, 2);
 int pr_err(const char *fmt, ...) __printf(1, 2);
 void die(const char *fmt, ...) __printf(1, 2) __noreturn;

@@ -2,6 +2,10 @@
 /* A summary as one HTML page, which fetches nothing: assets/page.html, filled in. */
 #include "output/html/assets.h"
 #include "output/html/html.h"
+#include "util/diag.h"
+
+/* Further messages are folded away. */
+#define MESSAGES_SHOWN	3
 
 static bool take_marker(struct html *html, const char *marker)
 {
@@ -36,13 +40,59 @@ static void advance(struct page *page)
 	out_puts(out, html->rest);
 }
 
-/* This stops where the lead goes. */
+static void put_filters(struct out *out, const struct filter *filter)
+{
+	if (!filter->nr_options)
+		return;
+	out_puts(out, "<p id=\"filters\">This page has only the samples that pass");
+	for (size_t i = 0; i < filter->nr_options; i++) {
+		struct name option = name_of(filter->options[i]);
+
+		out_puts(out, " <code>");
+		html_long_text(out, &option);
+		out_puts(out, "</code>");
+	}
+	out_puts(out, "</p>\n");
+}
+
+static void put_messages(struct out *out)
+{
+	const char *text;
+	size_t nr;
+
+	for (nr = 0; (text = diag_recall(nr)); nr++) {
+		struct name message = name_of(text);
+
+		if (nr == MESSAGES_SHOWN)
+			out_puts(out, "<details><summary>More messages</summary>\n");
+		out_puts(out, "<p>");
+		html_long_text(out, &message);
+		out_puts(out, "</p>\n");
+	}
+	if (nr > MESSAGES_SHOWN)
+		out_puts(out, "</details>\n");
+}
+
+/* What qualifies the findings stands above them. */
+static void put_warnings(struct page *page)
+{
+	if (!page->filter->nr_options && !diag_recall(0))
+		return;
+	out_puts(page->out, "<div id=\"warnings\">\n");
+	put_filters(page->out, page->filter);
+	put_messages(page->out);
+	out_puts(page->out, "</div>\n");
+}
+
+/* This stops where the lead goes.  All messages must have been printed. */
 static void html_begin(struct page *page, const char *subject)
 {
 	page->html = ezalloc(sizeof(*page->html));
 	page->html->rest = (const char *)html_template;
 	page->html->subject = name_copy(subject, NAME_LIMIT);
 	data_names_init(&page->html->names);
+	advance(page);
+	put_warnings(page);
 	advance(page);
 }
 

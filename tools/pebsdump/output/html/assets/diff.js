@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The tables of "pebsdump diff": each row before and after.
-/* global element, count, percent, Table, nameCell */
-/* exported Changes, CHANGES */
-
-// For each table: its title, what one row is, and the name of a row.
-const CHANGES = {
-	events: ["Totals", "Event", (row, model) => model.names[row.event]],
-	members: ["Members", "Member", row => row.member ? `${row.type}.${row.member}` : row.type],
-	functions: ["Functions", "Function", row => row.symbol || `(no name, in ${row.dso || "no file"})`],
-	allocations: ["Allocation sites", "Allocating function", row => row.alloc_symbol || `(no name, in ${row.dso})`],
-};
+/* global element, count, percent, Table, nameCell, describeRow */
+/* exported Changes */
 
 function signed(n, spell) {
 	return (n > 0 ? "+" : n < 0 ? "−" : "") + spell(Math.abs(n));
@@ -59,14 +51,15 @@ function changeColumns(rows, key, unit) {
 class Changes {
 	constructor(page, key) {
 		Object.assign(this, { page, key, open: null });
-		this.table = new Table(key, CHANGES[key][0], page.model.top);
+		this.description = page.model.descriptions[key] || { title: "Totals", noun: "Event" };
+		this.table = new Table(key, this.description.title, page.model.top);
 		this.node = this.table.node;
 		this.node.classList.add("whole");
 	}
 
 	draw({ event }) {
-		const { model } = this.page, [, noun, nameOf] = CHANGES[this.key];
-		const rows = model.rowsOf(this.key, event), name = row => nameOf(row, model) || "(no name)";
+		const { model } = this.page, { description } = this, rows = model.rowsOf(this.key, event);
+		const name = row => description.label ? describeRow(description, row).name : model.names[row.event];
 		const byCycles = model.totals.get(event).new_total_latency && !model.byEvents;
 		const events = {
 			heading: "Events", hint: "The change in the number of events", class: "wide",
@@ -79,7 +72,7 @@ class Changes {
 		this.table.show({
 			columns: [
 				{
-					heading: noun, class: "name", value: name,
+					heading: description.noun, class: "name", value: name,
 					cell: (row, isOpen) => nameCell({ name: name(row), isThin: row.few_samples }, isOpen),
 				},
 				...byCycles ? [...changeColumns(rows, "total_latency", "cycles"), events] :

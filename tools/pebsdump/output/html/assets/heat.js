@@ -86,9 +86,9 @@ class HeatMap {
 		return labelled;
 	}
 
-	// Since the first sample.
+	// Since the capture's first sample, as "--time=+1.5,+3" counts.
 	time(column) {
-		const n = column * Number(this.step), whole = this.columns * Number(this.step);
+		const n = this.delay + column * Number(this.step), whole = this.delay + this.columns * Number(this.step);
 		const [unit, size] = [["s", 1e9], ["ms", 1e6], ["µs", 1e3]].find(([, ns]) => whole >= ns) || ["ns", 1];
 
 		return this.timed ? `${Number((n / size).toPrecision(4))} ${unit}` : `sample ${count(n)}`;
@@ -115,8 +115,8 @@ class HeatMap {
 
 		if (!this.timed || !addresses && range.bottom < this.bands.length - 1)
 			return null;
-		return `--time=${seconds(range.left, 0)},${seconds(range.right + 1, 1)}` +
-			(addresses ? ` --addr=${addresses.join("-")}` : "");
+		return [`--time=${seconds(range.left, 0)},${seconds(range.right + 1, 1)}`,
+			...addresses ? [`--addr=${addresses.join("-")}`] : []];
 	}
 
 	explain() {

@@ -88,7 +88,9 @@ class Latency {
 			],
 			rows,
 			isPicked: row => "levels" in selection.picks && selection.picks.levels.values.includes(row.index),
-			pick: row => this.page.toggle("levels", { noun: "Level", label: row.label, values: [row.index] }),
+			pick: row => this.page.toggle("levels", {
+				noun: "Level", label: row.label, values: [row.index], options: [`--where=level=${row.level || ""}`],
+			}),
 			caption: captionOf(others, isEstimate),
 		});
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // A struct drawn as its cache lines, with each member coloured by what it costs.
 /* global element, fill, select, count, percent, bytes, shorten, shadeOf, legend, groupBy, sumOf,
-   Tally, without, Table, nameCell, tallyColumns, captionOf */
+   Tally, without, Table, nameCell, tallyColumns, captionOf, rowOptions */
 /* exported Layout */
 
 const LINE_SIZE = 64;
@@ -52,8 +52,9 @@ class Layout {
 		this.picture = element("div", { class: "struct" });
 		this.node = this.table.node;
 		this.node.classList.add("whole");
-		this.node.append(element("div", { class: "halves" },
-			element("div", {}, this.chooser, this.picture), this.table.body));
+		this.halves = element("div", { class: "halves" },
+			element("div", {}, this.chooser, this.picture), this.table.body);
+		this.node.append(this.halves);
 	}
 
 	// With a cube, a slot has the tallies of the members that are in it.
@@ -78,7 +79,8 @@ class Layout {
 		return result;
 	}
 
-	// The type that was asked for, or that has the picked member, or else the costliest.
+	// The type that was asked for, or that has the picked member, or else the costliest. There is
+	// none if the selection touches no struct.
 	choose(layouts, picked, measure) {
 		const hasPick = layout => layout.some(slot => slot.values.some(value => picked.includes(value)));
 		const cost = layout => sumOf(layout, slot => slot.tally[measure]);
@@ -87,15 +89,24 @@ class Layout {
 
 		this.followed = picked.join();
 		layouts.sort((a, b) => cost(b) - cost(a));
-		if (chosen && !(isNewPick && !hasPick(chosen) && layouts.some(hasPick)))
+		if (chosen && cost(chosen) && !(isNewPick && picked.length && !hasPick(chosen)))
 			return chosen;
 		this.chosen = null;
-		return layouts.find(hasPick) || layouts[0];
+		return picked.length ? layouts.find(hasPick) : layouts.find(cost);
 	}
 
 	pick(slot) {
-		if (slot.values.length)
-			this.page.toggle("members", { noun: "Member", label: `${slot.type}.${slot.member}`, values: slot.values });
+		const { descriptions, tables } = this.page.model;
+		const members = slot.values.map(value => tables.members.find(row => row.value === value));
+		const options = members.map(row => rowOptions(descriptions.members, row));
+
+		// Report would take each type with each member.
+		if (members.length)
+			this.page.toggle("members", {
+				noun: "Member", label: `${slot.type}.${slot.member}`, values: slot.values,
+				options: options.every(Boolean) && members.every(row => row.type === members[0].type) ?
+					options.flat() : null,
+			});
 	}
 
 	// The table beside the picture has the same members, for the keyboard.
@@ -146,9 +157,15 @@ class Layout {
 			return;
 
 		const slots = this.choose(layouts, picked, measure);
-		const choices = layouts.map(layout =>
-			[layout[0].index, `${shorten(layout[0].type)} (${bytes(sumOf(layout, slot => slot.size))})`]);
+		const choices = layouts.filter(layout => layout === slots || layout.some(slot => slot.tally.samples))
+			.map(layout => [layout[0].index, `${shorten(layout[0].type)} (${bytes(sumOf(layout, slot => slot.size))})`]);
 
+		this.halves.hidden = this.table.filter.hidden = !slots;
+		if (!slots) {
+			fill(this.table.caption, "What is selected is in no struct that this page has. For one that it " +
+				"has no room for, use report --type.");
+			return;
+		}
 		fill(this.chooser, select("layout-type", "Type", choices, slots[0].index, index => {
 			this.chosen = index;
 			this.page.draw();
@@ -161,8 +178,6 @@ class Layout {
 			isPicked,
 			pick: model.cube && (slot => this.pick(slot)),
 			caption: captionOf(without(selection, "members"), result.isEstimate),
-			remark: picked.length > 0 && !result.slots.some(isPicked) &&
-				"The picked row is in no struct that this page has room for; try report --type.",
 		});
 	}
 }

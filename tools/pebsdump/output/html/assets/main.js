@@ -3,10 +3,10 @@
 //
 // A view has a node and draw(selection). It changes the selection through the page.
 /* global element, fill, button, select, count, percent, plural, shorten, Model, Tally, without, isNarrowed,
-   Ranking, HeatMap, Layout, Latency, Sharing, Changes, CHANGES */
+   Ranking, HeatMap, Layout, Latency, Sharing, Changes, joinOptions */
 
-// In the order of the page.
-const REPORT_VIEWS = ["heat", "members", "functions", "allocations", "lines", "layout", "shared_lines",
+// In the order of the page. Any other table that has a description follows these.
+const FIRST_VIEWS = ["events", "heat", "members", "functions", "allocations", "lines", "layout", "shared_lines",
 	"latency", "objects", "pages", "cache_lines", "threads", "processes"];
 const SPECIAL_VIEWS = { heat: HeatMap, layout: Layout, shared_lines: Sharing, latency: Latency };
 
@@ -21,12 +21,13 @@ function mainEvent(totals) {
 class Page {
 	constructor(model) {
 		const isDiff = "old_period" in model.tables.events[0];
-		const exists = key => key === "heat" ? model.cube : model.tables[key] && model.tables[key].length;
+		const exists = key => key === "events" ? isDiff : key === "heat" ? model.cube : model.tables[key]?.length;
+		const keys = [...new Set([...FIRST_VIEWS, ...Object.keys(model.descriptions)])].filter(exists);
 
 		this.model = model;
 		this.start = { event: mainEvent(model.tables.events), picks: {}, range: null };
-		this.selection = this.start;
-		this.views = new Map((isDiff ? Object.keys(CHANGES) : REPORT_VIEWS).filter(exists).map(key =>
+		this.selection = this.recall(history.state);
+		this.views = new Map(keys.map(key =>
 			[key, new (isDiff ? Changes : SPECIAL_VIEWS[key] || Ranking)(this, key)]));
 		this.controls = element("div", { class: "controls" });
 		this.status = element("p", { id: "status", role: "status" });
@@ -50,20 +51,25 @@ class Page {
 			Object.assign(name, { title: name.textContent, textContent: shorten(name.textContent) });
 	}
 
-	listen() {
-		// A reload starts afresh, as the file may now be the report of another capture.
-		const visit = Math.random();
+	// The browser keeps this over a reload, by when the file may be the report of another capture.
+	remember(how) {
+		history[how]({ identity: this.model.identity, selection: this.selection }, "");
+	}
 
-		this.remember = how => history[how]({ visit, selection: this.selection }, "");
+	recall(state) {
+		return state?.identity === this.model.identity ? state.selection : this.start;
+	}
+
+	listen() {
 		this.remember("replaceState");
 		window.addEventListener("popstate", ({ state }) => {
-			this.selection = state && state.visit === visit ? state.selection : this.start;
+			this.selection = this.recall(state);
 			this.draw();
 		});
 		for (const kind of ["pointerdown", "keydown"])
 			document.addEventListener(kind, event => (this.inUse = event.target.closest("section")), true);
 		document.addEventListener("keydown", event => {
-			if (event.key === "Escape" && !event.target.matches("input") && isNarrowed(this.selection))
+			if (event.key === "Escape" && isNarrowed(this.selection))
 				this.clear();
 		});
 		for (const link of document.querySelectorAll("#lead a[data-row]"))
@@ -129,7 +135,8 @@ class Page {
 	drawControls() {
 		const { model, selection } = this;
 		const events = [...model.totals.keys()].map(event => [event, model.names[event] || "(no name)"]);
-		const menus = ["processes", "threads"].filter(key => this.views.has(key));
+		const menus = Object.keys(model.descriptions).filter(key => model.descriptions[key].isTask &&
+			this.views.has(key));
 
 		fill(this.controls,
 			select("pick-event", "Event", events, selection.event, event => this.select({ ...selection, event })),
@@ -138,6 +145,17 @@ class Page {
 				.map(([key, pick]) => this.chip(key, pick.noun, pick.label)),
 			selection.range && this.chip("range", "Range", this.views.get("heat").describe(selection.range)),
 			isNarrowed(selection) && button("clear", { class: "link", click: () => this.clear() }, "Clear all"));
+	}
+
+	// Those with which "pebsdump report" counts the selection, or null if it cannot.
+	options() {
+		const { picks, range } = this.selection;
+		const parts = Object.values(picks).map(pick => pick.options);
+		const given = [...document.querySelectorAll("#filters code")].map(node => node.textContent);
+
+		if (range)
+			parts.push(this.views.get("heat").options(range));
+		return parts.every(Boolean) ? joinOptions(parts.flat(), given) : null;
 	}
 
 	drawStatus() {
@@ -150,20 +168,28 @@ class Page {
 		}
 
 		const { total, isEstimate, basis } = model.tally(selection, "levels");
-		const options = isEstimate && selection.range && this.views.get("heat").options(selection.range);
+		const options = total.samples > 0 && this.options();
 
 		fill(this.status,
 			`${isEstimate ? "About " : ""}${count(total.samples)} of ${plural(whole.samples, "sample")}`,
 			whole.cycles > 0 && `, with ${percent(total.cycles / whole.cycles)} of the cycles`, ". ",
 			isEstimate && element("strong", {},
 				`Approximate: estimated from ${plural(basis, "sample")} chosen at random. `),
-			options && ["To count this range exactly, run the report again with ", element("code", {}, options)]);
+			options && ["For an exact report of these samples, run it again with ", element("code", {}, options)]);
 	}
 
-	// Tables grow and shrink, but the one in use stays where it is on the screen.
+	// The first table that reaches below the bar, unless the findings are still in view.
+	firstInView() {
+		const { top, bottom } = this.bar.getBoundingClientRect();
+
+		return top <= 0 && [...this.views.values()].map(view => view.node)
+			.find(node => node.getBoundingClientRect().bottom > Math.max(bottom, 0));
+	}
+
+	// Tables grow and shrink, but the one in use, or else in view, stays where it is on the screen.
 	// A control that has gone leaves the focus with the first of the bar.
 	draw() {
-		const focused = document.activeElement.id, { inUse } = this;
+		const focused = document.activeElement.id, inUse = this.inUse || this.firstInView();
 		const top = inUse && inUse.getBoundingClientRect().top;
 
 		this.drawControls();

@@ -3,15 +3,13 @@
 // and tables/profile.h says what the cube is.
 //
 // A selection has an event, picks and perhaps a range. An event is the number of
-// its name. A pick belongs to a table, and has a label and the values that the cube
-// may have for that table. A range is a rectangle of the heat map.
+// its name. A pick belongs to a table, and has a label, the values that the cube
+// may have for that table, and the options with which report counts the same, or null.
+// A range is a rectangle of the heat map.
 /* global groupBy */
 /* exported Model, Tally, NO_ROW, without, isNarrowed */
 
 const NO_ROW = 0, FIRST_ROW = 2, FEW_SAMPLES = 5;
-
-// The exact cube does not say where in memory a sample was.
-const BY_ADDRESS = ["pages", "cache_lines"];
 
 class Tally {
 	constructor() {
@@ -33,9 +31,9 @@ class Tally {
 		return tally;
 	}
 
-	add(other) {
+	add(other, times = 1) {
 		for (const key of ["samples", "period", "latency", "cycles", "variance"])
-			this[key] += other[key];
+			this[key] += times * other[key];
 		return this;
 	}
 
@@ -82,14 +80,30 @@ function unpackCube({ length, ...traits }) {
 	return cube;
 }
 
+// FNV-1a.
+function hash(seed, text) {
+	for (let i = 0; i < text.length; i++)
+		seed = Math.imul(seed ^ text.charCodeAt(i), 16777619);
+	return seed;
+}
+
 class Model {
 	constructor() {
 		const read = node => node && JSON.parse(node.textContent);
 
 		Object.assign(this, read(document.getElementById("common")));
 		this.tables = {};
-		for (const node of document.querySelectorAll("script[data-table]"))
-			this.tables[node.dataset.table] = this.toRows(read(node));
+		this.descriptions = {};
+		this.identity = 0;
+		for (const node of document.querySelectorAll("script[data-table]")) {
+			const table = read(node);
+
+			this.tables[node.dataset.table] = this.toRows(table);
+			if (table.description)
+				this.descriptions[node.dataset.table] = table.description;
+			this.identity = hash(this.identity, node.textContent);
+		}
+		this.identity = hash(this.identity, this.names.join());
 		this.totals = new Map(this.tables.events.map(row => [row.event, row]));
 		this.cube = read(document.getElementById("cube"));
 		if (this.cube)
@@ -170,8 +184,9 @@ class Model {
 	// A tally for each value that the selected rows of the cube have for one table, and their total.
 	tally(selection, key) {
 		const { chosen, exact } = this.cube;
+		// The exact cube does not say where in memory a sample was.
 		const isExact = exact.length && !selection.range &&
-			!BY_ADDRESS.some(other => other === key || other in selection.picks);
+			![key, ...Object.keys(selection.picks)].some(other => this.descriptions[other]?.byAddress);
 		const cube = isExact ? exact : chosen, scale = isExact ? 1 : this.scale(selection.event);
 		const { [key]: values, levels, samples, period, latency, cycles, basis } = cube;
 		const byValue = new Map(), found = this.matching(cube, selection), measure = this.measure(selection.event);

@@ -1,58 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // The tables of functions, members and the like, any row of which can be picked.
-/* global element, count, brief, percent, bytes, basename, shorten, sumOf, Table, nameCell, shareCell,
-   NO_ROW, without, isNarrowed */
-/* exported Ranking, RANKINGS, tallyColumns, captionOf, levelClass */
-
-function place(file, line) {
-	return { detail: `${basename(file)}:${line}`, whole: `${file}:${line}` };
-}
-
-function inFile(path, before = "") {
-	return { detail: before + (basename(path) || ""), whole: before + (path || "") };
-}
-
-function describeSite(row) {
-	const size = row.alloc_size === null ? `${bytes(row.min_size)} to ${bytes(row.max_size)}` :
-		bytes(row.alloc_size);
-	const { detail, whole } = row.alloc_file ? place(row.alloc_file, row.alloc_line) : inFile(row.dso);
-	const what = ` · ${row.type ? `${row.type}, ` : ""}${size}`;
-
-	return { name: row.alloc_symbol || row.address, detail: detail + what, whole: whole + what };
-}
-
-function describeBlock(row) {
-	const owner = row.pid ? `PID ${row.pid} · ` : "";
-
-	return {
-		name: row.address,
-		...row.data_symbol ? { detail: `${owner}${row.data_symbol}+${row.data_offset}` } :
-			inFile(row.mapping, owner),
-	};
-}
-
-// For each table: its title, what one row is, and the name and detail of a row.
-const RANKINGS = {
-	functions: ["Functions", "Function", row => ({ name: row.symbol || row.address, ...inFile(row.dso) })],
-	members: ["Members", "Member", row => ({
-		name: row.member ? `${row.type}.${row.member}` : row.type,
-		detail: [row.member && `offset ${row.member_offset}`, row.alloc_symbol && `from ${row.alloc_symbol}`]
-			.filter(Boolean).join(" · "),
-	})],
-	lines: ["Source lines", "Source line", row => ({
-		name: place(row.file, row.line).detail,
-		detail: row.symbol,
-		whole: `${row.symbol || ""} ${row.file}`,
-	})],
-	allocations: ["Allocation sites", "Allocation site", describeSite],
-	objects: ["Data objects", "Object", row => row.data_symbol ?
-		{ name: row.data_symbol, ...inFile(row.mapping, `${bytes(row.size)} · `) } :
-		{ name: basename(row.mapping) || "(unknown)", detail: row.address && `mapped at ${row.address}` }],
-	pages: ["Pages", "Page", describeBlock],
-	cache_lines: ["Cache lines", "Cache line", describeBlock],
-	processes: ["Processes", "Process", row => ({ name: `${row.comm || "?"} ${row.pid}` })],
-	threads: ["Threads", "Thread", row => ({ name: `${row.comm || "?"} ${row.tid}`, detail: `PID ${row.pid}` })],
-};
+/* global element, count, brief, percent, plural, shorten, Table, nameCell, shareCell, describeRow, rowOptions,
+   Tally, NO_ROW, without, isNarrowed */
+/* exported Ranking, tallyColumns, captionOf, levelClass */
 
 // How far from the core a level is, as the class that colours it.
 function levelClass(level) {
@@ -87,7 +37,8 @@ function tallyColumns({ total, isEstimate }, hasLatency) {
 				shareCell(n / total.period, `${about}${count(n)} events`)),
 		column("Samples", "How many samples it has", "wide", tally => tally.samples,
 			n => isEstimate ? about + brief(n) : count(n)),
-		hasLatency && column("Latency", "The mean, in cycles", "number", tally => tally.meanLatency, count),
+		hasLatency && column("Latency", "The mean, in cycles", "number", tally => tally.meanLatency,
+			n => n > 0 && count(n)),
 	].filter(Boolean);
 }
 
@@ -110,38 +61,67 @@ function ranked(rows, measure) {
 	return leader > 0 ? [...rows.splice(leader, 1), ...rows] : rows;
 }
 
+function sumOfTallies(rows) {
+	return rows.reduce((sum, row) => sum.add(row.tally), new Tally());
+}
+
+// What the rows leave of the total: the samples that have no row, and those whose rows the page has no room for.
+function remainders({ rows, total, sums }) {
+	const listed = new Set(rows.map(row => row.value));
+	const folded = new Tally().add(total).add(sumOfTallies(rows), -1);
+
+	if ([...sums.byValue.keys()].every(value => value === NO_ROW || listed.has(value)) && sums.byValue.has(NO_ROW))
+		return { unknown: folded, folded: new Tally() };
+
+	const unknown = sums.byValue.get(NO_ROW) || new Tally();
+
+	return { unknown, folded: folded.add(unknown, -1) };
+}
+
 class Ranking {
 	constructor(page, key) {
-		const [title, noun, describe] = RANKINGS[key];
+		const description = page.model.descriptions[key];
 
-		Object.assign(this, { page, key, noun, describe });
-		this.table = new Table(key, title, page.model.top);
+		Object.assign(this, { page, key, description, noun: description.noun });
+		this.table = new Table(key, description.title, page.model.top);
 		this.node = this.table.node;
 		this.hasLevels = page.model.tables[key].some(row => row.levels && row.levels.length);
 	}
 
 	pickOf(row) {
-		return { noun: this.noun, label: this.describe(row).name, values: [row.value] };
+		const { description, noun } = this;
+
+		return {
+			noun, label: describeRow(description, row).name, values: [row.value], options: rowOptions(description, row),
+		};
 	}
 
-	// The rows seldom add up to the whole, and the reader should know why.
-	remark({ rows, sums: { byValue, total, isEstimate } }, measure) {
-		const listed = new Set(rows.map(row => row.value)), unit = measure === "cycles" ? "cycles" : "events";
-		const say = (isMeant, words) => {
-			const share = sumOf([...byValue], ([value, tally]) => isMeant(value) ? tally[measure] : 0) / total[measure];
-
-			return share > 0 && `${isEstimate ? "≈" : ""}${percent(share)} of the ${unit} ${words}. `;
-		};
-
+	// With these, the table adds up to the whole.
+	lastRows({ unknown, folded }, hidden) {
 		return [
-			say(value => value === NO_ROW, `have no known ${this.noun.toLowerCase()}`),
-			say(value => value !== NO_ROW && !listed.has(value), "are in colder rows, which are folded away"),
-		];
+			[`(${plural(hidden.length, "more row")})`, sumOfTallies(hidden)],
+			["(rows that are folded away)", folded],
+			[`(no known ${this.noun.toLowerCase()})`, unknown],
+		].filter(([, tally]) => tally.samples >= 0.5).map(([name, tally]) =>
+			({ name, tally: Object.assign(new Tally().add(tally), { latency: 0 }) }));
+	}
+
+	// Rows are kept for what they cost in the whole capture, which says little of a selection.
+	remark({ rows, total }, { folded }, measure, isWhole) {
+		const share = `${percent(folded[measure] / total[measure])} of the ${measure === "cycles" ? measure : "events"}`;
+
+		if (folded.samples < 0.5)
+			return null;
+		if (isWhole)
+			return `${share} are in colder rows, which are folded away.`;
+		return rows.every(row => row.tally[measure] < folded[measure]) && element("strong", {},
+			`${share} are in rows that this page has no room for. One of those may be the costliest here.`);
 	}
 
 	draw(selection) {
-		const { model } = this.page, { key, describe } = this;
+		const { model } = this.page, { key } = this, describe = row => describeRow(this.description, row);
 		const result = model.narrow(selection, key), measure = model.measure(selection.event);
+		const rest = remainders(result);
 		const picked = key in selection.picks ? selection.picks[key].values : [];
 		const name = {
 			heading: this.noun,
@@ -164,7 +144,8 @@ class Ranking {
 			isPicked: row => picked.includes(row.value),
 			pick: row => this.page.toggle(key, this.pickOf(row)),
 			caption: captionOf(without(selection, key), result.isEstimate),
-			remark: this.remark(result, measure),
+			lastRows: hidden => this.lastRows(rest, hidden),
+			remark: this.remark(result, rest, measure, !isNarrowed(without(selection, key))),
 		});
 	}
 }

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 // Cache lines that threads share. A line opens to show who touched which bytes.
-/* global element, button, count, shorten, groupBy, isNarrowed, Table, nameCell, RANKINGS */
+/* global element, button, count, shorten, groupBy, isNarrowed, Table, nameCell, describeRow */
 /* exported Sharing */
 
 function memberOf(access) {
 	return [access.type, access.member].filter(Boolean).join(".");
 }
 
-function describeLine(line) {
+function describeLine(line, blocks) {
 	const members = [...new Set(line.accesses.map(memberOf))].filter(Boolean).join(", ");
-	const [, , describeBlock] = RANKINGS.cache_lines, { name, detail, whole } = describeBlock(line);
+	const { name, detail, whole } = describeRow(blocks, line);
 	const join = where => [members, line.alloc_symbol && `from ${line.alloc_symbol}`, where]
 		.filter(Boolean).join(" · ");
 
 	return { name, detail: join(detail), whole: join(whole || detail) };
 }
 
-// A strip of the 64 bytes for each thread, with a mark where each of its accesses starts.
+// A strip of the 64 bytes for each thread, with a mark over those that it uses.
 function byteStrips(line) {
 	return element("div", { class: "strips", "aria-hidden": "true" },
 		[...groupBy(line.accesses, access => access.tid)].map(([tid, accesses]) =>
@@ -26,7 +26,7 @@ function byteStrips(line) {
 
 					return element("i", {
 						class: isStore ? "store" : "load",
-						style: `grid-column:${byte + 2}`,
+						style: `grid-column:${byte + 2}/span ${Math.max(...here.map(access => access.size || 1))}`,
 						title: `${isStore ? "Stores" : "Loads"} at byte ${byte}`,
 					});
 				}))));
@@ -38,16 +38,18 @@ function accessTable(line) {
 		["Member", "name member", access => named(memberOf(access))],
 		["Thread", "wide", access => `${access.tid}`],
 		["Byte", "number", access => access.byte],
-		["Access", "wide", access => access.op + (access.hitm ? " HITM" : "")],
+		["Size", "number", access => access.size],
+		["Access", "number", access => access.op],
 		["Samples", "wide", access => count(access.samples)],
+		["With HITM", "wide", access => access.hitm && count(access.hitm_samples)],
 		["Source", "name source", access => access.address || access.frames],
 	];
 
 	return element("table", {},
 		element("thead", {}, element("tr", {}, columns.map(([heading, kind]) =>
 			element("th", { class: kind, scope: "col" }, heading)))),
-		element("tbody", {}, line.accesses.map(access => element("tr", {}, columns.map(([, kind, cell]) =>
-			element("td", { class: kind }, cell(access)))))));
+		element("tbody", {}, line.accesses.map(access => element("tr", { class: Boolean(access.role) && "named" },
+			columns.map(([, kind, cell]) => element("td", { class: kind }, cell(access)))))));
 }
 
 class Sharing {
@@ -74,6 +76,7 @@ class Sharing {
 	}
 
 	draw(selection) {
+		const describe = line => describeLine(line, this.page.model.descriptions.cache_lines);
 		const party = (heading, key) => ({
 			heading, class: "party", value: line => line[key],
 			cell: line => `${line[key]} at byte ${line[`${key}_byte`]}`,
@@ -83,20 +86,21 @@ class Sharing {
 			columns: [
 				{
 					heading: "Cache line", class: "name",
-					value: line => Object.values(describeLine(line)).join(" "),
-					cell: line => nameCell(describeLine(line)),
+					value: line => Object.values(describe(line)).join(" "),
+					cell: line => nameCell(describe(line)),
 				},
 				{
-					heading: "Sharing", class: "wide", value: line => line.kind,
+					heading: "Sharing", class: "party", value: line => line.sharing,
 					hint: "False: the threads use different bytes, which padding could part. True: the same bytes.",
-					cell: line => element("span", { class: line.kind === "false" && "worse" }, line.kind),
+					cell: line => element("span", { class: line.sharing === "false sharing" && "worse" }, line.sharing),
 				},
 				{ heading: "Samples", class: "wide", value: line => line.samples, cell: line => count(line.samples) },
+				{ heading: "Threads", class: "number", value: line => line.threads, cell: line => count(line.threads) },
 				party("Writer", "writer"), party("Other thread", "other"),
 				{
-					heading: "HITM", class: "number", value: line => Number(line.hitm),
-					hint: "A load found the line modified in another core's cache",
-					cell: line => line.hitm && "seen",
+					heading: "With HITM", class: "wide", value: line => Number(line.hitm_samples),
+					hint: "The samples that found the line modified in another core's cache",
+					cell: line => line.hitm && count(line.hitm_samples),
 				},
 			],
 			rows: this.page.model.tables.shared_lines,

@@ -47,6 +47,7 @@ class Table {
 			placeholder: "Filter",
 			"aria-label": `Filter: ${title}`,
 			input: () => this.draw(),
+			keydown: event => event.key === "Escape" && this.filter.value && this.escape(event),
 		});
 		this.caption = element("p", { class: "caption" });
 		this.body = element("div");
@@ -55,9 +56,10 @@ class Table {
 	}
 
 	// The rows come in their natural order. These are optional: isPicked(row), pick(row),
-	// below(row), which gives what to show under it, and the texts caption and remark.
+	// below(row), which gives what to show under it, lastRows(hidden), which gives rows with a
+	// name that sum up what is not shown, and the texts caption and remark.
 	show(content) {
-		this.content = { isPicked: () => false, below: () => null, ...content };
+		this.content = { isPicked: () => false, below: () => null, lastRows: () => [], ...content };
 		fill(this.caption, content.caption);
 		this.draw();
 	}
@@ -65,6 +67,14 @@ class Table {
 	// Make sure that the filter hides no row, as before a link goes to one.
 	clearFilter() {
 		this.filter.value = "";
+	}
+
+	// Once the filter is empty, Escape clears the selection, as it does elsewhere.
+	escape(event) {
+		event.preventDefault();
+		event.stopPropagation();
+		this.clearFilter();
+		this.draw();
 	}
 
 	sortBy(column, isFirst) {
@@ -111,6 +121,11 @@ class Table {
 		];
 	}
 
+	lastRow(row) {
+		return element("tr", {}, element("th", { class: "name", scope: "row" }, row.name),
+			this.content.columns.slice(1).map(column => element("td", { class: column.class }, column.cell(row))));
+	}
+
 	footer(nrShown, nrRows) {
 		const isAll = nrShown >= nrRows;
 		const resize = () => {
@@ -131,11 +146,13 @@ class Table {
 	draw() {
 		const rows = this.arranged(), focused = document.activeElement.id;
 		const shown = rows.filter((row, i) => i < this.limit || this.content.isPicked(row));
+		const isShown = new Set(shown), hidden = this.content.rows.filter(row => !isShown.has(row));
 
 		fill(this.body,
 			element("table", {},
 				element("thead", {}, element("tr", {}, this.content.columns.map(this.heading, this))),
-				element("tbody", {}, shown.map(this.row, this))),
+				element("tbody", {}, shown.map(this.row, this)),
+				element("tfoot", {}, this.content.lastRows(hidden).map(this.lastRow, this))),
 			this.footer(shown.length, rows.length));
 		if (focused && this.body.contains(document.getElementById(focused)))
 			document.getElementById(focused).focus({ preventScroll: true });
