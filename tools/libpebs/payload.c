@@ -49,6 +49,7 @@ static void start_walk(struct payload *payload)
 	payload->repaired = header->flags & PEBS_RAW_REPAIRED ? end : NULL;
 	payload->phys = header->flags & PEBS_RAW_PHYS_ADDR ? end + bitmap_size(header) : NULL;
 	payload->index = 0;
+	payload->nr_alike = 0;
 	hw->is_bulk = header->flags & PEBS_RAW_BULK;
 	/* A compact architectural record has headers that tell the truth. */
 	pebs_walk_init(&hw->walk, header->format, header->enabled,
@@ -131,8 +132,22 @@ static void skip_alike(struct payload *payload, struct account *account,
 	payload->index += nr;
 }
 
-/* Put the next record in @payload->hw, and in the books.  Returns false at the end. */
-bool payload_next(struct payload *payload, bool problems_only)
+/*
+ * Judge at once the records that are like the last, so that each is just a step
+ * away.  Architectural ones may be alike and yet differ in their layout.
+ */
+static void find_alike(struct payload *payload, struct account *account)
+{
+	struct hardware *hw = &payload->hw;
+
+	if (!hw->is_bulk || payload->repaired || hw->walk.format == PEBS_FORMAT_ARCH)
+		return;
+	payload->nr_alike = pebs_walk_skip_alike(&hw->walk, &hw->record, U32_MAX);
+	account->verdicts[PEBS_OK] += payload->nr_alike;
+}
+
+/* payload_next(), for a record that needs a verdict of its own. */
+bool payload_walk(struct payload *payload, bool problems_only)
 {
 	struct account *account = &payload->books->accounts[payload->rec->event->index];
 	struct hardware *hw = &payload->hw;
@@ -146,6 +161,8 @@ bool payload_next(struct payload *payload, bool problems_only)
 		hw->warnings = hw->walk.layout.unknown ? BIT(WARNING_UNKNOWN_BITS) : 0;
 		account_add(account, &hw->record);
 
+		if (!problems_only)
+			find_alike(payload, account);
 		if (!problems_only || hw->warnings || found.verdict == PEBS_REJECTED)
 			return true;
 		if (hw->is_bulk)
