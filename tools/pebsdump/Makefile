@@ -23,7 +23,7 @@ objdir		:= $(or $(O),build)
 program		:= $(if $(O),$(O)/)pebsdump
 logger		:= $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),$(if $(O),$(O)/)libpebs-heap.so)
 version		:= $(shell cat $(top)/VERSION)
-libraries	:= libelf libdw libprotobuf-c libtraceevent libzstd zlib
+libraries	:= libdeflate libelf libdw libprotobuf-c libtraceevent libzstd zlib
 
 # Each layer includes only those after it, and then libpebs and lib.
 layers		:= cmd output tables records heap code debuginfo symbols input util

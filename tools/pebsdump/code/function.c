@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
 #include <stdlib.h>
 
 #include "code/function.h"
@@ -8,7 +9,7 @@
 #define MAX_CODE	(4 * SZ_1M)
 #define MAX_BYTES	(48 * SZ_1M)
 
-static void decode_range(struct function *fn, u64 start, u64 end)
+static void decode_range(struct function *fn, size_t *room, u64 start, u64 end)
 {
 	u64 size = end - start;
 	struct insn insn;
@@ -20,7 +21,7 @@ static void decode_range(struct function *fn, u64 start, u64 end)
 	for (u64 pc = start; code && fn->nr_nodes < MAX_NODES; pc += insn.length) {
 		if (!insn_decode(&insn, code + (pc - start), size - (pc - start), pc))
 			break;
-		fn->nodes = egrow(fn->nodes, fn->nr_nodes, &fn->nodes_room, sizeof(*fn->nodes));
+		fn->nodes = egrow(fn->nodes, fn->nr_nodes, room, sizeof(*fn->nodes));
 		fn->nodes[fn->nr_nodes++] = (struct node){ insn, NO_NODE, NO_NODE };
 	}
 	free(code);
@@ -121,16 +122,20 @@ struct function *function_load(struct debuginfo *info, debug_ref ref)
 	struct function_info described;
 
 	info->ops->read_function(info, ref, &described);
-	*fn = (struct function){ info, described.abi, .variables = described.variables };
-	for (size_t i = 0; i < described.nr_ranges; i++)
-		decode_range(fn, described.ranges[i].start, described.ranges[i].end);
+	*fn = (struct function){ info, described.abi };
+	fn->variables = ereallocarray(described.variables, described.nr_variables + 1,
+				      sizeof(*fn->variables));
+	for (size_t i = 0, room = 0; i < described.nr_ranges; i++)
+		decode_range(fn, &room, described.ranges[i].start, described.ranges[i].end);
 	if (fn->nr_nodes) {
 		fn->nodes->is_entry = true;
-		fn->is_merged = is_merged(info, fn->nodes->insn.pc);
+		fn->is_merged = described.is_merged || is_merged(info, fn->nodes->insn.pc);
 	}
-	sort(fn->nodes, fn->nr_nodes, sizeof(*fn->nodes), by_pc);
+	fn->nodes = ereallocarray(fn->nodes, fn->nr_nodes + 1, sizeof(*fn->nodes));
+	if (described.nr_ranges > 1)
+		sort(fn->nodes, fn->nr_nodes, sizeof(*fn->nodes), by_pc);
 	fn->buckets = ezalloc((fn->nr_nodes / BUCKET_NODES + 1) * sizeof(*fn->buckets));
-	fn->bytes = sizeof(*fn) + fn->nodes_room * sizeof(*fn->nodes) +
+	fn->bytes = sizeof(*fn) + fn->nr_nodes * sizeof(*fn->nodes) +
 		    described.nr_variables * sizeof(*fn->variables);
 	for (size_t i = 0; i < described.nr_variables; i++)
 		add_variable(fn, i);
@@ -169,6 +174,35 @@ struct location function_locate(struct function *fn, u32 index, u8 base, s64 off
 	if (base != node->cfa_reg)
 		return (struct location){ base, offset };
 	return (struct location){ GPR_CFA, offset - node->cfa_offset };
+}
+
+/* The place in the frame whose address the instruction at @node leaves in a register. */
+static struct location exposed_by(struct function *fn, u32 node)
+{
+	const struct insn *insn = &fn->nodes[node].insn;
+
+	if (insn->op == OP_SUM && insn->dest != GPR_SP)
+		return function_locate(fn, node, insn->address.base, insn->address.disp);
+	/* Unless it is to be the frame pointer. */
+	if (insn->op == OP_COPY && node + 1 < fn->nr_nodes &&
+	    function_locate(fn, node + 1, insn->dest, 0).base != GPR_CFA)
+		return function_locate(fn, node, insn->source, 0);
+	return (struct location){ GPR_NONE };
+}
+
+/* Can only this function's own stores change @slot?  Nothing below every address taken can. */
+bool function_is_private(struct function *fn, struct location slot)
+{
+	for (u32 node = 0; !fn->has_lowest_exposed && node < fn->nr_nodes; node++) {
+		struct location at = exposed_by(fn, node);
+
+		if (at.base == GPR_SP)
+			fn->lowest_exposed = INT64_MIN;
+		else if (at.base == GPR_CFA && at.offset < fn->lowest_exposed)
+			fn->lowest_exposed = at.offset;
+	}
+	fn->has_lowest_exposed = true;
+	return slot.base == GPR_CFA && slot.offset < fn->lowest_exposed;
 }
 
 /*

@@ -33,8 +33,10 @@ struct function {
 	struct debuginfo *info;
 	enum abi abi;
 	bool is_merged;		/* its code is that of other functions too, with other types */
+	bool has_lowest_exposed;	/* the next one has been worked out */
+	s64 lowest_exposed;	/* the lowest address in the frame that is taken, from the CFA */
 	struct node *nodes;	/* by address */
-	size_t nr_nodes, nodes_room;
+	size_t nr_nodes;
 	struct variable *variables;
 	struct bucket *buckets;
 	size_t bytes;		/* roughly, of all these */
@@ -50,6 +52,7 @@ struct function *function_load(struct debuginfo *info, debug_ref ref);
 void function_free(struct function *fn);
 u32 function_node_at(const struct function *fn, u64 pc);
 struct location function_locate(struct function *fn, u32 node, u8 base, s64 offset);
+bool function_is_private(struct function *fn, struct location slot);
 u32 function_written(const struct function *fn, u32 node);
 const struct type *function_call_result(struct function *fn, u32 node);
 const struct variable *function_next_variable(const struct function *fn, u32 node, size_t *pos);

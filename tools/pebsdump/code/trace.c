@@ -15,6 +15,7 @@
 #define MAX_STEPS	4096	/* for one sampled instruction */
 #define MAX_NESTING	8
 #define MAX_REFINING	32	/* steps taken in search of an enclosing type */
+#define MAX_AHEAD	32	/* steps taken in search of a pointer's variable */
 #define MAX_ROUNDS	3
 
 /* Below this, a displacement is not the address of a variable. */
@@ -186,16 +187,52 @@ static void cross_sum(struct search *search, struct lead lead)
 	follow_register(search, lead, sum->base);
 }
 
-static void cross_call(struct search *search, const struct lead *lead)
+/*
+ * Unoptimised code describes an argument or a result only at its home in the
+ * frame, and may go on using the register, or another copy.  So look along the
+ * straight line from @lead for where the register is stored.
+ */
+static struct finding view_ahead(struct function *fn, struct lead lead)
+{
+	u32 end = min_u64(lead.node + MAX_AHEAD, fn->nr_nodes - 1);
+	u32 holders = lead.in_slot ? 0 : BIT(lead.holder.base);
+	struct finding found = {};
+
+	lead.in_slot = true;
+	while (holders && !found.type && lead.node < end && fn->nodes[lead.node + 1].follows) {
+		u32 node = lead.node++;
+		const struct insn *insn = &fn->nodes[node].insn;
+		bool is_source = holders & BIT(insn->source);
+
+		if (insn->op == OP_CALL || insn->op == OP_BRANCH)
+			break;
+		holders &= ~insn->written;
+		if (is_source && insn->op == OP_COPY)
+			holders |= BIT(insn->dest);
+		if (!is_source || insn->op != OP_STORE || insn->address.index != GPR_NONE)
+			continue;
+		lead.holder = accessed(fn, node);
+		if (is_frame(lead.holder.base))
+			found = view_lead(fn, &lead);
+	}
+	return found;
+}
+
+/* A result of two words comes in two registers. */
+static void cross_call(struct search *search, struct lead lead)
 {
 	struct function *fn = search->tracer->fn;
-	struct finding returned = {};
+	u8 second = fn->abi == ABI_GO ? GPR_BX : GPR_DX;
+	struct finding returned = {}, found;
 
-	if (lead->holder.base == GPR_AX)
-		returned.type = function_call_result(fn, lead->node);
-	if (returned.type && returned.type->size != sizeof(u64))
+	if (lead.holder.base == GPR_AX || lead.holder.base == second)
+		returned.type = function_call_result(fn, lead.node);
+	if (returned.type && returned.type->size > 2 * sizeof(u64))
 		returned.type = NULL;
-	conclude(search, fit_pointee(&returned, lead->reach));
+	returned.reach.offset = lead.holder.base == second ? sizeof(u64) : 0;
+	found = fit_pointee(&returned, lead.reach);
+	lead.node++;
+	conclude(search, found.type ? found : view_ahead(fn, lead));
 }
 
 static void cross_for_slot(struct search *search, struct lead lead)
@@ -236,7 +273,7 @@ static void cross(struct search *search, struct lead lead, u32 node)
 	} else if (!(function_written(fn, node) & BIT(reg))) {
 		add_lead(search, lead);
 	} else if (insn->op == OP_CALL) {
-		cross_call(search, &lead);
+		cross_call(search, lead);
 	} else if (insn->op == OP_CONSTANT) {
 		/* The way on which the pointer is NULL does not get here. */
 		lead.reach.offset += (u64)insn->imm >> 47 ? 0 : insn->imm;
@@ -320,8 +357,14 @@ static void pursue(struct search *search, struct lead lead)
 		conclude(search, refine(search->tracer, lead, found));
 		return;
 	}
+	if (node->is_entry && !found.is_vague) {
+		/* A way that never sets the slot is none: it passed a call that does not return. */
+		if (!lead.in_slot || !function_is_private(fn, lead.holder))
+			conclude(search, view_ahead(fn, lead));
+		return;
+	}
 	/* With no way in, it is padding or else the target of an indirect jump. */
-	if (found.is_vague || node->is_entry || ++search->tracer->steps > MAX_STEPS ||
+	if (found.is_vague || ++search->tracer->steps > MAX_STEPS ||
 	    (!node->follows && node->first_jump == NO_NODE && node->insn.op != OP_NOP)) {
 		search->failed = true;
 		return;

@@ -10,7 +10,7 @@
 #include "code/types.h"
 
 /* Past these, what was worked out is dropped, and worked out again if need be. */
-#define FUNCTION_BYTES	(16 * SZ_1M)
+#define FUNCTION_BYTES	(128 * SZ_1M)
 #define MAX_PLANS	65536
 
 #define MAX_OBJECTS	32

@@ -47,6 +47,7 @@ struct callee {
 /* One function, with whatever is inlined in it.  The lists are for free(). */
 struct function_info {
 	enum abi abi;
+	bool is_merged;		/* it is known to share its code with another function */
 	struct code_range {
 		u64 start, end;
 	} *ranges;		/* the first has the entry */

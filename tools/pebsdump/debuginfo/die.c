@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a DIE's attributes, following a type's DIEs, and spelling its name. */
+/* Reading a DIE's attributes, and following a type's DIEs. */
 #include "debuginfo/die.h"
 
 /* Damaged DWARF can have cycles. */
@@ -30,6 +30,21 @@ const char *die_string(Dwarf_Die *die, unsigned int attribute)
 	Dwarf_Attribute attr;
 
 	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &attr));
+}
+
+/*
+ * An attribute that says where something is.  Go writes an expression as a block,
+ * which libdw refuses from DWARF 4 on; but a short one has the same bytes either way.
+ */
+bool die_location(Dwarf_Die *die, unsigned int attribute, Dwarf_Attribute *attr)
+{
+	Dwarf_Block block;
+
+	if (!dwarf_attr(die, attribute, attr))
+		return false;
+	if (attr->form == DW_FORM_block1 && !dwarf_formblock(attr, &block) && block.length < 0x80)
+		attr->form = DW_FORM_exprloc;
+	return true;
 }
 
 /* The type that @die has, returns or points to; 0 for void. */
@@ -97,83 +112,4 @@ bool die_peel(Dwarf_Die *die, Dwarf_Die *named)
 			return false;
 	}
 	return false;
-}
-
-/* Replace @scope with its child that is or contains the DIE at @offset. */
-static bool descend(Dwarf_Die *scope, Dwarf_Off offset)
-{
-	Dwarf_Die child, parent = *scope;
-	bool found = false;
-
-	for_each_child(&child, &parent) {
-		if (dwarf_dieoffset(&child) > offset)
-			break;
-		*scope = child;
-		found = true;
-	}
-	return found;
-}
-
-/* DIEs do not point to their parents, so this searches from the unit down. */
-char *die_qualified_name(Dwarf_Die *die)
-{
-	const char *own = dwarf_diename(die) ?: "(anonymous)";
-	char *prefix = estrdup(""), *name;
-	Dwarf_Die scope, declared = *die;
-	int language;
-
-	die_reference(die, DW_AT_specification, &declared);
-	language = dwarf_srclang(dwarf_diecu(&declared, &scope, NULL, NULL));
-	while (language != DW_LANG_C89 && language != DW_LANG_C99 &&
-	       language != DW_LANG_C11 && language != DW_LANG_Go &&
-	       descend(&scope, dwarf_dieoffset(&declared)) &&
-	       scope.addr != declared.addr) {
-		if (!dwarf_diename(&scope) ||
-		    !(die_is_compound(&scope) || dwarf_tag(&scope) == DW_TAG_namespace))
-			continue;
-		name = easprintf("%s%s::", prefix, dwarf_diename(&scope));
-		free(prefix);
-		prefix = name;
-	}
-	name = easprintf("%s%s", prefix, own);
-	free(prefix);
-	return name;
-}
-
-static char *spell(Dwarf_Die die, int depth)
-{
-	char *inner, *name;
-	Dwarf_Die named;
-	const char *suffix;
-
-	if (depth > MAX_DEPTH || !die_peel(&die, &named))
-		return estrdup("void");
-	switch (dwarf_tag(&die)) {
-	case DW_TAG_pointer_type:
-	case DW_TAG_reference_type:
-	case DW_TAG_rvalue_reference_type:
-		suffix = "*";
-		break;
-	case DW_TAG_array_type:
-		suffix = "[]";
-		break;
-	case DW_TAG_subroutine_type:
-		return estrdup("(function)");
-	case DW_TAG_base_type:
-		return estrdup(dwarf_diename(&die) ?: "(anonymous)");
-	default:
-		return die_qualified_name(&named);
-	}
-	inner = die_reference(&die, DW_AT_type, &die) ? spell(die, depth + 1) :
-							estrdup("void");
-	name = easprintf("%s%s%s", inner,
-			 *suffix == '*' && !strchr(inner, '*') ? " " : "", suffix);
-	free(inner);
-	return name;
-}
-
-/* The caller frees the name. */
-char *die_type_name(Dwarf_Die *die)
-{
-	return spell(*die, 0);
 }

@@ -36,14 +36,15 @@ struct dwarf_info {
 	struct debuginfo info;
 	Dwarf *dwarf, *supplement;
 	struct names names;
-	bool lacks_split_unit;
 
 	/* dwarf_index.c */
 	struct extents units;
 	struct hash functions, variables, definitions, typedefs;
 	struct scan variable_scan, definition_scan;
+	bool lacks_split_unit, is_from_gold;
 
 	struct hash known_names;	/* dwarf_lines.c */
+	struct hash scopes;		/* dwarf_name.c */
 	struct hash types;		/* dwarf_type.c */
 };
 
@@ -66,13 +67,18 @@ bool die_by_ref(struct dwarf_info *d, debug_ref ref, Dwarf_Die *die);
 bool die_reference(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *result);
 bool die_number(Dwarf_Die *die, unsigned int attribute, Dwarf_Word *value);
 const char *die_string(Dwarf_Die *die, unsigned int attribute);
+bool die_location(Dwarf_Die *die, unsigned int attribute, Dwarf_Attribute *attr);
 debug_ref die_type(Dwarf_Die *die);
 int die_language(Dwarf_Die *die);
 bool die_is_cxx(Dwarf_Die *die);
 bool die_is_compound(Dwarf_Die *die);
 bool die_peel(Dwarf_Die *die, Dwarf_Die *named);
-char *die_qualified_name(Dwarf_Die *die);
-char *die_type_name(Dwarf_Die *die);
+
+/* dwarf_name.c */
+void scopes_init(struct dwarf_info *d);
+void scopes_free(struct dwarf_info *d);
+char *die_qualified_name(struct dwarf_info *d, Dwarf_Die *die, bool *is_global);
+char *die_type_name(struct dwarf_info *d, Dwarf_Die *die);
 
 /* dwarf.c */
 Dwarf_Frame *dso_frame(struct dso *dso, u64 vaddr);
@@ -82,6 +88,7 @@ void index_init(struct dwarf_info *d);
 void index_free(struct dwarf_info *d);
 Dwarf_Die *index_unit(struct dwarf_info *d, u64 pc);
 Dwarf_Die *index_function(struct dwarf_info *d, u64 pc);
+bool index_is_folded(struct dwarf_info *d, Dwarf_Die *function);
 bool index_definition(struct dwarf_info *d, const char *name, bool is_cxx, Dwarf_Die *die);
 debug_ref index_variable(struct debuginfo *info, u64 vaddr);
 bool index_has_typedef(struct debuginfo *info, const struct type *type, const char *name);

@@ -5,8 +5,6 @@
 #include "debuginfo/die.h"
 #include "symbols/locate.h"
 
-#define COMPRESS_ZSTD	2	/* ELFCOMPRESS_ZSTD, which older headers lack */
-
 static debug_ref find_function(struct debuginfo *info, u64 pc)
 {
 	Dwarf_Die *die = index_function(to_dwarf(info), pc);
@@ -33,11 +31,13 @@ static const struct debuginfo_ops dwarf_ops = {
 	.has_typedef	= index_has_typedef,
 };
 
-static Dwarf *open_dwarf(Elf *elf)
+static Dwarf *open_dwarf(struct elffile *file)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf;
 
-	if (!dwarf || !elffile_has_endless_string(elf))
+	elffile_unpack_debug(file);
+	dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (!dwarf || !elffile_has_endless_string(file->elf))
 		return dwarf;
 	dwarf_end(dwarf);
 	return NULL;
@@ -60,25 +60,22 @@ static void add_supplement(struct dwarf_info *d, const struct elffile *file)
 	if (open_with_id(supplement, *path == '/' ? easprintf("%s%s", root, path) :
 			 easprintf("%.*s/%s", (int)(slash - file->path), file->path, path), &id) ||
 	    locate_debug_by_id(dso->dsos, supplement, root, &id))
-		d->supplement = open_dwarf(supplement->elf);
+		d->supplement = open_dwarf(supplement);
 	if (d->supplement)
 		dwarf_setalt(d->dwarf, d->supplement);
 }
 
-/* libdw leaves a section compressed if it cannot unpack it. */
-static void explain_lack_of_lines(struct dso *dso, Elf *elf)
+static bool is_still_packed(Elf *elf, const char *section)
 {
 	GElf_Shdr shdr;
-	Elf_Scn *scn = elffile_section(elf, ".debug_info", &shdr);
-	GElf_Chdr chdr;
 
-	if (!scn || !(shdr.sh_flags & SHF_COMPRESSED))
-		scn = elffile_section(elf, ".debug_line", &shdr);
-	if (scn && shdr.sh_flags & SHF_COMPRESSED && gelf_getchdr(scn, &chdr))
-		dsos_warn(dso->dsos,
-			  "the debug sections of %s are compressed%s, and this libdw cannot unpack them, so there are no source lines; use objcopy --compress-debug-sections=zlib",
-			  dso->path.str, chdr.ch_type == COMPRESS_ZSTD ? " with zstd" : "");
-	else if (scn && elffile_has_endless_string(elf))
+	return elffile_section(elf, section, &shdr) && shdr.sh_flags & SHF_COMPRESSED;
+}
+
+static void explain_lack_of_lines(struct dso *dso, Elf *elf)
+{
+	if (is_still_packed(elf, ".debug_info") || is_still_packed(elf, ".debug_line") ||
+	    elffile_has_endless_string(elf))
 		dsos_warn(dso->dsos,
 			  "the debug information of %s is damaged, so there are no source lines or types",
 			  dso->path.str);
@@ -89,6 +86,7 @@ static void release(void *state)
 	struct dwarf_info *d = state;
 
 	type_cache_free(d);
+	scopes_free(d);
 	index_free(d);
 	hash_free(&d->known_names);
 	names_free(&d->names);
@@ -100,16 +98,17 @@ static void release(void *state)
 
 void dwarf_attach(struct dso *dso)
 {
-	const struct elffile *file = dso_debug_file(dso);
+	struct elffile *file = dso_debug_file(dso);
 	struct dwarf_info *d = ezalloc(sizeof(*d));
 
 	debuginfo_init(&d->info, &dwarf_ops, dso);
-	d->dwarf = open_dwarf(file->elf);
+	d->dwarf = open_dwarf(file);
 	if (d->dwarf)
 		add_supplement(d, file);
 	names_init(&d->names);
 	index_init(d);
 	line_table_init(d);
+	scopes_init(d);
 	type_cache_init(d);
 	if (dso_is_intact(dso))
 		explain_lack_of_lines(dso, file->elf);

@@ -5,10 +5,17 @@
 #define MAX_DEPTH	256
 #define MAX_VARIABLES	(512 * 1024)
 
+struct known_origin {
+	struct hash_key key;	/* where the DIE is */
+	debug_ref type;
+	bool is_number;
+};
+
 struct reader {
 	struct function_info *function;
 	size_t variables_room, calls_room;
 	u8 frame_base;
+	struct hash origins;
 };
 
 /*
@@ -43,9 +50,10 @@ static bool read_piece(const struct reader *reader, const Dwarf_Op *op, size_t n
 	return variable->base != GPR_NONE;
 }
 
-static void add_location(struct reader *reader, struct variable variable, const Dwarf_Op *ops,
-			 size_t nr)
+static void add_location(struct reader *reader, debug_ref type, u64 start, u64 end,
+			 const Dwarf_Op *ops, size_t nr)
 {
+	struct variable variable = { type, start, end };
 	struct function_info *fn = reader->function;
 	size_t from = 0;
 
@@ -65,38 +73,50 @@ static void add_location(struct reader *reader, struct variable variable, const 
 	}
 }
 
-/* Numbers lead to no object, and their location lists are most of the work. */
-static bool is_number(Dwarf_Die type)
+/* Each inlined copy of a variable refers to one origin, which has its type. */
+static const struct known_origin *origin_of(struct reader *reader, Dwarf_Die *variable)
 {
-	Dwarf_Die named;
+	Dwarf_Die origin = *variable, type, named;
+	struct known_origin *known;
+	Dwarf_Attribute attr;
 
-	return die_peel(&type, &named) && dwarf_tag(&type) == DW_TAG_base_type;
+	if (!dwarf_hasattr(variable, DW_AT_type))
+		dwarf_formref_die(dwarf_attr(variable, DW_AT_abstract_origin, &attr), &origin);
+	known = hash_get(&reader->origins, die_ref(&origin), 0);
+	if (!known->type && die_reference(&origin, DW_AT_type, &type)) {
+		known->type = die_ref(&type);
+		known->is_number = die_peel(&type, &named) && dwarf_tag(&type) == DW_TAG_base_type;
+	}
+	return known;
 }
 
 static void add_variable(struct reader *reader, Dwarf_Die *die, Dwarf_Die *scope)
 {
+	const struct known_origin *origin;
 	Dwarf_Addr base, start, end;
 	Dwarf_Attribute attr;
 	ptrdiff_t pos = 0;
-	Dwarf_Die type;
 	Dwarf_Op *ops;
 	size_t nr;
 
-	if (!dwarf_attr(die, DW_AT_location, &attr) || !die_reference(die, DW_AT_type, &type))
+	if (!dwarf_hasattr(die, DW_AT_location))
 		return;
-	if (attr.form != DW_FORM_exprloc && attr.form != DW_FORM_block1) {
-		if (is_number(type))
+	origin = origin_of(reader, die);
+	if (!origin->type || !die_location(die, DW_AT_location, &attr))
+		return;
+	if (attr.form == DW_FORM_exprloc) {
+		if (dwarf_getlocation(&attr, &ops, &nr))
 			return;
-		while ((pos = dwarf_getlocations(&attr, pos, &base, &start, &end, &ops, &nr)) > 0)
-			if (end != U64_MAX)
-				add_location(reader, (struct variable){ die_ref(&type), start, end },
-					     ops, nr);
-	} else if (!dwarf_getlocation(&attr, &ops, &nr)) {
 		/* A single location holds throughout the scope. */
 		while ((pos = dwarf_ranges(scope, pos, &base, &start, &end)) > 0)
-			add_location(reader, (struct variable){ die_ref(&type), start, end }, ops,
-				     nr);
+			add_location(reader, origin->type, start, end, ops, nr);
+		return;
 	}
+	/* Numbers lead to no object, and their location lists are most of the work. */
+	while (!origin->is_number &&
+	       (pos = dwarf_getlocations(&attr, pos, &base, &start, &end, &ops, &nr)) > 0)
+		if (start < end && end != U64_MAX)
+			add_location(reader, origin->type, start, end, ops, nr);
 }
 
 /* Go lists a function's results among its parameters. */
@@ -167,7 +187,7 @@ static u8 frame_base(Dwarf_Die *die)
 	Dwarf_Op *op;
 	size_t nr;
 
-	if (!dwarf_attr(die, DW_AT_frame_base, &attr) || dwarf_getlocation(&attr, &op, &nr) ||
+	if (!die_location(die, DW_AT_frame_base, &attr) || dwarf_getlocation(&attr, &op, &nr) ||
 	    nr != 1)
 		return GPR_NONE;
 	if (op->atom == DW_OP_reg6 || op->atom == DW_OP_reg7)
@@ -187,18 +207,23 @@ void subprogram_read(struct debuginfo *info, debug_ref function, struct function
 	if (!die_by_ref(to_dwarf(info), function, &die))
 		return;
 	result->abi = die_language(&die) == DW_LANG_Go ? ABI_GO : ABI_SYSTEM_V;
+	result->is_merged = index_is_folded(to_dwarf(info), &die);
 	while ((pos = dwarf_ranges(&die, pos, &base, &start, &end)) > 0) {
 		result->ranges = egrow(result->ranges, result->nr_ranges, &room,
 				       sizeof(*result->ranges));
 		result->ranges[result->nr_ranges++] = (struct code_range){ start, end };
 	}
 	reader.frame_base = frame_base(&die);
+	hash_init(&reader.origins, sizeof(struct known_origin));
 	add_scope(&reader, &die, 0);
+	hash_free(&reader.origins);
 }
 
 struct callee subprogram_read_callee(struct debuginfo *info, debug_ref function)
 {
 	Dwarf_Die die;
 
-	return die_by_ref(to_dwarf(info), function, &die) ? callee_of(&die) : (struct callee){};
+	if (!die_by_ref(to_dwarf(info), function, &die) || index_is_folded(to_dwarf(info), &die))
+		return (struct callee){};
+	return callee_of(&die);
 }

@@ -9,6 +9,7 @@
 struct unit_functions {
 	struct hash_key key;	/* where the unit is */
 	struct extents extents;
+	bool has_classes;	/* they have been searched too */
 };
 
 struct known_variable {
@@ -42,20 +43,31 @@ static int by_start(const void *a, const void *b)
 	return cmp_u64(((const struct extent *)a)->start, ((const struct extent *)b)->start);
 }
 
-static int locate(const void *key, const void *element)
+/* The first of those that start at or after @pc. */
+static struct extent *extents_from(const struct extents *extents, u64 pc)
 {
-	const struct extent *extent = element;
-	u64 pc = *(const u64 *)key;
+	size_t low = 0, high = extents->nr;
 
-	return pc < extent->start ? -1 : pc >= extent->end;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (extents->list[middle].start < pc)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return extents->list + low;
 }
+
+#define for_each_extent_at(extent, extents, pc)						\
+	for (extent = (extents)->nr ? extents_from(extents, pc) : NULL;			\
+	     extent && extent < (extents)->list + (extents)->nr && extent->start == (pc); extent++)
 
 static Dwarf_Die *find_extent(const struct extents *extents, u64 pc)
 {
-	struct extent *found = !extents->nr ? NULL :
-			       bsearch(&pc, extents->list, extents->nr, sizeof(*found), locate);
+	struct extent *after = extents->nr ? extents_from(extents, pc + 1) : NULL;
 
-	return found ? &found->die : NULL;
+	return after != extents->list && after && pc < after[-1].end ? &after[-1].die : NULL;
 }
 
 static bool next_unit(struct dwarf_info *d, struct scan *scan, Dwarf_Die *unit)
@@ -68,6 +80,7 @@ static bool next_unit(struct dwarf_info *d, struct scan *scan, Dwarf_Die *unit)
 /* Clang writes no .debug_aranges, which libdw's own index of units depends on. */
 void index_init(struct dwarf_info *d)
 {
+	Elf *elf = d->info.dso->image->file.elf;
 	struct scan scan = {};
 	Dwarf_Die unit;
 
@@ -75,6 +88,7 @@ void index_init(struct dwarf_info *d)
 	hash_init(&d->variables, sizeof(struct known_variable));
 	hash_init(&d->definitions, sizeof(struct definition));
 	hash_init(&d->typedefs, sizeof(struct hash_key));
+	d->is_from_gold = elffile_has_section(elf, ".note.gnu.gold-version");
 	while (d->dwarf && next_unit(d, &scan, &unit))
 		add_extents(&d->units, &unit);
 	sort(d->units.list, d->units.nr, sizeof(struct extent), by_start);
@@ -128,8 +142,7 @@ static void add_variable(struct dwarf_info *d, Dwarf_Die *die)
 	Dwarf_Op *op;
 	size_t nr;
 
-	if (!dwarf_attr(die, DW_AT_location, &attr) ||
-	    (attr.form != DW_FORM_exprloc && attr.form != DW_FORM_block1) ||
+	if (!die_location(die, DW_AT_location, &attr) || attr.form != DW_FORM_exprloc ||
 	    dwarf_getlocation(&attr, &op, &nr) || nr != 1)
 		return;
 	addr = op->number;
@@ -143,45 +156,93 @@ static void add_variable(struct dwarf_info *d, Dwarf_Die *die)
 
 /* Functions and static variables can be in namespaces, in classes, and in other functions. */
 static void index_scope(struct dwarf_info *d, struct extents *functions, Dwarf_Die *scope,
-			unsigned int depth)
+			bool in_classes, unsigned int depth)
 {
 	Dwarf_Die die;
 
 	if (depth == DEPTH_LIMIT)
 		return;
 	for_each_child(&die, scope) {
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_variable)
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_variable:
 			add_variable(d, &die);
-		else if (tag == DW_TAG_subprogram)
-			add_extents(functions, &die);
-		if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-		    tag == DW_TAG_namespace || tag == DW_TAG_module || die_is_compound(&die))
-			index_scope(d, functions, &die, depth + 1);
+			break;
+		case DW_TAG_subprogram:
+			if (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))
+				add_extents(functions, &die);
+			if (in_classes || !dwarf_hasattr(&die, DW_AT_declaration))
+				index_scope(d, functions, &die, true, depth + 1);
+			break;
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+			if (in_classes)
+				index_scope(d, functions, &die, true, depth + 1);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+			index_scope(d, functions, &die, in_classes, depth + 1);
+		}
 	}
 }
 
-static const struct extents *functions_of(struct dwarf_info *d, Dwarf_Die *unit)
+/* Classes are most of a C++ unit, and seldom define a function, so they come on request. */
+static const struct extents *functions_of(struct dwarf_info *d, Dwarf_Die *unit, bool in_classes)
 {
 	struct unit_functions *functions = hash_find(&d->functions, die_ref(unit), 0);
 	Dwarf_Die contents;
 
-	if (!functions) {
-		functions = hash_insert(&d->functions, die_ref(unit), 0);
-		contents = unit_contents(d, unit);
-		index_scope(d, &functions->extents, &contents, 0);
-		sort(functions->extents.list, functions->extents.nr, sizeof(struct extent),
-		     by_start);
-	}
+	if (functions && (functions->has_classes || !in_classes))
+		return &functions->extents;
+	functions = hash_get(&d->functions, die_ref(unit), 0);
+	contents = unit_contents(d, unit);
+	functions->has_classes = in_classes || !die_is_cxx(&contents);
+	functions->extents.nr = 0;
+	index_scope(d, &functions->extents, &contents, functions->has_classes, 0);
+	sort(functions->extents.list, functions->extents.nr, sizeof(struct extent), by_start);
 	return &functions->extents;
 }
 
+/* The result is valid until the next call. */
 Dwarf_Die *index_function(struct dwarf_info *d, u64 pc)
 {
 	Dwarf_Die *unit = index_unit(d, pc);
 
-	return unit ? find_extent(functions_of(d, unit), pc) : NULL;
+	if (!unit)
+		return NULL;
+	return find_extent(functions_of(d, unit, false), pc) ?:
+	       find_extent(functions_of(d, unit, true), pc);
+}
+
+/* Many units can describe one inline function of C++. */
+static bool is_same_function(Dwarf_Die *a, Dwarf_Die *b)
+{
+	const char *name = die_string(a, DW_AT_linkage_name);
+
+	return a->addr == b->addr ||
+	       (name && !strcmp(name, die_string(b, DW_AT_linkage_name) ?: ""));
+}
+
+/*
+ * Do other functions have the code of @function?  Most linkers show that in the
+ * symbols.  gold drops those of static functions, but leaves their DIEs in place.
+ */
+bool index_is_folded(struct dwarf_info *d, Dwarf_Die *function)
+{
+	Dwarf_Addr base, start, end;
+	struct extent *unit, *other;
+
+	if (!d->is_from_gold || dwarf_ranges(function, 0, &base, &start, &end) <= 0)
+		return false;
+	for_each_extent_at(unit, &d->units, start) {
+		const struct extents *functions = functions_of(d, &unit->die, false);
+
+		for_each_extent_at(other, functions, start)
+			if (!is_same_function(function, &other->die))
+				return true;
+	}
+	return false;
 }
 
 debug_ref index_variable(struct debuginfo *info, u64 vaddr)
@@ -192,7 +253,7 @@ debug_ref index_variable(struct debuginfo *info, u64 vaddr)
 
 	while (!(known = hash_find(&d->variables, vaddr, 0)) &&
 	       next_unit(d, &d->variable_scan, &unit))
-		functions_of(d, &unit);
+		functions_of(d, &unit, false);
 	return known ? known->type : 0;
 }
 
@@ -280,8 +341,8 @@ static void index_typedefs(struct dwarf_info *d, Dwarf_Die *scope, const char *w
 			index_typedefs(d, &die, wanted, depth + 1);
 		if (tag != DW_TAG_typedef || !name_ends_with(wanted, dwarf_diename(&die) ?: ""))
 			continue;
-		name = die_qualified_name(&die);
-		meaning = die_type_name(&die);
+		name = die_qualified_name(d, &die, NULL);
+		meaning = die_type_name(d, &die);
 		if (name_ends_with(name, wanted))
 			hash_get(&d->typedefs, hash_string(wanted), typedef_key(meaning));
 		free(meaning);

@@ -12,7 +12,9 @@
 enum {
 	AS_POINTER = MAX_DIMENSIONS,
 	AS_OPAQUE,
-	AS_ALIAS,	/* a reference to a type that another entry owns */
+	/* The rest refer to a type that another entry owns. */
+	AS_REF,		/* by the debug_ref that was asked for */
+	AS_CLASS,	/* by a hash of a C++ class's name, size and line */
 };
 
 struct known_type {
@@ -38,7 +40,7 @@ void type_cache_free(struct dwarf_info *d)
 	struct known_type *known;
 
 	hash_for_each(&d->types, known)
-		if (known->type && hash_key_b(&known->key) != AS_ALIAS)
+		if (known->type && hash_key_b(&known->key) < AS_REF)
 			type_free(known->type);
 	hash_free(&d->types);
 }
@@ -54,7 +56,9 @@ static struct type *keep(struct dwarf_info *d, debug_ref ref, unsigned int as, s
 static struct type *new_type(struct dwarf_info *d, Dwarf_Die *named, unsigned int as,
 			     enum type_kind kind, u64 size)
 {
-	return keep(d, die_ref(named), as, type_new(&d->info, kind, die_type_name(named), size));
+	struct type *type = type_new(&d->info, kind, die_type_name(d, named), size);
+
+	return keep(d, die_ref(named), as, type);
 }
 
 /* 0 if it is not a constant. */
@@ -133,7 +137,7 @@ static const struct type *load_part_type(struct dwarf_info *d, Dwarf_Die die, in
 
 	if (type || known)
 		return type ?: known->type;
-	name = die_type_name(&die);
+	name = die_type_name(d, &die);
 	if (die_peel(&peeled, &named) && die_is_compound(&peeled) && die_is_cxx(&peeled) &&
 	    dwarf_hasattr(&peeled, DW_AT_declaration) && !starts_with(name, "std::"))
 		type = debuginfo_foreign_class(&d->info, name);
@@ -274,16 +278,16 @@ static void restore_element(struct dwarf_info *d, Dwarf_Die *die, struct type *t
 	if (starts_with(type->name.str, "alloc::raw_vec::RawVec<") &&
 	    first_template_argument(die, &argument))
 		type->target = die_ref(&argument);
-	if (!has_prefix(type->name.str, buffers) || parts->nr != 1 ||
+	if (!has_prefix(type->name.str, buffers) || !parts->nr ||
 	    !first_template_argument(die, &argument))
 		return;
 	element = load(d, argument, depth + 1);
 	if (element)
-		parts->list->type = element;
+		parts->list[parts->nr - 1].type = element;
 }
 
-static const struct type *load_compound(struct dwarf_info *d, Dwarf_Die *die, Dwarf_Die *named,
-					u64 size, int depth)
+static struct type *make_compound(struct dwarf_info *d, Dwarf_Die *die, char *name, u64 size,
+				  int depth)
 {
 	int language = die_language(die);
 	struct parts parts = {};
@@ -292,7 +296,7 @@ static const struct type *load_compound(struct dwarf_info *d, Dwarf_Die *die, Dw
 
 	load_parts(d, &parts, die, PART_MEMBER, depth);
 	type = type_new(&d->info, dwarf_tag(die) == DW_TAG_union_type || parts.has_variants ?
-			TYPE_UNION : TYPE_STRUCT, die_type_name(named), size);
+			TYPE_UNION : TYPE_STRUCT, name, size);
 	type->is_partial = parts.is_partial;
 	type->is_library = is_library(type->name.str, language, &parts);
 	if (die_number(die, DW_AT_alignment, &align) && align && align <= MAX_ALIGN)
@@ -302,6 +306,33 @@ static const struct type *load_compound(struct dwarf_info *d, Dwarf_Die *die, Dw
 	restore_element(d, die, type, &parts, depth);
 	type_set_parts(type, parts.list, parts.nr);
 	free(parts.list);
+	return type;
+}
+
+/* Every unit repeats the classes that it uses.  C++ makes them the same, so one copy will do. */
+static const struct type *load_compound(struct dwarf_info *d, Dwarf_Die *die, Dwarf_Die *named,
+					u64 size, int depth)
+{
+	const struct known_type *known = NULL;
+	struct type *type;
+	bool is_global;
+	char *name = die_qualified_name(d, named, &is_global);
+	int line = 0;
+	u64 hash;
+
+	dwarf_decl_line(die, &line);
+	hash = hash_mix(hash_string(name) + size, line);
+	if (is_global)
+		known = hash_find(&d->types, hash, AS_CLASS);
+	if (known) {
+		free(name);
+		return known->type;
+	}
+	/* This ends a type that contains itself. */
+	hash_insert(&d->types, die_ref(named), 0);
+	type = make_compound(d, die, name, size, depth);
+	if (is_global)
+		keep(d, hash, AS_CLASS, type);
 	return keep(d, die_ref(named), 0, type);
 }
 
@@ -321,7 +352,7 @@ static const struct type *load_scalar(struct dwarf_info *d, Dwarf_Die *die, Dwar
 
 static bool find_definition(struct dwarf_info *d, Dwarf_Die *die)
 {
-	char *name = die_type_name(die);
+	char *name = die_type_name(d, die);
 	bool is_found = index_definition(d, name, die_is_cxx(die), die);
 
 	free(name);
@@ -345,10 +376,10 @@ static const struct type *load(struct dwarf_info *d, Dwarf_Die die, int depth)
 	known = hash_find(&d->types, die_ref(&named), 0);
 	if (known)
 		return known->type;
-	hash_insert(&d->types, die_ref(&named), 0);
 
 	switch (dwarf_tag(&die)) {
 	case DW_TAG_array_type:
+		hash_insert(&d->types, die_ref(&named), 0);
 		return load_array(d, &die, depth);
 	case DW_TAG_pointer_type:
 	case DW_TAG_reference_type:
@@ -366,7 +397,7 @@ static const struct type *load(struct dwarf_info *d, Dwarf_Die die, int depth)
 
 static const struct type *load_pointer_to(struct dwarf_info *d, Dwarf_Die *target)
 {
-	char *name = die_type_name(target);
+	char *name = die_type_name(d, target);
 	struct type *type = type_new(&d->info, TYPE_POINTER, easprintf("%s *", name), sizeof(u64));
 
 	free(name);
@@ -377,7 +408,7 @@ static const struct type *load_pointer_to(struct dwarf_info *d, Dwarf_Die *targe
 const struct type *type_cache_load(struct debuginfo *info, debug_ref ref)
 {
 	struct dwarf_info *d = to_dwarf(info);
-	const struct known_type *known = hash_find(&d->types, ref, AS_ALIAS);
+	const struct known_type *known = hash_find(&d->types, ref, AS_REF);
 	const struct type *type = NULL;
 	Dwarf_Die die;
 
@@ -385,5 +416,5 @@ const struct type *type_cache_load(struct debuginfo *info, debug_ref ref)
 		return known->type;
 	if (die_by_ref(d, ref & ~REF_POINTER, &die))
 		type = ref & REF_POINTER ? load_pointer_to(d, &die) : load(d, die, 0);
-	return keep(d, ref, AS_ALIAS, (struct type *)type);
+	return keep(d, ref, AS_REF, (struct type *)type);
 }

@@ -76,9 +76,13 @@ static void add_slot(struct slots *slots, struct slot slot)
 
 static void add_gap(struct slots *slots, u64 start, u64 end, bool is_padding)
 {
-	if (start < end)
-		add_slot(slots, (struct slot){ is_padding ? NULL : estrdup("(unknown)"), start,
-					       end - start });
+	struct slot gap = { NULL, start, end - start };
+
+	if (start >= end)
+		return;
+	if (!is_padding)
+		gap.name = estrdup("(unknown)");
+	add_slot(slots, gap);
 }
 
 /* Bit fields and the parts of a union share their bytes, and so a slot. */

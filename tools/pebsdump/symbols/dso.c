@@ -5,8 +5,6 @@
 
 #include "symbols/locate.h"
 
-#define PAGE		4096ULL
-
 #define DEBUG_ADVICE	"install its debug package, or set DEBUGINFOD_URLS"
 
 /* The first fault is kept.  Nobody need hear of it unless a sample goes unnamed. */
@@ -126,21 +124,16 @@ bool dso_vaddr(const struct dso *dso, u64 offset, u64 *vaddr)
 	return false;
 }
 
-static u64 mapped_size(const struct segment *seg)
-{
-	return (seg->vaddr % PAGE + seg->memsz + PAGE - 1) & -PAGE;
-}
-
 /* How well a mapping fits a segment; 0 if not at all. */
 static int fit(const struct dso_image *image, const struct segment *seg, u64 size, u64 pgoff)
 {
 	if (!seg->exec)
 		return 0;
 	if (image->lacks_offsets)
-		return size == mapped_size(seg);
+		return size == segment_mapped_size(seg);
 	if (pgoff >= seg->offset + seg->filesz || seg->offset >= pgoff + size)
 		return 0;
-	return pgoff != (seg->offset & -PAGE) ? 1 : 2 + (size == mapped_size(seg));
+	return pgoff != (seg->offset & -ELF_PAGE) ? 1 : 2 + (size == segment_mapped_size(seg));
 }
 
 /*
@@ -156,7 +149,7 @@ bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias)
 	for (size_t i = 0; i < image->nr_segments; i++) {
 		const struct segment *seg = &image->segments[i];
 		int score = fit(image, seg, size, pgoff);
-		u64 implied = image->lacks_offsets ? start - (seg->vaddr & -PAGE) :
+		u64 implied = image->lacks_offsets ? start - (seg->vaddr & -ELF_PAGE) :
 						     start - pgoff + seg->offset - seg->vaddr;
 
 		if (score > best) {

@@ -118,7 +118,7 @@ void dso_complain(struct dso *dso);
 void dso_free(struct dso *dso);
 
 /* The file that has the debug information of an open dso, if any does. */
-static inline const struct elffile *dso_debug_file(const struct dso *dso)
+static inline struct elffile *dso_debug_file(const struct dso *dso)
 {
 	return dso->image->debug.elf ? &dso->image->debug : &dso->image->file;
 }

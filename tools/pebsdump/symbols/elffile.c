@@ -173,6 +173,7 @@ u8 *elffile_read(const struct elffile *file, u64 offset, u64 size)
 void elffile_close(struct elffile *file)
 {
 	elf_end(file->elf);
+	elffile_free_unpacked(file);
 	if (file->path && file->fd >= 0)
 		close(file->fd);
 	free(file->path);

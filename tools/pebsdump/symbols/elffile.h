@@ -20,6 +20,7 @@ struct elffile {
 	bool is_mapped;		/* then nothing that was read is safe from a change */
 	struct stat stat;	/* when it was opened */
 	struct build_id id;
+	struct unpacked *unpacked;	/* the contents of its compressed sections */
 };
 
 enum elffile_fault {
@@ -34,6 +35,13 @@ struct segment {
 	u64 offset, filesz;
 	bool exec;
 };
+
+#define ELF_PAGE	4096ULL
+
+static inline u64 segment_mapped_size(const struct segment *seg)
+{
+	return (seg->vaddr % ELF_PAGE + seg->memsz + ELF_PAGE - 1) & -ELF_PAGE;
+}
 
 /* elffile.c */
 enum elffile_fault elffile_open(struct elffile *file, const char *path);
@@ -55,6 +63,10 @@ void elffile_symbols(Elf *elf, struct symtab *code, struct symtab *data, struct 
 void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data);
 void elffile_module_symbols(Elf *elf, struct symtab *code);
 bool elffile_exports(Elf *elf, const char *fragment);
+
+/* unpack.c */
+void elffile_unpack_debug(struct elffile *file);
+void elffile_free_unpacked(struct elffile *file);
 
 /* plt.c */
 void elffile_plt_symbols(Elf *elf, struct symtab *code);

@@ -3,7 +3,8 @@
  * A path proves nothing: the file may have been rebuilt since, or the process
  * may have been in a container.  A file is used if it has the recorded build ID
  * or, failing one, the recorded inode.  If the capture has neither, the path is
- * trusted only on the kernel that it was made on, or under --sysroot.
+ * trusted only on the kernel that it was made on, or under --sysroot.  For the
+ * one exception, see passes_for_recorded().
  */
 #include <linux/fs.h>
 #include <linux/magic.h>
@@ -31,16 +32,15 @@ static bool has_inode(const struct elffile *file, const struct identity *identit
 	       (u32)generation == (u32)identity->generation;
 }
 
-static bool is_newer(const struct elffile *file, const struct timespec *time)
+static bool is_after(const struct timespec *changed, const struct timespec *time)
 {
-	const struct timespec *changed = &file->stat.st_mtim;
-
 	return time->tv_sec && (cmp_u64(changed->tv_sec, time->tv_sec) ?:
 				cmp_u64(changed->tv_nsec, time->tv_nsec)) > 0;
 }
 
 struct search {
 	struct dso *dso;
+	const struct mapper *mapper;	/* may be NULL */
 	const struct listed_id *listed;
 	struct build_id id;	/* that the file must have; size 0 if we cannot say */
 	bool has_sysroot;
@@ -60,15 +60,58 @@ static bool check_build_id(struct search *search, const struct elffile *file)
 	return false;
 }
 
+static bool has_mapped_size(const struct elffile *file, const struct mapper *mapper)
+{
+	size_t nr;
+	struct segment *segments = elffile_segments(file->elf, &nr);
+	bool is_found = false;
+
+	for (size_t i = 0; i < nr; i++)
+		is_found |= segments[i].exec &&
+			    segment_mapped_size(&segments[i]) == mapper->end - mapper->start;
+	free(segments);
+	return is_found;
+}
+
+/*
+ * Go's linker writes an ID of its own, which neither the kernel nor perf records,
+ * and another machine has its own numbers for the inodes of a shared directory.
+ * That leaves the size of the code, and that nothing has touched the file since.
+ */
+static bool passes_for_recorded(const struct search *search, const struct elffile *file)
+{
+	const struct timespec *written = &search->dso->dsos->written;
+
+	return search->mapper && written->tv_sec && !is_after(&file->stat.st_ctim, written) &&
+	       elffile_has_section(file->elf, ".note.go.buildid") &&
+	       has_mapped_size(file, search->mapper);
+}
+
+static bool check_from_elsewhere(struct search *search, const struct elffile *file)
+{
+	if (passes_for_recorded(search, file)) {
+		dsos_warn(search->dso->dsos,
+			  "%s has no GNU build ID, so only its path, size and date say that it is the recorded file; to be sure, link with -ldflags=-B=0xID",
+			  file->path);
+		return true;
+	}
+	dso_note_fault(search->dso,
+		       "%s has no build ID and was recorded on another machine, so nothing shows that this is the same file; if it is, pass --sysroot=/",
+		       file->path);
+	return false;
+}
+
 static bool check_inode(struct search *search, const struct elffile *file)
 {
 	if (!has_inode(file, &search->dso->identity)) {
+		if (!file->id.size && search->dso->dsos->from_elsewhere)
+			return check_from_elsewhere(search, file);
 		dso_note_fault(search->dso,
 			       "%s is not the file that was recorded, which was replaced or is in a container; %s",
 			       file->path, IDENTITY_ADVICE);
 		return false;
 	}
-	if (is_newer(file, &search->dso->dsos->written)) {
+	if (is_after(&file->stat.st_mtim, &search->dso->dsos->written)) {
 		dso_note_fault(search->dso,
 			       "%s has changed since it was recorded; if only its date has, pass --sysroot=/",
 			       file->path);
@@ -193,6 +236,7 @@ bool locate_program(struct dso *dso, const struct mapper *mapper)
 	const char *sysroot = dso->dsos->paths.sysroot, *path = dso->path.str;
 	struct search search = {
 		.dso = dso,
+		.mapper = mapper,
 		.listed = dsos_listed_id(dso->dsos, path),
 		.id = dso->identity.id,
 		.has_sysroot = *sysroot,

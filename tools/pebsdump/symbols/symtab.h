@@ -11,7 +11,7 @@ struct symbol {
 	struct name name;	/* valid once symtab_find() has returned it */
 	u32 rank;		/* among aliases, the highest is kept */
 	bool is_label;		/* it has no size, and @end is only a limit */
-	bool is_merged;		/* other functions have the same code, and their names were dropped */
+	bool is_merged;		/* other functions, whose names were dropped, share its code */
 	bool ready;
 };
 
