@@ -11,7 +11,7 @@ PROGRAMS = HERE / "programs"
 FIELDS = BASIC | S.ADDR | S.WEIGHT | S.DATA_SRC
 GENERAL_REGISTERS = 0xff00ff
 LIBRARY = re.compile(r"(std|__gnu_cxx|core|alloc)::|&|\[\]|string$|(sync|runtime)\.|.*\*$")
-INTERNALS = r"[ .|+](_M_|__|buf\.|inner\.|ptr\.)"
+INTERNALS = r"[ .|+](_M_|__(?!gnu_cxx::)|buf\.|inner\.|ptr\.)"
 
 Access = collections.namedtuple("Access", "ip addr regs size", defaults=[1])
 
@@ -59,6 +59,9 @@ class Trace:
 
 class KnownAnswers(Case):
     """For programs that say what is at each address: see programs/truth.h."""
+
+    def trace(self, name, source, compiler, *flags):
+        return Trace(self, self.write(source, name), compiler, f"-I{PROGRAMS}", *flags)
 
     def names(self, capture):
         rows = self.dump("-F", "addr,type,member", self.write(capture))

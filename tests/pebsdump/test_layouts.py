@@ -133,10 +133,27 @@ class Layouts(Case):
             self.assertEqual(self.names(elf, [self.store(elf)], "-F", "file"),
                              [{"file": f"{self.dir}/build/../src/a.c"}])
 
-    def test_zstd_sections_give_lines_or_a_reason(self):
+    def test_zstd_sections(self):
         elf = self.library("a.so", INLINED, "-Wl,--compress-debug-sections=zstd")
         row, = self.names(elf, [self.store(elf)], "-F", "line")
-        self.assertEqual(row, {} if "compressed with zstd" in self.errors else {"line": 2})
+        self.assertEqual(row, {"line": 2})
+
+    def test_a_compressed_section_that_is_damaged(self):
+        for method in "zlib", "zstd":
+            # The size that it claims, and then the stream itself.
+            for place in 8, 14, 30:
+                elf = self.library("a.so", INLINED, "-fno-eliminate-unused-debug-types",
+                                   "-include", "stdio.h",
+                                   f"-Wl,--compress-debug-sections={method}")
+                offset = int(re.search(r"\.debug_info +\w+ +\w+ (\w+) \w+ \w+ +C",
+                                       elf.tool("readelf", "-SW"))[1], 16)
+                image = bytearray((self.dir / "a.so").read_bytes())
+                image[offset + place] ^= 0x55
+                address = self.store(elf)
+                self.write(image, "a.so")
+                self.assertEqual(self.names(elf, [address], "-F", "symbol,line"),
+                                 [{"symbol": "outer"}])
+                self.assertIn("a.so is damaged", self.errors)
 
     def test_a_string_that_runs_off_its_section_is_not_read(self):
         elf = self.library("a.so", INLINED)

@@ -2,6 +2,9 @@
 """Types and members, against what the programs themselves say is at each address."""
 
 import json
+import os
+import shutil
+from pathlib import Path
 
 from harness import column
 from perfdata import USER
@@ -15,6 +18,10 @@ C_MEMBERS = {
 }
 CXX_MEMBERS = {"shop::Item id", "shop::Item price", "shop::Item stock", "shop::Item sold",
                "Cart favourite", "Cart items"}
+CXX_BUILDS = "g++ -O0", "g++ -O2", "clang++ -O0", "clang++ -O2"
+RUST_MEMBERS = {f"owners::{name}" for name in (
+    "Body mass", "Body speed", "Body age", "Node value", "Pair 0", "World ticks", "World pairs",
+    "Shape (tag)")}
 
 
 class Types(KnownAnswers):
@@ -34,9 +41,37 @@ class Types(KnownAnswers):
                                {"element hot"})
 
     def test_cxx(self):
-        for build in "g++ -O2", "g++ -O2 -flto", "clang++ -O2":
+        for build in *CXX_BUILDS, "g++ -O2 -flto":
             with self.subTest(build):
-                self.judge(Trace(self, "classes.cc", *build.split()), CXX_MEMBERS)
+                # Unoptimised, only the library's own functions touch a container.
+                expected = CXX_MEMBERS - ({"Cart favourite", "Cart items", "shop::Item sold"}
+                                          if "O0" in build else set())
+                self.judge(Trace(self, "classes.cc", *build.split()), expected, share=.9)
+
+    def test_cxx_containers(self):
+        for build in CXX_BUILDS:
+            trace = Trace(self, "containers.cc", *build.split(), "-std=c++17", "-Wl,-z,now")
+            for regs in True, False:
+                with self.subTest(build, regs=regs):
+                    self.judge(trace, {"Body mass", "Body speed", "Body age", "Square side"},
+                               share=.85, regs=regs)
+
+    def test_rust(self):
+        """With Debian's compiler, and with any other that comes first on the path."""
+        for rustc in {"/usr/bin/rustc", shutil.which("rustc")}:
+            self.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", Path.home() / ".rustup")
+            for level in 0, 3:
+                trace = Trace(self, "owners.rs", rustc, "--edition=2021", f"-Copt-level={level}")
+                for regs in True, False:
+                    with self.subTest(rustc, level=level, regs=regs):
+                        self.judge(trace, RUST_MEMBERS, share=.9, regs=regs)
+            capture = trace.capture()
+            self.assertCountEqual([(name, size) for name, _, size in self.layout("Node", capture)],
+                                  [("value", 8), ("next", 8)])
+            self.assertEqual(self.layout("Shape", capture), [
+                ("(tag)", 0, 8), ("Circle.0|Rect.width", 8, 8), ("Rect.height", 16, 8)])
+            self.assertCountEqual([name for name, _, _ in self.layout("World", capture)],
+                                  "ticks bodies boxed head shared pairs shapes".split())
 
     def test_a_sample_that_contradicts_its_instruction_gets_no_type(self):
         trace = Trace(self, "shapes.c", "gcc", "-O2")
