@@ -1,13 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <regex.h>
+#include <stdio.h>
+
 #include "records/trace.h"
 #include "util/base.h"
 
-/* We print no "print fmt", whose expressions libtraceevent would evaluate unchecked. */
+#define WORD		"[A-Za-z_][A-Za-z0-9_]*"
+#define NUMBER		"[0-9]{1,5};"
+#define LENGTH		"(\\[[A-Za-z0-9_ ()+*-]*\\])?"
+#define FIXED		WORD "( +" WORD "| *\\*)*( +|\\*)" WORD LENGTH
+#define DYNAMIC		"__(data|rel)_loc( " WORD ")+\\[\\] " WORD
+#define PLACE		"\toffset:" NUMBER "\tsize:" NUMBER "(\tsigned:[01];)?"
+#define FIELD		"^\tfield:(" FIXED "|" DYNAMIC ");" PLACE "$"
+
+/*
+ * libtraceevent trusts its input, and a capture may be damaged.  So it gets only
+ * the fields that are well formed, and no "print fmt" to evaluate.
+ */
+static char *sound_part(const char *format)
+{
+	const char *own = strstr(format, "\n\n") ?: "";
+	char *lines = estrdup(own), *rest = lines, *line, *text;
+	regex_t pattern;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	must(regcomp(&pattern, FIELD, REG_EXTENDED | REG_NOSUB) ? NULL : &pattern);
+	fputs("name: event\nID: 1\nformat:\n\n", out);
+	while ((line = strsep(&rest, "\n")))
+		if (!regexec(&pattern, line, 0, NULL, 0) && !strstr(line, "__attribute__"))
+			fprintf(out, "%s\n", line);
+	fputs("\nprint fmt: \"\"\n", out);
+	fclose(out);
+	regfree(&pattern);
+	free(lines);
+	return must(text);
+}
+
 static struct tep_handle *parse(const char *format)
 {
-	const char *end = strstr(format, "\nprint fmt:") ?: strchr(format, '\0');
-	char *text = easprintf("%.*s\nprint fmt: \"\"\n", (int)(end - format), format);
 	struct tep_handle *tep = must(tep_alloc());
+	char *text = sound_part(format);
 
 	tep_set_loglevel(TEP_LOG_NONE);
 	tep_parse_event(tep, text, strlen(text), "perf");
