@@ -49,6 +49,15 @@ class Files(Mocked):
             self.assertIn("perf.data is still the earlier recording", self.errors)
             self.assertEqual(self.files(), before, arguments)
 
+    def test_empty_recordings_do_not_push_out_a_good_one(self):
+        self.compile("touch", TOUCH)
+        self.record("-c", 100, "--", "./touch", status=9)
+        good = self.files()["perf.data"]
+        for _ in range(2):
+            self.record("-c", 1000000, "--", "true")
+            self.assertIn("0 samples", self.errors)
+            self.assertEqual(self.files()["perf.data.old"], good)
+
     def test_a_second_recording_to_one_name_is_refused(self):
         self.compile("touch", TOUCH)
         self.write("earlier")

@@ -128,7 +128,7 @@ const char *cgroup_for_perf(const char *path);
 /* record_files.c */
 void files_name(struct record_files *files, const struct record_options *options);
 void files_create(const struct record_files *files);
-bool files_replace_old(struct record_files *files);
+bool files_replace_old(struct record_files *files, bool keep);
 void files_discard(const struct record_files *files);
 void files_close(struct record_files *files);
 u64 file_size(const char *path);

@@ -62,18 +62,21 @@ void files_name(struct record_files *files, const struct record_options *options
 static void take_lock(const char *name)
 {
 	char *path = easprintf("%s.lock", name);
-	struct stat st;
+	struct stat held, named;
 
 	for (;;) {
-		int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+		int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
 
-		if (fd < 0)
+		/* Another user's recording may have been killed, and have left it. */
+		if (fd < 0 && !access(path, F_OK))
+			fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+		if (fd < 0 || fstat(fd, &held))
 			die("cannot create %s: %m", access(path, F_OK) ? name : path);
 		if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 			die("another recording is being made to %s; choose another name with -o",
 			    name);
 		/* Its last holder may have removed it since we opened it. */
-		if (!fstat(fd, &st) && st.st_nlink)
+		if (!stat(path, &named) && named.st_ino == held.st_ino)
 			break;
 		close(fd);
 	}
@@ -84,7 +87,8 @@ static void clean_up(void)
 {
 	if (unstarted)
 		files_discard(unstarted);
-	if (lock_path)
+	/* With something in it, it is not ours. */
+	if (lock_path && !file_size(lock_path))
 		unlink(lock_path);
 	free(lock_path);
 	lock_path = NULL;
@@ -127,12 +131,11 @@ static bool move(const char *from, const char *to)
 	return moved;
 }
 
-/* As perf does, keep the last capture as NAME.old.  Returns false, having said why. */
-bool files_replace_old(struct record_files *files)
+/* As perf does, keep the last capture as NAME.old, if @keep.  Returns false, having said why. */
+bool files_replace_old(struct record_files *files, bool keep)
 {
 	char *old = easprintf("%s.old", files->name);
-	bool moved = (!file_size(files->name) || move(files->name, old)) &&
-		     move(files->capture, files->name);
+	bool moved = (!keep || move(files->name, old)) && move(files->capture, files->name);
 
 	free(old);
 	if (!moved)

@@ -12,6 +12,9 @@
 #include "util/diag.h"
 #include "util/file.h"
 
+/* perf has then said what is wrong, however quiet it was told to be. */
+#define STATUS_PERF_USAGE	129
+
 /**
  * struct contents - what perf wrote
  * @is_whole:	it got to the end, where it names the events
@@ -48,6 +51,24 @@ static struct contents inspect(const char *path)
 	contents.summary = books_summary(&reader.books);
 	reader_close(&reader);
 	return contents;
+}
+
+/* A capture with no samples is not to push out the one before it. */
+static bool is_worth_keeping(const char *path)
+{
+	enum step step = STEP_FAILED;
+	struct reader reader;
+
+	reader_init(&reader, &(struct reader_mode){ .file_order = true });
+	if (!reader_open(&reader, path, NULL)) {
+		do
+			step = reader_next(&reader, -1);
+		while (step == STEP_RECORD && !reader.item.is_record);
+	}
+	if (reader.problems.nr_damaged)
+		step = STEP_FAILED;
+	reader_close(&reader);
+	return step != STEP_END && file_size(path);
 }
 
 /* perf does not tell us why it could not write, so try to go on where it stopped. */
@@ -87,7 +108,8 @@ static int give_up(const struct record_options *options, const struct record_pla
 		pr_notice("perf ended before it had finished the capture, with status %d",
 			  outcome.status);
 		status = outcome.by_signal && outcome.status ? outcome.status : status;
-	} else if (perf_explain_failure(plan, files) || !options->command) {
+	} else if (outcome.status == STATUS_PERF_USAGE || perf_explain_failure(plan, files) ||
+		   !options->command) {
 		pr_notice("perf could not start the recording");
 	} else {
 		pr_notice("%s could not be started; its interpreter or loader may be missing",
@@ -219,7 +241,7 @@ int record_finish(const struct record_options *options, const struct record_plan
 	}
 	if (outcome.is_at_limit)
 		pr_notice("the recording reached --max-size, and was ended");
-	if (!files_replace_old(files))
+	if (!files_replace_old(files, is_worth_keeping(files->name)))
 		outcome.status = STATUS_FAILED;
 	if (plan->is_bulk && contents.summary.records &&
 	    !expand(files->capture, options->compression)) {
