@@ -41,6 +41,7 @@ lab-check:
 	@lab/need python3
 
 # One job for each file of tests. The first runs alone, as it may install packages.
+# Parallel jobs get a pipe for their input, which perf would take for a capture.
 test_files := $(basename $(notdir $(wildcard tests/pebsdump/test_*.py)))
 test:
 	@$(MAKE) -s -j$$(nproc) pebsdump
@@ -49,7 +50,7 @@ test:
 	@$(MAKE) -k -j$$(nproc) -Otarget $(filter-out $(firstword $(test_files)),$(test_files))
 
 $(test_files):
-	@PEBSDUMP='$(CURDIR)/tools/pebsdump/pebsdump' tests/pebsdump/run quick $@.
+	@PEBSDUMP='$(CURDIR)/tools/pebsdump/pebsdump' tests/pebsdump/run quick $@. </dev/null
 
 check:
 	@tests/run quick
