@@ -104,12 +104,12 @@ class Members(KnownAnswers):
                     ("bid", 0, 4), ("ask", 8, 4), ("size", 16, 4), (None, 20, 0), ("time", 24, 4)])
 
     def test_a_wide_access_runs_on_into_the_next_element(self):
-        trace = self.trace("a.c", program("""#include <emmintrin.h>
+        source = program("""#include <emmintrin.h>
             struct point { long x, y, z; };
             OPAQUE __m128i load(struct point *points, long i)
             { return _mm_loadu_si128((void *)&points[i].z); }
-            """, "struct point *points = calloc(3, sizeof(*points))", "load(points, 1)"),
-            "gcc", "-O2")
+            """, "struct point *points = calloc(3, sizeof(*points))", "load(points, 1)")
+        trace = self.trace("a.c", source, "gcc", "-O2")
         self.assertEqual(self.samples("point", trace), [("x", 0, 1), ("y", 8, 0), ("z", 16, 1)])
 
     def test_the_members_of_a_union_have_their_own_offsets(self):
@@ -201,6 +201,17 @@ class Members(KnownAnswers):
             "in_table(&table, 2); in_vector(rows, 3)"), "g++", "-O2")
         self.assertRegex(self.execute("objdump", "-d", "program"), r"add +0x8\(%rdi\),%r")
         self.assertEqual(self.found(trace, regs=False), ["Table rows", "Row gen", "Row id"])
+
+    def test_the_result_of_a_call_through_the_plt_or_the_got(self):
+        source = program("long in_vector(std::vector<Row> &rows, long i);",
+                         "std::vector<Row> rows(4)", "in_vector(rows, 3)")
+        for flag in "-fplt", "-fno-plt", "-Wl,-z,ibtplt":
+            with self.subTest(flag):
+                library = self.library("librows.so", "#define OPAQUE\n" + ROWS, "-O0", flag,
+                                       "-Wl,-z,now", language="cc")
+                trace = self.trace("a.cc", "#include <vector>\nstruct Row { long id, gen; };\n" +
+                                   source, "g++", "-Wl,-z,now,--no-as-needed", library.path)
+                self.assertEqual(self.found(trace, regs=False), ["Row id"])
 
     def test_inlined_library_code_counts_for_the_line_that_called_it(self):
         source = program(ROWS, "std::vector<Row> rows(4)", "count(rows)")

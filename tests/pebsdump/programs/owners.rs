@@ -11,6 +11,7 @@ pub struct Pair(u64, u32);
 pub enum Shape { Circle(u64), Rect { width: u64, height: u64 } }
 pub struct World {
     ticks: u64,
+    nothing: (),
     bodies: Vec<Body>,
     boxed: Vec<Box<Body>>,
     head: Option<Box<Node>>,
@@ -88,6 +89,7 @@ fn main() {
     let body = || Body { mass: 1, speed: 2, age: 3 };
     let mut world = Box::new(World {
         ticks: 0,
+        nothing: (),
         bodies: (0..N).map(|_| body()).collect(),
         boxed: (0..N).map(|_| Box::new(body())).collect(),
         head: (0..N).fold(None, |next, _| Some(Box::new(Node { value: 1, next }))),

@@ -222,6 +222,20 @@ u32 function_written(const struct function *fn, u32 node)
 	return insn->written | (insn->op == OP_CALL ? results[fn->abi] : 0);
 }
 
+/* Where a call leads, perhaps through the GOT or a stub of the PLT; 0 if that is unknown. */
+static u64 call_target(struct dso *dso, const struct insn *call)
+{
+	struct insn stub;
+
+	if (call->is_relative)
+		return dso_got_target(dso, call->address.disp);
+	if (!call->imm || !insn_read(&stub, dso, call->imm) ||
+	    (stub.op == OP_LANDING && !insn_read(&stub, dso, stub.pc + stub.length)))
+		return 0;
+	return stub.op == OP_JUMP && stub.is_relative ? dso_got_target(dso, stub.address.disp) :
+							(u64)call->imm;
+}
+
 /*
  * The type that the call at @index returns, or NULL.  Only optimised C and C++
  * describe their calls, so otherwise this asks the function at the target.
@@ -230,10 +244,10 @@ const struct type *function_call_result(struct function *fn, u32 index)
 {
 	struct node *node = &fn->nodes[index];
 	struct debuginfo *info = fn->info;
-	u64 target = node->insn.imm;
+	u64 target = node->has_callee ? 0 : call_target(info->dso, &node->insn);
 	debug_ref callee;
 
-	if (!node->has_callee && target && !is_merged(info, target)) {
+	if (target && !is_merged(info, target)) {
 		callee = info->ops->find_function(info, target);
 		if (callee)
 			node->callee = info->ops->read_callee(info, callee);

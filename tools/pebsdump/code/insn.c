@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <Zydis/Zydis.h>
+#include <stdlib.h>
 
 #include "code/insn.h"
 
@@ -110,6 +111,8 @@ static enum insn_op classify(struct insn *insn, const ZydisDecodedInstruction *d
 	case ZYDIS_CATEGORY_RET:
 	case ZYDIS_CATEGORY_INTERRUPT:
 		return OP_STOP;
+	case ZYDIS_CATEGORY_CET:
+		return decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64 ? OP_LANDING : OP_OTHER;
 	case ZYDIS_CATEGORY_NOP:
 	case ZYDIS_CATEGORY_WIDENOP:
 		insn->size = 0;
@@ -164,4 +167,15 @@ bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 	}
 	insn->op = classify(insn, &decoded, operands, has_imm);
 	return true;
+}
+
+/* The one at @pc, an address in an open file. */
+bool insn_read(struct insn *insn, const struct dso *dso, u64 pc)
+{
+	u64 size = ZYDIS_MAX_INSTRUCTION_LENGTH;
+	u8 *code = dso_read_code(dso, pc, &size);
+	bool is_read = code && insn_decode(insn, code, size, pc);
+
+	free(code);
+	return is_read;
 }

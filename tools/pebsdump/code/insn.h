@@ -4,12 +4,12 @@
 #define PEBSDUMP_INSN_H
 
 #include "debuginfo/registers.h"
-
-#define MAX_INSN_LENGTH	15
+#include "symbols/dso.h"
 
 enum insn_op {
 	OP_OTHER,
 	OP_NOP,
+	OP_LANDING,	/* marks where an indirect branch may go */
 	OP_COPY,	/* dest = source */
 	OP_SELECT,	/* dest = dest or source */
 	OP_EXTEND,	/* dest = source, from fewer bits */
@@ -60,5 +60,6 @@ struct insn {
 };
 
 bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc);
+bool insn_read(struct insn *insn, const struct dso *dso, u64 pc);
 
 #endif /* PEBSDUMP_INSN_H */

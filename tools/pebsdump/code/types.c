@@ -220,17 +220,14 @@ static void study(struct types *types, struct plan *plan)
 struct plan *types_plan(struct types *types, u64 pc)
 {
 	struct plan *plan = hash_find(&types->plans, pc, 0);
-	u64 size = MAX_INSN_LENGTH;
-	u8 *code;
 
 	if (likely(plan))
 		return plan;
 	if (types->plans.nr == MAX_PLANS)
 		drop_plans(types);
 	plan = hash_insert(&types->plans, pc, 0);
-	code = types->has_code ? dso_read_code(types->dso, pc, &size) : NULL;
-	plan->is_studied = !code || !insn_decode(&plan->insn, code, size, pc) || !types->info;
-	free(code);
+	plan->is_studied = !types->has_code || !insn_read(&plan->insn, types->dso, pc) ||
+			   !types->info;
 	return plan;
 }
 

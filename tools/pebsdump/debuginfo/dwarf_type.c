@@ -392,7 +392,8 @@ static const struct type *load(struct dwarf_info *d, Dwarf_Die die, int depth)
 		return NULL;
 	if (die_is_compound(&die))
 		return load_compound(d, &die, &named, size, depth);
-	return size ? load_scalar(d, &die, &named, size) : NULL;
+	/* Rust's () is a struct with nothing in it. */
+	return size ? load_scalar(d, &die, &named, size) : new_type(d, &named, 0, TYPE_STRUCT, 0);
 }
 
 static const struct type *load_pointer_to(struct dwarf_info *d, Dwarf_Die *target)

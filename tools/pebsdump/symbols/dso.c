@@ -191,6 +191,7 @@ static void free_image(struct dso_image *image)
 	elffile_close(&image->file);
 	symtab_free(&image->code);
 	symtab_free(&image->data);
+	hash_free(&image->got);
 	free(image->segments);
 	free(image->root);
 	free(image);

@@ -40,6 +40,7 @@ struct dso_image {
 	bool lacks_offsets;	/* the segments are those of a debug file */
 	bool has_symbols;
 	struct symtab code, data;
+	struct hash got;
 	struct Dwarf_CFI_s *cfi;
 	bool has_cfi;
 	bool has_changed;
@@ -110,7 +111,10 @@ bool dso_vaddr(const struct dso *dso, u64 offset, u64 *vaddr);
 bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias);
 u8 *dso_read_code(const struct dso *dso, u64 vaddr, u64 *size);
 
-/* These take any. */
+/* got.c */
+u64 dso_got_target(struct dso *dso, u64 vaddr);
+
+/* dso.c.  These take any. */
 bool dso_try_open(struct dso *dso);
 bool dso_is_intact(struct dso *dso);
 void dso_note_fault(struct dso *dso, const char *fmt, ...) __printf(2, 3);
