@@ -225,7 +225,8 @@ class Diff(Loaded):
         self.assertHas(diff["events"][0], old_period=200000, new_period=228000)
         self.assertEqual(column(self.diff("--sort=events")["functions"], "symbol", "within_noise"),
                          [("more", False), ("cheap", True), ("costly", True)])
-        self.assertRegex(self.pebsdump("diff", "old", "new"), "-18600000 +-93.00% .* better +costly")
+        self.assertRegex(self.pebsdump("diff", "old", "new"),
+                         "-18600000 +-93.00% .* better +costly")
 
     def test_what_one_side_lacks_is_no_gain(self):
         self.pair()

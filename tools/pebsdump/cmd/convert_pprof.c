@@ -16,7 +16,8 @@ int convert_to_pprof(const struct options *options, struct out *out)
 	if (!options->output || isatty(out->fd))
 		die("convert needs -o OUT, the name of a file to write, or - for a pipe");
 	profile_init(&profile);
-	profile_read(&profile, &reading, &options->source, &(struct collector_options){ FOR_PPROF });
+	profile_read(&profile, &reading, &options->source,
+		     &(struct collector_options){ FOR_PPROF });
 	if (!source->failed) {
 		convert_keep_private(source, out);
 		source->failed = pprof_write(out, &profile);

@@ -56,7 +56,8 @@ static int judge(const struct diff *diff, double limit, int status)
 		pr_notice("--fail-above: the captures cannot be compared, as samples are missing");
 		return STATUS_INCOMPARABLE;
 	}
-	for (const struct change *total = totals->list; total < totals->list + totals->nr; total++) {
+	for (size_t i = 0; i < totals->nr; i++) {
+		const struct change *total = &totals->list[i];
 		double old = change_amount(total, 0), bar = fmax(limit * old, total->noise);
 
 		if (total->difference > bar) {

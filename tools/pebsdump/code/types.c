@@ -47,11 +47,21 @@ struct known_function {
 	struct function *fn;
 };
 
+#define GLOBAL_CACHE_BITS	11
+
+/* No variable is at address 0, so a zeroed entry is right. */
+struct known_global {
+	u64 vaddr;
+	const struct member *member;
+	u32 size;
+};
+
 struct types {
 	struct dso *dso;
 	struct debuginfo *info;		/* NULL if the file has none */
 	bool has_code;			/* that we can decode */
 	struct hash members, plans, functions;
+	struct known_global *globals;	/* a cache; NULL until it is needed */
 	size_t function_bytes;
 	bool has_changed;
 };
@@ -91,6 +101,7 @@ static void release(void *state)
 	hash_free(&types->functions);
 	hash_free(&types->plans);
 	member_table_free(&types->members);
+	free(types->globals);
 	free(types);
 }
 
@@ -132,7 +143,7 @@ static const struct member *member_of(struct types *types, const struct finding 
 	return types->has_changed ? NULL : member;
 }
 
-const struct member *types_find_global(struct types *types, u64 vaddr, u32 size)
+static const struct member *find_global(struct types *types, u64 vaddr, u32 size)
 {
 	struct finding found = { .reach = { .size = size, .is_complete = true } };
 	const struct member *member;
@@ -144,6 +155,18 @@ const struct member *types_find_global(struct types *types, u64 vaddr, u32 size)
 	/* memcpy() and its like can start in the middle of one member and end in another. */
 	found.reach.size = 0;
 	return member ?: member_of(types, &found);
+}
+
+const struct member *types_find_global(struct types *types, u64 vaddr, u32 size)
+{
+	struct known_global *known;
+
+	if (unlikely(!types->globals))
+		types->globals = ezalloc(sizeof(*known) << GLOBAL_CACHE_BITS);
+	known = &types->globals[hash_small(vaddr + ((u64)size << 32), GLOBAL_CACHE_BITS)];
+	if (known->vaddr != vaddr || known->size != size)
+		*known = (struct known_global){ vaddr, find_global(types, vaddr, size), size };
+	return types->has_changed ? NULL : known->member;
 }
 
 static struct function *function_at(struct types *types, u64 pc)

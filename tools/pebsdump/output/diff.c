@@ -69,11 +69,14 @@ static void add_change(struct table *table, const struct change *change)
 static void print_changes(struct page *page, const struct diff *diff, enum table_id id)
 {
 	const struct table_type *type = table_types[id];
-	struct table table = { type->key, type->title, NULL, type, .grouped = true, .ranked = true };
+	struct table table = {
+		type->key, type->title, .type = type, .grouped = true, .ranked = true,
+	};
 	struct column *columns = columns_append(NULL, change_columns, SIZE_MAX);
 
 	for (int i = 0; i < 2 && is_compared(id); i++)
-		columns = columns_append(columns, columns_find(type->columns, type->diff.keys[i]), 1);
+		columns = columns_append(columns,
+					 columns_find(type->columns, type->diff.keys[i]), 1);
 	columns = columns_append(columns, &(struct column)FEW_SAMPLES_COLUMN, 1);
 	table.columns = columns;
 	for (size_t i = 0; i < diff->tables[id].nr; i++)

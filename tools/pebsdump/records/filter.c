@@ -93,7 +93,7 @@ static void add_time(struct filter *filter, const char *text)
 	if (!take_seconds(&pos, &test.first, &test.first_is_relative) || *pos++ != ',' ||
 	    !take_seconds(&pos, &test.last, &test.last_is_relative) || *pos ||
 	    (test.first_is_relative == test.last_is_relative && test.first > test.last))
-		die("--time: \"%s\" is not START,END in seconds, such as 12.5,13 or, from the first sample, +1.5,+3",
+		die("--time: \"%s\" is not START,END in seconds, such as 12.5,13 or +1.5,+3",
 		    text);
 	filter->has_relative_time |= test.first_is_relative || test.last_is_relative;
 	add_test(filter, test);
@@ -145,8 +145,7 @@ static void add_where(struct filter *filter, const char *text)
 				     text + strlen(field_info[field].key) + 1 == value))
 		field++;
 	if (field == FIELD_NR || field_info[field].kind == KIND_TREE)
-		die("--where: \"%s\" names no field that has a single value; \"pebsdump dump --help\" lists the fields",
-		    text);
+		die("--where: \"%s\" names no field of dump that has a single value", text);
 	if (!*value)
 		add_test(filter, (struct filter_test){ field, TEST_ABSENT });
 	else if (field == FIELD_TIME)

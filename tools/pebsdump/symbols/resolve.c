@@ -11,10 +11,7 @@
 /* Version 0 is an empty space, and the zeroed caches are right about those. */
 struct resolver *resolver_new(void)
 {
-	struct resolver *resolver = ezalloc(sizeof(*resolver));
-
-	resolver->last_region = resolver->pages;
-	return resolver;
+	return ezalloc(sizeof(struct resolver));
 }
 
 /* The mapping says how long it is; the same name may be used again for another length. */
@@ -282,7 +279,7 @@ static const struct region *cached_region(struct machine *m, const struct proces
 
 	if (!region_has(region, &process->space, addr))
 		*region = find_region(&(struct lookup){ m, process, U64_MAX }, addr);
-	resolver->last_region = region;
+	*nearby_slot(resolver, addr) = region - resolver->pages;
 	return region;
 }
 

@@ -31,6 +31,10 @@ struct place {
 #define CODE_CACHE_BITS	13
 #define PAGE_CACHE_BITS	10
 
+/* Most data is in mappings of many pages, so a lookup first tries what was last found nearby. */
+#define NEARBY_SHIFT	18
+#define NEARBY_BITS	12
+
 struct cached_code {
 	u64 version;
 	u64 ip;
@@ -50,7 +54,7 @@ struct region {
 struct resolver {
 	struct cached_code code[1 << CODE_CACHE_BITS];
 	struct region pages[1 << PAGE_CACHE_BITS];
-	struct region *last_region;
+	u16 nearby[1 << NEARBY_BITS];	/* indexes into @pages */
 	struct place uncached;
 };
 
@@ -109,11 +113,16 @@ static inline void place_in(struct place *place, const struct region *region,
 	place->vaddr = symbol ? addr - region->bias : region->mapped_at;
 }
 
+static inline u16 *nearby_slot(struct resolver *resolver, u64 addr)
+{
+	return &resolver->nearby[hash_small(addr >> NEARBY_SHIFT, NEARBY_BITS)];
+}
+
 static inline void resolve_data(struct machine *m, const struct context *ctx,
 				u64 addr, struct place *place)
 {
 	const struct space *space = current_space(ctx);
-	const struct region *region = m->resolver->last_region;
+	const struct region *region = &m->resolver->pages[*nearby_slot(m->resolver, addr)];
 
 	if (likely(space && region_has(region, space, addr)))
 		place_in(place, region, addr);

@@ -153,8 +153,7 @@ const struct table_type allocations_table = {
 		.detail = { "{/alloc_file}:{alloc_line}", "{/dso}", "{type}", "{#alloc_size}",
 			    "{#min_size} to {#max_size}", "called from {callers}" },
 		.filter = { "{split}",
-			    "--where=alloc_symbol={alloc_symbol} --where=alloc_file={alloc_file} "
-			    "--where=alloc_line={alloc_line}" },
+			    WHERE(alloc_symbol) " " WHERE(alloc_file) " " WHERE(alloc_line) },
 	},
 	/* Lines move with every edit, so a function's sites are taken together. */
 	.diff = { { "alloc_symbol", "dso" }, .is_code = true, "allocation sites" },

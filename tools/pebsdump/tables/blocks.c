@@ -9,7 +9,14 @@ struct block {
 	u32 placement;
 };
 
-static const struct column columns[] = { BLOCK_COLUMNS, {} };
+static const struct column columns[] = {
+	{ "pid", "PID", KIND_DEC },
+	{ "address", "Address", KIND_HEX },
+	{ "data_symbol", "Variable", KIND_NAME },
+	{ "data_offset", "Offset", KIND_HEX },
+	{ "mapping", "In", KIND_NAME },
+	{}
+};
 
 static bool row_key(const struct builder *b, const struct subject *subject, struct hash_key *key)
 {

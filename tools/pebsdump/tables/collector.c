@@ -216,7 +216,8 @@ void profile_read(struct profile *profile, struct reading *reading,
 
 	reading->collector = c;
 	reading->consumer = (struct consumer){
-		.fields = F(SYMBOL) | F(LATENCY) | (options->purpose & FOR_PPROF ? FIELDS_OBJECT : 0),
+		.fields = F(SYMBOL) | F(LATENCY) |
+			  (options->purpose & FOR_PPROF ? FIELDS_OBJECT : 0),
 		.any_order = true,
 		.members = true,
 		.record = add_record,

@@ -36,7 +36,7 @@ struct counter {
 };
 
 #define for_each_builder(b, counter) \
-	for (struct builder **at_ = (counter)->wanted, *b; (b = *at_); at_++)
+	for (struct builder **at_ = (counter)->wanted, *(b); ((b) = *at_); at_++)
 
 void counter_init(struct counter *counter, struct profile *profile,
 		  const struct collector_options *options);

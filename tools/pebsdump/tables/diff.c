@@ -117,6 +117,7 @@ static void add_to_pair(struct hash *pairs, const struct name *names[2], int sid
 static void add_rows(const struct comparison *c, struct hash *pairs, int side,
 		     const struct rows *rows)
 {
+	const struct name *no_names[2] = {};
 	struct tally rest = c->total.tallies[side];
 
 	for (size_t i = 0; i < rows->nr; i++) {
@@ -130,7 +131,7 @@ static void add_rows(const struct comparison *c, struct hash *pairs, int side,
 		tally_subtract(&rest, &row->tally);
 	}
 	if (rest.samples)
-		add_to_pair(pairs, (const struct name *[2]){}, side, &rest);
+		add_to_pair(pairs, no_names, side, &rest);
 }
 
 /* As in a ranking, a row that rests on few samples does not come first. */
@@ -182,7 +183,7 @@ static void compare(const struct comparison *c, enum table_id table)
 		measure(c, &change);
 		add_change(changes, &change);
 	}
-	list = changes->list + first;
+	list = &changes->list[first];
 	verdict_on_rows(list, pairs.nr);
 	sort(list, pairs.nr, sizeof(*list), largest_first);
 	put_leader_first(list, pairs.nr);

@@ -97,7 +97,8 @@ static void add_accesses(struct builder *b, const struct access *accesses, size_
 {
 	for (const struct access *access = accesses; access < accesses + nr; access++)
 		if (access->latency)
-			add(b->state, access->subject.event, access->subject.level, access->latency);
+			add(b->state, access->subject.event, access->subject.level,
+			    access->latency);
 }
 
 /* By nearest rank: the least latency that @percent of the samples do not exceed. */

@@ -111,8 +111,10 @@ noinline void lines_flush(struct lines *lines)
 	struct line *found[LINE_BATCH];
 
 	reserve(lines);
-	for (unsigned int i = 0; i < nr; i++)
+	for (unsigned int i = 0; i < nr; i++) {
 		found[i] = find_line(lines, &batch[i]);
+		__builtin_prefetch(found[i], 1);
+	}
 	for (unsigned int i = 0; i < nr; i++)
 		count(found[i], &batch[i]);
 	lines->nr_batched = 0;

@@ -3,17 +3,17 @@
  * Every table, in the order in which they are finished and printed.  TABLE(x)
  * stands for x_table, which one file of this directory describes; see table.h.
  */
-TABLE(totals)
-TABLE(functions)
-TABLE(lines)
-TABLE(members)
-TABLE(allocations)
-TABLE(objects)
-TABLE(pages)
-TABLE(cache_lines)
-TABLE(shared_lines)
-TABLE(processes)
-TABLE(threads)
-TABLE(latency)
-TABLE(layout)
-TABLE(stacks)
+TABLE(totals),
+TABLE(functions),
+TABLE(lines),
+TABLE(members),
+TABLE(allocations),
+TABLE(objects),
+TABLE(pages),
+TABLE(cache_lines),
+TABLE(shared_lines),
+TABLE(processes),
+TABLE(threads),
+TABLE(latency),
+TABLE(layout),
+TABLE(stacks),

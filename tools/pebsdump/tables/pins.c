@@ -48,7 +48,8 @@ static struct share *list_shares(const struct profile *profile, enum table_id ta
 	struct hash shares;
 
 	hash_init(&shares, sizeof(*entry));
-	for (const struct cube_row *row = cube->list; row < cube->list + cube->nr; row++) {
+	for (size_t i = 0; i < cube->nr; i++) {
+		const struct cube_row *row = &cube->list[i];
 		u64 both = (u64)row->rows[tasks] << 32 | row->rows[table];
 		struct counted *share;
 
@@ -67,7 +68,8 @@ static struct share *list_shares(const struct profile *profile, enum table_id ta
 }
 
 /* Keep the rows that each task shows at first.  Returns how many that leaves. */
-static size_t keep_first_rows(struct share *list, size_t nr, const struct collector_options *options)
+static size_t keep_first_rows(struct share *list, size_t nr,
+			      const struct collector_options *options)
 {
 	size_t nr_kept = 0, place = 0;
 	bool has_leader = false;

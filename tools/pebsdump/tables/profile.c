@@ -2,7 +2,7 @@
 #include "tables/profile.h"
 
 const struct table_type *const table_types[NR_TABLES] = {
-#define TABLE(name)	&name##_table,
+#define TABLE(name)	(&name##_table)
 #include "tables/list.h"
 #undef TABLE
 };
@@ -24,9 +24,10 @@ void profile_add_note(struct profile *profile, const char *key, const char *text
 /* The table with this key and title has met its limit; see counts.h. */
 void profile_note_forgotten(struct profile *profile, const char *key, const char *title)
 {
+	static const char why[] =
+		"there were too many, so the coldest were forgotten, and counts may be low";
 	char *note_key = easprintf("%s_note", key);
-	char *text = easprintf("%s are approximate: there were too many, so the coldest were forgotten along the way, and counts may be low.",
-			       title);
+	char *text = easprintf("%s are approximate: %s.", title, why);
 
 	profile_add_note(profile, note_key, text);
 	free(note_key);
@@ -45,7 +46,8 @@ const struct row *profile_companion(const struct profile *profile, enum table_id
 	double *sums = ezalloc((CUBE_FIRST_ROW + rows->nr) * sizeof(*sums)), total = 0;
 	const struct row *found = NULL;
 
-	for (const struct cube_row *part = cube->list; part < cube->list + cube->nr; part++) {
+	for (size_t i = 0; i < cube->nr; i++) {
+		const struct cube_row *part = &cube->list[i];
 		u64 amount = row->tally.cycles ? part->tally.cycles : part->tally.period;
 
 		if (part->event != row->event ||

@@ -60,17 +60,18 @@ struct rows {
 };
 
 enum table_id {
-#define TABLE(name)	TABLE_##name,
+#define TABLE(name)	TABLE_##name
 #include "tables/list.h"
 #undef TABLE
 	NR_TABLES
 };
 
-#define TABLE(name)	extern const struct table_type name##_table;
+/* Each description, and then all of them by their IDs. */
+#define TABLE(name)	name##_table
+extern const struct table_type
 #include "tables/list.h"
+*const table_types[NR_TABLES];
 #undef TABLE
-
-extern const struct table_type *const table_types[NR_TABLES];
 
 /**
  * struct location - a function or, in detailed stacks, an instruction

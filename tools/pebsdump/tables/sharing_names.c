@@ -23,7 +23,11 @@ const struct column shared_line_columns[] = {
 	{ "one_cpu", NULL, KIND_BOOL },
 	{ "phys_addr", NULL, KIND_HEX },
 	{ "alloc_symbol", "Allocated in", KIND_NAME },
-	BLOCK_COLUMNS,
+	{ "pid", "PID", KIND_DEC },
+	{ "address", "Address", KIND_HEX },
+	{ "data_symbol", "Variable", KIND_NAME },
+	{ "data_offset", "Offset", KIND_HEX },
+	{ "mapping", "In", KIND_NAME },
 	{ "folded_accesses", "Accesses not shown", KIND_DEC },
 	{ "accesses", NULL, KIND_NAME },
 	{}
@@ -86,7 +90,8 @@ static struct shared_access describe_access(struct names *names, const struct us
 		access.address = use->vaddr;
 	if (use->member) {
 		access.type = names_keep(names, &use->member->type->name);
-		access.member = use->member->path.len ? names_keep(names, &use->member->path) : NULL;
+		if (use->member->path.len)
+			access.member = names_keep(names, &use->member->path);
 	}
 	return access;
 }
@@ -135,7 +140,8 @@ static struct shared_access *find_party(struct shared_access *list, size_t nr, u
 
 	for (struct shared_access *access = list; access < list + nr; access++)
 		if (access->use->tid == tid && use_byte(access->use) == byte &&
-		    (access->use->writes || !must_write) && (!top || access->samples > top->samples))
+		    (access->use->writes || !must_write) &&
+		    (!top || access->samples > top->samples))
 			top = access;
 	return top;
 }

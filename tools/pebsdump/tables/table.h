@@ -217,14 +217,7 @@ static inline struct tally access_tally(const struct builder *b, const struct ac
 void levels_add(struct builder *b, struct table_entry *entry, u32 level, const struct tally *tally);
 void levels_describe(struct builder *b, const struct table_entry *entry, struct row *row);
 
-/* blocks.c: the columns that say where a page or cache line is. */
-#define BLOCK_COLUMNS					\
-	{ "pid", "PID", KIND_DEC },			\
-	{ "address", "Address", KIND_HEX },		\
-	{ "data_symbol", "Variable", KIND_NAME },	\
-	{ "data_offset", "Offset", KIND_HEX },		\
-	{ "mapping", "In", KIND_NAME }
-
+/* blocks.c: fills pid, address, data_symbol, data_offset and mapping. */
 void block_describe(struct builder *b, u64 address, u32 pid, u32 placement);
 
 /* members.c */

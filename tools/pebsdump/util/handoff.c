@@ -58,9 +58,9 @@ void *handoff_init(struct handoff *handoff, size_t batch_size,
 		.take = take,
 		.batches = ereallocarray(NULL, HANDOFF_BATCHES, batch_size),
 		.batch_size = batch_size,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.changed = PTHREAD_COND_INITIALIZER,
 	};
+	pthread_mutex_init(&handoff->lock, NULL);
+	pthread_cond_init(&handoff->changed, NULL);
 	return handoff->batches;
 }
 
@@ -90,5 +90,7 @@ void handoff_finish(struct handoff *handoff, const void *end)
 		pthread_join(handoff->thread, NULL);
 	}
 	handoff->take(handoff, last, (const u8 *)end - last);
+	pthread_cond_destroy(&handoff->changed);
+	pthread_mutex_destroy(&handoff->lock);
 	free(handoff->batches);
 }

@@ -79,7 +79,7 @@ static void put_trait(struct out *out, const struct cube *cube, unsigned int tra
 }
 
 static void put_cube(struct out *out, const char *key, const struct cube *cube,
-		      unsigned int nr_traits)
+		     unsigned int nr_traits)
 {
 	out_printf(out, ",\n\"%s\":{\"length\":%zu", key, cube->nr);
 	for (unsigned int trait = 0; trait < nr_traits; trait++)

@@ -128,7 +128,8 @@ static void say_unpaired(struct out *out, const struct diff *diff)
 	if (!diff->nr_unpaired)
 		return;
 	lead_begin(out, "hot", "Not compared");
-	out_printf(out, "Only the %s capture has samples of ", diff->unpaired->side ? "new" : "old");
+	out_printf(out, "Only the %s capture has samples of ",
+		   diff->unpaired->side ? "new" : "old");
 	html_element(out, "<code>", diff->unpaired->event->name, "</code>.");
 	lead_detail(out);
 	out_puts(out, "<a href=\"#unpaired_events\">A table</a> has every such event.");

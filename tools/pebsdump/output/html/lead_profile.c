@@ -26,23 +26,15 @@ static u32 main_event(const struct profile *profile)
 	return best;
 }
 
-static const struct name *name_in(const struct lead *lead, enum table_id table,
-				  const struct row *row, const char *key)
-{
-	const struct rows *rows = &lead->profile->tables[table];
-
-	return table_name(&rows->cells, row - rows->list, key);
-}
-
 /* The first row that rests on enough samples, and has a name in the column @key. */
 static const struct row *hottest(const struct lead *lead, enum table_id table, const char *key)
 {
 	const struct rows *rows = &lead->profile->tables[table];
 
-	for (const struct row *row = rows->list; row < rows->list + rows->nr; row++)
-		if (row->event == lead->event && name_in(lead, table, row, key) &&
-		    !tally_is_thin(&row->tally, lead->profile->by_events))
-			return row;
+	for (size_t i = 0; i < rows->nr; i++)
+		if (rows->list[i].event == lead->event && table_name(&rows->cells, i, key) &&
+		    !tally_is_thin(&rows->list[i].tally, lead->profile->by_events))
+			return &rows->list[i];
 	return NULL;
 }
 
@@ -143,7 +135,8 @@ static void say_member(const struct lead *lead)
 	put_cost(lead->out, row);
 	if (!put_companion(lead, TABLE_members, row, TABLE_lines, " It is used mostly by "))
 		put_companion(lead, TABLE_members, row, TABLE_functions, " It is used mostly by ");
-	put_companion(lead, TABLE_members, row, TABLE_allocations, " The objects come mostly from ");
+	put_companion(lead, TABLE_members, row, TABLE_allocations,
+		      " The objects come mostly from ");
 	lead_end(lead->out);
 }
 
@@ -154,11 +147,13 @@ static bool say_unnamed_code(const struct lead *lead, const struct row *best_nam
 	const struct name *file = NULL;
 	struct tally sum = {};
 
-	for (const struct row *row = rows->list; row < rows->list + rows->nr; row++) {
-		if (row->event != lead->event || name_in(lead, TABLE_functions, row, "symbol"))
+	for (size_t i = 0; i < rows->nr; i++) {
+		const struct row *row = &rows->list[i];
+
+		if (row->event != lead->event || table_name(&rows->cells, i, "symbol"))
 			continue;
 		tally_add(&sum, &row->tally);
-		file = file ?: name_in(lead, TABLE_functions, row, "dso");
+		file = file ?: table_name(&rows->cells, i, "dso");
 	}
 	if (!sum.samples || tally_is_thin(&sum, lead->profile->by_events) ||
 	    (best_named && amount(lead, &sum) <= amount(lead, &best_named->tally)))
@@ -225,7 +220,8 @@ static void put_party(struct out *out, const struct table *accesses, const char 
 	out_printf(out, "byte %llu", table_number(accesses, row, "byte"));
 	if (table_name(frames, outer, "symbol")) {
 		html_element(out, " in <code>", table_name(frames, outer, "symbol"), "</code>");
-		put_place(out, table_name(frames, outer, "file"), table_number(frames, outer, "line"));
+		put_place(out, table_name(frames, outer, "file"),
+			  table_number(frames, outer, "line"));
 	}
 }
 

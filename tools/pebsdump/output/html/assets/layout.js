@@ -158,7 +158,8 @@ class Layout {
 
 		const slots = this.choose(layouts, picked, measure);
 		const choices = layouts.filter(layout => layout === slots || layout.some(slot => slot.tally.samples))
-			.map(layout => [layout[0].index, `${shorten(layout[0].type)} (${bytes(sumOf(layout, slot => slot.size))})`]);
+			.map(layout =>
+				[layout[0].index, `${shorten(layout[0].type)} (${bytes(sumOf(layout, slot => slot.size))})`]);
 
 		this.halves.hidden = this.table.filter.hidden = !slots;
 		if (!slots) {

@@ -108,7 +108,8 @@ class Ranking {
 
 	// Rows are kept for what they cost in the whole capture, which says little of a selection.
 	remark({ rows, total }, { folded }, measure, isWhole) {
-		const share = `${percent(folded[measure] / total[measure])} of the ${measure === "cycles" ? measure : "events"}`;
+		const unit = measure === "cycles" ? "cycles" : "events";
+		const share = `${percent(folded[measure] / total[measure])} of the ${unit}`;
 
 		if (folded.samples < 0.5)
 			return null;
