@@ -61,26 +61,25 @@ void files_name(struct record_files *files, const struct record_options *options
 /* The descriptor stays open, and the lock held, until we exit. */
 static void take_lock(const char *name)
 {
-	char *path = easprintf("%s.lock", name);
 	struct stat held, named;
 
+	lock_path = easprintf("%s.lock", name);
 	for (;;) {
-		int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+		int fd = open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
 
 		/* Another user's recording may have been killed, and have left it. */
-		if (fd < 0 && !access(path, F_OK))
-			fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+		if (fd < 0 && !access(lock_path, F_OK))
+			fd = open(lock_path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 		if (fd < 0 || fstat(fd, &held))
-			die("cannot create %s: %m", access(path, F_OK) ? name : path);
+			die("cannot create %s: %m", access(lock_path, F_OK) ? name : lock_path);
 		if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 			die("another recording is being made to %s; choose another name with -o",
 			    name);
 		/* Its last holder may have removed it since we opened it. */
-		if (!stat(path, &named) && named.st_ino == held.st_ino)
+		if (!stat(lock_path, &named) && named.st_ino == held.st_ino)
 			break;
 		close(fd);
 	}
-	lock_path = path;
 }
 
 static void clean_up(void)
