@@ -11,6 +11,7 @@ PROGRAMS = HERE / "programs"
 FIELDS = BASIC | S.ADDR | S.WEIGHT | S.DATA_SRC
 GENERAL_REGISTERS = 0xff00ff
 LIBRARY = re.compile(r"(std|__gnu_cxx|core|alloc)::|&|\[\]|string$|(sync|runtime)\.|.*\*$")
+SCALAR = re.compile(r"\*$| int$")
 INTERNALS = r"[ .|+](_M_|__(?!gnu_cxx::)|buf\.|inner\.|ptr\.)"
 
 Access = collections.namedtuple("Access", "ip addr regs size", defaults=[1])
@@ -26,7 +27,7 @@ def add_map(capture, words, **more):
 def split(name):
     """The type and the members in "quote bid+ask"; no type unless there are members."""
     kind, _, members = name.rpartition(" ")
-    return (kind, members.split("+")) if kind and "*" not in members else (None, [])
+    return (kind, members.split("+")) if kind and not SCALAR.search(name) else (None, [])
 
 
 class Trace:

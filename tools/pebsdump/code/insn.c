@@ -124,6 +124,11 @@ static enum insn_op classify(struct insn *insn, const ZydisDecodedInstruction *d
 	}
 	if (decoded->mnemonic == ZYDIS_MNEMONIC_UD2)
 		return OP_STOP;
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_CDQE) {
+		insn->dest = GPR_AX;
+		insn->source = GPR_AX;
+		return OP_EXTEND;
+	}
 	/* A write of 8 or 16 bits keeps the rest of the register. */
 	if (decoded->operand_width < 32)
 		return OP_OTHER;

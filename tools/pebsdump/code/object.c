@@ -49,7 +49,7 @@ struct finding object_fit_target(const struct type *type, struct reach reach)
 
 	if (type && fits(type, reach))
 		return (struct finding){ type, reach };
-	if (!size || (type_is_compound(type) && !reach.stride))
+	if (!size || (type_is_compound(type) && (!reach.stride || reach.stride % size)))
 		return (struct finding){};
 	reach.offset = (reach.offset % size + size) % size;
 	if (reach.stride % size == 0 || (!type_is_compound(type) && type->kind != TYPE_ARRAY))

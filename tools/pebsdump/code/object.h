@@ -43,5 +43,6 @@ struct finding trace_access(struct function *fn, u32 node);
 
 /* stride.c */
 u64 stride_of(struct function *fn, u32 node, u8 reg);
+s64 addend_of(const struct function *fn, u32 node, u8 reg);
 
 #endif /* PEBSDUMP_OBJECT_H */

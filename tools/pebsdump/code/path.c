@@ -177,6 +177,52 @@ bool path_find_in_rival(struct path *path, const struct path *outer, const struc
 	return path_find(path, rival->type, within(rival, outer->reach));
 }
 
+static bool is_same_member(const struct path *a, const struct path *b)
+{
+	for (unsigned int i = 0; i < a->nr && i < b->nr; i++)
+		if (a->steps[i].part != b->steps[i].part)
+			return false;
+	return a->nr == b->nr;
+}
+
+/* Is another member than that of @here @distance further on, perhaps in the next object? */
+static bool is_other_at(const struct path *here, struct reach reach, u64 distance)
+{
+	const struct type *type = here->steps[0].type;
+	struct path there;
+
+	reach.offset += distance;
+	if (!path_find(&there, type, reach) && !reach.is_complete) {
+		reach.offset %= type->size;
+		path_find(&there, type, reach);
+	}
+	return there.nr && !is_same_member(here, &there);
+}
+
+/*
+ * The displacement of b[i - 1] lies before b.  So one that is at the end of an
+ * array, or in the middle of an element, may as well be meant for what follows.
+ */
+bool path_may_be_next(const struct type *type, struct reach reach)
+{
+	struct reach moved = reach;
+	struct path here, before;
+
+	if (!reach.stride || !type->size || !path_find(&here, type, reach))
+		return false;
+	if ((here.reach.offset && here.steps[here.nr - 1].type->kind == TYPE_SCALAR) ||
+	    is_other_at(&here, reach, reach.stride))
+		return true;
+	/* At the start of an array, a[i] is more likely than b[i - 2]. */
+	moved.offset -= reach.stride;
+	if (path_find(&before, type, moved) && is_same_member(&here, &before) &&
+	    is_other_at(&here, reach, 2 * reach.stride))
+		return true;
+	reach.stride = 0;
+	return reach.steps[1] && (is_other_at(&here, reach, reach.steps[0]) ||
+				  is_other_at(&here, reach, reach.steps[1]));
+}
+
 /* What the pointer at @reach in @type points to; NULL if no single pointer is there. */
 const struct type *path_target(const struct type *type, struct reach reach)
 {
@@ -185,7 +231,7 @@ const struct type *path_target(const struct type *type, struct reach reach)
 	reach.size = sizeof(u64);
 	reach.is_pointer = true;
 	if (!path_find(&path, type, reach) || !path.is_exact ||
-	    path.steps[path.nr - 1].type->kind != TYPE_POINTER)
+	    path.steps[path.nr - 1].type->kind != TYPE_POINTER || path_may_be_next(type, reach))
 		return NULL;
 	for (unsigned int i = 0; i < path.nr; i++)
 		if (path.steps[i].type->target)

@@ -10,6 +10,7 @@
  * @offset:	from the start of the object
  * @stride:	some unknown multiple of this is added to @offset
  * @size:	in bytes; 0 if that is unknown
+ * @steps:	the strides of the last two indexes that went into @stride
  * @is_complete: the object is a whole variable, not perhaps the base of a larger one
  * @is_in_array: another like it follows
  * @is_pointer:	what is read there is then used as an address
@@ -18,6 +19,7 @@ struct reach {
 	s64 offset;
 	u64 stride;
 	u32 size;
+	u32 steps[2];
 	bool is_complete, is_in_array, is_pointer;
 };
 
@@ -53,6 +55,7 @@ static inline u64 gcd(u64 a, u64 b)
 
 bool path_find(struct path *path, const struct type *type, struct reach reach);
 bool path_find_in_rival(struct path *path, const struct path *outer, const struct part *rival);
+bool path_may_be_next(const struct type *type, struct reach reach);
 const struct type *path_target(const struct type *type, struct reach reach);
 
 #define for_each_rival(part, path)						\

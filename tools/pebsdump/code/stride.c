@@ -166,3 +166,42 @@ u64 stride_of(struct function *fn, u32 node, u8 reg)
 
 	return before(&search, node, reg) ?: 1;
 }
+
+/* The constant term of what @reg holds before @node, as far as the straight line shows. */
+static u64 constant_in(const struct function *fn, u32 node, u8 reg, unsigned int *steps)
+{
+	const struct insn *insn;
+
+	do {
+		if (reg == GPR_NONE || !fn->nodes[node].follows ||
+		    fn->nodes[node].first_jump != NO_NODE || ++*steps > MAX_STEPS)
+			return 0;
+	} while (!(function_written(fn, --node) & BIT(reg)));
+	insn = &fn->nodes[node].insn;
+	switch (insn->op) {
+	case OP_CONSTANT:
+		return insn->imm;
+	case OP_COPY:
+	case OP_EXTEND:
+		return constant_in(fn, node, insn->source, steps);
+	case OP_MULTIPLY:
+		return insn->imm * constant_in(fn, node, insn->source, steps);
+	case OP_SUM:
+		return insn->address.disp + constant_in(fn, node, insn->address.base, steps) +
+		       insn->address.scale * constant_in(fn, node, insn->address.index, steps);
+	default:
+		return 0;
+	}
+}
+
+/*
+ * The constant that was just added to the index in @reg; 0 if there is none.
+ * Compilers can reach s->array[i] as element i + n from the start of s.
+ */
+s64 addend_of(const struct function *fn, u32 node, u8 reg)
+{
+	unsigned int steps = 0;
+	u64 addend = constant_in(fn, node, reg, &steps);
+
+	return addend + MAX_STRIDE < 2 * MAX_STRIDE ? addend : 0;
+}

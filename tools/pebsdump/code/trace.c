@@ -149,8 +149,19 @@ static struct location accessed(struct function *fn, u32 node)
 static struct reach with_index(struct function *fn, u32 node, u8 reg, int scale,
 			       struct reach reach)
 {
-	if (reg != GPR_NONE)
-		reach.stride = gcd(reach.stride, abs(scale) * stride_of(fn, node, reg));
+	s64 addend;
+	u64 step;
+
+	if (reg == GPR_NONE)
+		return reach;
+	step = abs(scale) * stride_of(fn, node, reg);
+	reach.stride = gcd(reach.stride, step);
+	reach.steps[1] = reach.steps[0];
+	reach.steps[0] = step;
+	/* No member is at a negative offset, so such an addend is the program's own. */
+	addend = scale * addend_of(fn, node, reg);
+	if (addend > 0)
+		reach.offset += addend;
 	return reach;
 }
 
@@ -435,7 +446,9 @@ static struct finding trace_address(struct tracer *tracer, u32 node, struct reac
 
 struct finding trace_access(struct function *fn, u32 node)
 {
+	struct reach reach = { 0, 0, fn->nodes[node].insn.size };
 	struct tracer tracer = { .fn = fn };
+	struct finding found = trace_address(&tracer, node, reach);
 
-	return trace_address(&tracer, node, (struct reach){ 0, 0, fn->nodes[node].insn.size });
+	return found.type && path_may_be_next(found.type, found.reach) ? (struct finding){} : found;
 }

@@ -301,8 +301,8 @@ static struct type *make_compound(struct dwarf_info *d, Dwarf_Die *die, char *na
 	type->is_library = is_library(type->name.str, language, &parts);
 	if (die_number(die, DW_AT_alignment, &align) && align && align <= MAX_ALIGN)
 		type->align = align & -align;
-	for (struct part *part = parts.list; part < parts.list + parts.nr; part++)
-		part->is_internal = type->is_library && !is_public(part, language);
+	for (size_t i = 0; type->is_library && i < parts.nr; i++)
+		parts.list[i].is_internal = !is_public(&parts.list[i], language);
 	restore_element(d, die, type, &parts, depth);
 	type_set_parts(type, parts.list, parts.nr);
 	free(parts.list);
@@ -392,8 +392,12 @@ static const struct type *load(struct dwarf_info *d, Dwarf_Die die, int depth)
 		return NULL;
 	if (die_is_compound(&die))
 		return load_compound(d, &die, &named, size, depth);
+	if (size)
+		return load_scalar(d, &die, &named, size);
 	/* Rust's () is a struct with nothing in it. */
-	return size ? load_scalar(d, &die, &named, size) : new_type(d, &named, 0, TYPE_STRUCT, 0);
+	type = new_type(d, &named, 0, TYPE_STRUCT, 0);
+	type_set_parts(type, NULL, 0);
+	return type;
 }
 
 static const struct type *load_pointer_to(struct dwarf_info *d, Dwarf_Die *target)
