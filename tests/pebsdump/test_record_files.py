@@ -88,6 +88,14 @@ class Files(Mocked):
         samples = self.check(part, status=1)["held"][0]["samples"]
         self.assertGreater(samples, 100)
 
+    def test_a_directory_that_cannot_be_written_is_named_as_the_cause(self):
+        (self.dir / "fixed").mkdir()
+        command = self.mocked("-o", "fixed/perf.data", "--", "true")
+        script = command.index("-c") + 1
+        command[script] = "mount -t tmpfs -o ro none fixed && " + command[script]
+        self.execute(*command, status=2)
+        self.assertIn("cannot create fixed/perf.data: Read-only file system", self.errors)
+
     def test_a_daemon_is_pointed_out(self):
         pid = int(self.record("--", "sh", "-c", "sleep 60 >/dev/null 2>&1 & echo $!"))
         os.kill(pid, signal.SIGKILL)

@@ -66,12 +66,15 @@ static void take_lock(const char *name)
 	lock_path = easprintf("%s.lock", name);
 	for (;;) {
 		int fd = open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+		int error = errno;
 
+		if (fd < 0 && lstat(lock_path, &named))
+			die("cannot create %s: %s", name, strerror(error));
 		/* Another user's recording may have been killed, and have left it. */
-		if (fd < 0 && !access(lock_path, F_OK))
+		if (fd < 0)
 			fd = open(lock_path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 		if (fd < 0 || fstat(fd, &held))
-			die("cannot create %s: %m", access(lock_path, F_OK) ? name : lock_path);
+			die("cannot open %s: %m", lock_path);
 		if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 			die("another recording is being made to %s; choose another name with -o",
 			    name);
