@@ -191,10 +191,14 @@ static void finish(struct collector *c, const struct source *source)
 	profile->timeline = source->timeline;
 	losses_count(profile, &source->reader);
 
+	/* Memory is at its peak here, so each part goes as soon as it can. */
+	if (!is_html || counter->has_flushed)
+		hash_free(&counter->groups);
 	if (is_html) {
 		heat_draw(profile, &counter->points);
-		cube_begin(&numbers, counter->builders, &counter->points,
-			   counter->has_flushed ? NULL : &counter->groups);
+		cube_begin(&numbers, counter->builders, &counter->points, &counter->groups);
+		hash_free(&counter->groups);
+		points_free(&counter->points);
 		cube_pin_rows(&numbers, counter->builders);
 	}
 	for_each_builder(b, counter)

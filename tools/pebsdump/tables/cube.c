@@ -45,7 +45,7 @@ static struct cube_row row_of(struct cube_numbers *numbers, const struct builder
 	return row;
 }
 
-/* The points have their places in the heat map.  @groups is NULL unless they cover all samples. */
+/* The points have their places in the heat map.  @groups cover all samples, or none. */
 void cube_begin(struct cube_numbers *numbers, struct builder *builders,
 		const struct points *points, const struct hash *groups)
 {
@@ -66,7 +66,7 @@ void cube_begin(struct cube_numbers *numbers, struct builder *builders,
 		row->band = point->band;
 		row->tally = tally_of_sample(point->period, point->latency, profile->by_events);
 	}
-	if (!groups || points->nr == points->nr_seen)
+	if (!groups->nr || points->nr == points->nr_seen)
 		return;
 	exact->list = ereallocarray(NULL, groups->nr, sizeof(*exact->list));
 	hash_for_each(groups, group) {

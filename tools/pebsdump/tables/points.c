@@ -72,4 +72,5 @@ void points_free(struct points *points)
 {
 	free(points->list);
 	free(points->quotas);
+	*points = (struct points){};
 }
