@@ -18,8 +18,10 @@ void counter_init(struct counter *counter, struct profile *profile,
 	for (enum table_id table = 0; table < NR_TABLES; table++) {
 		struct builder *b = &counter->builders[table];
 
-		*b = (struct builder){ table_types[table], options, profile,
-				       &profile->tables[table], .placements = &counter->placements };
+		*b = (struct builder){
+			table_types[table], options, profile, &profile->tables[table],
+			.placements = &counter->placements,
+		};
 		if (builder_is_for(b, b->type->purposes)) {
 			builder_init(b);
 			*wanted++ = b;
