@@ -40,9 +40,9 @@ struct launch {
 };
 
 static struct {
-	typeof(&execve) execve, execvpe;
-	typeof(&fexecve) fexecve;
-	typeof(&posix_spawn) posix_spawn, posix_spawnp;
+	typeof(execve) *execve, *execvpe;
+	typeof(fexecve) *fexecve;
+	typeof(posix_spawn) *posix_spawn, *posix_spawnp;
 } next;
 
 static const char *logger_path;
@@ -81,7 +81,7 @@ static enum program_kind launch_kind(const struct launch *launch, const char *pr
 		if (end - dirs + strlen(launch->file) < PATH_MAX) {
 			char path[end - dirs + strlen(launch->file) + 2];
 
-			strcpy(mempcpy(mempcpy(path, dirs, end - dirs), "/", end > dirs),
+			stpcpy(mempcpy(mempcpy(path, dirs, end - dirs), "/", end > dirs),
 			       launch->file);
 			if (!access(path, X_OK))
 				return program_kind(path, preload);
@@ -189,21 +189,38 @@ static int exec_list(const char *file, bool searches, bool has_envp, const char 
 	return exec(file, searches, argv, has_envp ? va_arg(args, char **) : environ);
 }
 
-#define EXEC_LIST(name, searches, has_envp)				\
-__exported int name(const char *file, const char *arg, ...)		\
-{									\
-	va_list args;							\
-	int err;							\
-									\
-	va_start(args, arg);						\
-	err = exec_list(file, searches, has_envp, arg, args);		\
-	va_end(args);							\
-	return err;							\
+__exported int execl(const char *file, const char *arg, ...)
+{
+	va_list args;
+	int err;
+
+	va_start(args, arg);
+	err = exec_list(file, false, false, arg, args);
+	va_end(args);
+	return err;
 }
 
-EXEC_LIST(execl, false, false)
-EXEC_LIST(execlp, true, false)
-EXEC_LIST(execle, false, true)
+__exported int execlp(const char *file, const char *arg, ...)
+{
+	va_list args;
+	int err;
+
+	va_start(args, arg);
+	err = exec_list(file, true, false, arg, args);
+	va_end(args);
+	return err;
+}
+
+__exported int execle(const char *file, const char *arg, ...)
+{
+	va_list args;
+	int err;
+
+	va_start(args, arg);
+	err = exec_list(file, false, true, arg, args);
+	va_end(args);
+	return err;
+}
 
 static int call_fexecve(const struct launch *launch, char *const *envp)
 {
@@ -220,18 +237,21 @@ __exported int fexecve(int fd, char *const *argv, char *const *envp)
 
 static int call_spawn(const struct launch *launch, char *const *envp)
 {
-	typeof(&posix_spawn) spawn = launch->searches ? next.posix_spawnp : next.posix_spawn;
+	typeof(posix_spawn) *spawn = launch->searches ? next.posix_spawnp : next.posix_spawn;
 
 	return spawn(launch->pid, launch->file, launch->actions, launch->attr, launch->argv, envp);
 }
 
-#define SPAWN(name, searches)								\
-__exported int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions, \
-		    const posix_spawnattr_t *attr, char *const *argv, char *const *envp)	\
-{											\
-	return start(&(struct launch){ call_spawn, file, searches, argv, .pid = pid,	\
-				       .actions = actions, .attr = attr }, envp);	\
+__exported int posix_spawn(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+			   const posix_spawnattr_t *attr, char *const *argv, char *const *envp)
+{
+	return start(&(struct launch){ call_spawn, file, false, argv, .pid = pid,
+				       .actions = actions, .attr = attr }, envp);
 }
 
-SPAWN(posix_spawn, false)
-SPAWN(posix_spawnp, true)
+__exported int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+			    const posix_spawnattr_t *attr, char *const *argv, char *const *envp)
+{
+	return start(&(struct launch){ call_spawn, file, true, argv, .pid = pid,
+				       .actions = actions, .attr = attr }, envp);
+}

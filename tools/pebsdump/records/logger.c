@@ -73,7 +73,8 @@ static struct telltales read_regs(const struct record *record)
 		const struct pebs_layout *layout = &hw->walk.layout;
 
 		for (int reg = PEBS_REG_AX; reg <= PEBS_REG_R15; reg++)
-			found.is_marked |= pebs_record_reg(hw->record.data, layout, reg) == HEAP_MARK;
+			if (pebs_record_reg(hw->record.data, layout, reg) == HEAP_MARK)
+				found.is_marked = true;
 		found.first_argument = pebs_record_reg(hw->record.data, layout, PEBS_REG_DI);
 		found.has_regs = true;
 	} else if (record_has(record, FIELD_REGS)) {
@@ -95,7 +96,8 @@ static struct telltales read_regs(const struct record *record)
 static bool find_gap(const struct record *record, struct heap_gap *gap)
 {
 	return record->heap && record_has_log_time(record) &&
-	       heap_find_gap(record->heap, record_get(record, FIELD_TID), record->context.time, gap);
+	       heap_find_gap(record->heap, record_get(record, FIELD_TID), record->context.time,
+			     gap);
 }
 
 /* Where the thread entered the kernel, or 0 if the sample does not say. */
