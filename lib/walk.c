@@ -233,12 +233,18 @@ bool pebs_walk_next(struct pebs_walk *walk, struct pebs_record *record)
 	return true;
 }
 
+static __always_inline bool is_one_of(u64 status, u64 owners)
+{
+	return status & owners && !pebs_several_bits(status);
+}
+
 /*
  * The hot loop of bulk mode. The flags are constants at each call, so that
- * each use compiles to the few tests that it needs.
+ * each use compiles to the few tests that it needs. The status must be that of
+ * @last; or with @owners, any one of those.
  */
 static __always_inline u8 *skip(const struct pebs_walk *walk, const u8 *last,
-				u8 *stop, bool adaptive, bool kernel)
+				u8 *stop, bool adaptive, bool kernel, u64 owners)
 {
 	const struct pebs_layout *layout = &walk->layout;
 	/* In place of an absent field, look at the IP again. */
@@ -249,7 +255,8 @@ static __always_inline u8 *skip(const struct pebs_walk *walk, const u8 *last,
 	u8 *at;
 
 	for (at = walk->at; at != stop; at += size) {
-		if (pebs_load(at + status) != expected)
+		if (owners ? !is_one_of(pebs_load(at + status), owners) :
+		    pebs_load(at + status) != expected)
 			break;
 		if (adaptive && pebs_adaptive_shape(at) != shape)
 			break;
@@ -344,10 +351,48 @@ u32 pebs_walk_skip_alike(struct pebs_walk *walk, const struct pebs_record *last,
 	stop = from + (fit < max ? fit : max) * layout->size;
 	if (side == PEBS_SIDE_USER)
 		walk->at = layout->fixed ?
-			   skip(walk, last->data, stop, false, false) :
-			   skip(walk, last->data, stop, true, false);
+			   skip(walk, last->data, stop, false, false, 0) :
+			   skip(walk, last->data, stop, true, false, 0);
 	else
-		walk->at = skip(walk, last->data, stop, !layout->fixed, true);
+		walk->at = skip(walk, last->data, stop, !layout->fixed, true, 0);
+	walk->last = walk->at - layout->size;
+	return (size_t)(walk->at - from) / layout->size;
+}
+
+/**
+ * pebs_walk_skip_mixed() - step over records that differ only in their owner
+ * @walk:	the walk
+ * @last:	what pebs_walk_next() has just returned
+ * @owners:	counters that are enabled
+ * @max:	the most records to step over
+ *
+ * As pebs_walk_skip_alike(), but the status of each record, and of @last, is exactly
+ * one of @owners. That is sound in any format. Architectural records are left out,
+ * as their sizes differ.
+ *
+ * Return: their number.
+ */
+u32 pebs_walk_skip_mixed(struct pebs_walk *walk, const struct pebs_record *last, u64 owners,
+			 u32 max)
+{
+	const struct pebs_layout *layout = &walk->layout;
+	u8 *from = walk->at, *stop;
+	enum pebs_side side;
+	size_t fit;
+
+	if (last->verdict != PEBS_OK || layout->ip < 0 || walk->format == PEBS_FORMAT_ARCH ||
+	    (!layout->fixed && !walk->shape) ||
+	    !is_one_of(pebs_load(last->data + layout->status), owners))
+		return 0;
+
+	fit = (size_t)(walk->end - from) / layout->size;
+	stop = from + (fit < max ? fit : max) * layout->size;
+	side = pebs_record_side(last->data, layout);
+	if (side == PEBS_SIDE_USER)
+		walk->at = layout->fixed ? skip(walk, last->data, stop, false, false, owners) :
+					   skip(walk, last->data, stop, true, false, owners);
+	else if (side == PEBS_SIDE_KERNEL)
+		walk->at = skip(walk, last->data, stop, !layout->fixed, true, owners);
 	walk->last = walk->at - layout->size;
 	return (size_t)(walk->at - from) / layout->size;
 }

@@ -76,6 +76,8 @@ void pebs_walk_init(struct pebs_walk *walk, unsigned int format,
 bool pebs_walk_next(struct pebs_walk *walk, struct pebs_record *record);
 u32 pebs_walk_skip_alike(struct pebs_walk *walk, const struct pebs_record *last,
 			 u32 max);
+u32 pebs_walk_skip_mixed(struct pebs_walk *walk, const struct pebs_record *last, u64 owners,
+			 u32 max);
 const char *pebs_verdict_name(enum pebs_verdict verdict);
 const char *pebs_reason_name(enum pebs_reason reason);
 

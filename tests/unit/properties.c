@@ -347,6 +347,57 @@ static void a_uniform_buffer_is_skipped_whole(void **state)
 	}
 }
 
+/* Each record that is passed must be one that the walk would have found sound. */
+static size_t check_mixed_skips(const struct input *in, u64 owners)
+{
+	struct pebs_record first, each;
+	struct pebs_walk fast, slow;
+	u8 *a = start(&fast, in), *b = start(&slow, in);
+	size_t skipped = 0;
+
+	while (pebs_walk_next(&fast, &first)) {
+		u32 n = pebs_walk_skip_mixed(&fast, &first, owners, ~0U);
+
+		skipped += n;
+		for (u32 i = 0; i <= n; i++) {
+			check_row(in->seed, pebs_walk_next(&slow, &each), true);
+			if (!n)
+				break;
+			check_row(in->seed, each.verdict, PEBS_OK);
+			check_row(in->seed, each.size, first.size);
+			check_row(in->seed, each.owners, pebs_load(each.data + slow.layout.status));
+			check_row(in->seed, each.owners & ~owners || pebs_several_bits(each.owners),
+				  false);
+			check_row(in->seed, pebs_record_side(each.data, &slow.layout),
+				  pebs_record_side(first.data, &fast.layout));
+		}
+		check_row(in->seed, fast.at - a, slow.at - b);
+	}
+	free(a);
+	free(b);
+	return skipped;
+}
+
+static void skipping_mixed_records_agrees_with_walking(void **state)
+{
+	static struct input in;
+	size_t skipped = 0;
+
+	for (u64 round = 0; round < 2 * ROUNDS; round++) {
+		make_input(&in, first_seed() + round, MUTATED);
+		skipped += check_mixed_skips(&in, in.enabled & 0x7);
+	}
+	assert_true(skipped > 0);
+
+	in.enabled = 0x7;
+	for (in.format = 2; in.format <= 6; in.format++) {
+		in.buf.size = 0;
+		for (int n = 0; n < 10; n++)
+			add_record(&in.buf, in.format, n == 9 ? 0x4 : 1 << n % 2);
+		check_row(in.format, check_mixed_skips(&in, 0x3), 8);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -355,6 +406,7 @@ int main(void)
 		cmocka_unit_test(random_bytes_are_accounted_for),
 		cmocka_unit_test(slipped_index_hides_no_record),
 		cmocka_unit_test(skipping_agrees_with_walking),
+		cmocka_unit_test(skipping_mixed_records_agrees_with_walking),
 		cmocka_unit_test(a_uniform_buffer_is_skipped_whole),
 	};
 

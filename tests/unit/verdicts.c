@@ -273,7 +273,7 @@ static void stride_outranks_a_first_size_that_would_hide_records(void **state)
 	}
 }
 
-/* R5 */
+/* A strict check once rejected good records, whose header had gained a field. */
 static void stride_yields_to_a_cpu_that_adds_a_group(void **state)
 {
 	struct pebs_walk *walk = walk_of(4, 0x1);
