@@ -4,12 +4,12 @@ obj-m := pebs.o
 
 pebs-y := $(addprefix kmod/, main.o mode.o pebs.o event.o group.o sysfs.o hooks.o \
 	    power.o ds.o arch_pebs.o resident.o stats.o log.o machine.o) \
-	  $(addprefix kmod/shared/, backend.o reserve.o crowd.o cpu.o probe.o \
-	    threshold.o lease.o host.o) \
+	  $(addprefix kmod/shared/, backend.o reserve.o cpu.o probe.o pair.o \
+	    threshold.o loan.o turn.o wake.o lease.o shape.o host.o) \
 	  $(addprefix kmod/exclusive/, backend.o reserve.o nmi.o schedule.o cpu.o \
 	    counter.o map.o) \
-	  $(addprefix kmod/drain/, drain.o deliver.o sample.o raw.o callchain.o \
-	    count.o rate.o batch.o account.o budget.o timer.o) \
+	  $(addprefix kmod/drain/, drain.o mixed.o deliver.o sample.o raw.o phys.o \
+	    callchain.o count.o rate.o batch.o account.o budget.o timer.o) \
 	  $(addprefix lib/, index.o walk.o record.o arch.o source.o cpu.o models.o \
 	    events.o event_tables.o assign.o)
 

@@ -10,7 +10,6 @@
 #include "buffer.h"
 #include "compat.h"
 
-#define MSR_ARCH_BASE		0x3f4
 #define BASE_ORDER		GENMASK_ULL(11, 0)
 
 /* Both count units of 16 bytes; with four zero bits below, they count bytes. */
@@ -62,7 +61,7 @@ static const struct pebs_buffer_ops pebs_arch_ops = {
 /* Describe the buffer that the kernel's driver has given this CPU, if any. */
 bool pebs_arch_adopt(struct pebs_buffer *buffer)
 {
-	u64 value = __rdmsr(MSR_ARCH_BASE);
+	u64 value = __rdmsr(PEBS_MSR_ARCH_BASE);
 	u64 base = value & ~BASE_ORDER;
 
 	if (!base || (value & BASE_ORDER) != get_order(PEBS_BUFFER_BYTES))
@@ -72,23 +71,4 @@ bool pebs_arch_adopt(struct pebs_buffer *buffer)
 		.limit = PEBS_BUFFER_BYTES, .dirty = PEBS_BUFFER_BYTES,
 	};
 	return true;
-}
-
-/*
- * The kernel's driver gives a CPU its buffer when the CPU comes online, which the
- * first one never does again. So that one wakes from a suspend with no buffer, and
- * from hibernation with that of the kernel that loaded the image: memory that is
- * someone else's by now, and that we would adopt and write to.
- */
-static u64 pebs_arch_saved_base;
-
-void pebs_arch_suspend(void)
-{
-	pebs_arch_saved_base = __rdmsr(MSR_ARCH_BASE);
-}
-
-void pebs_arch_resume(void)
-{
-	if (__rdmsr(MSR_ARCH_BASE) != pebs_arch_saved_base)
-		pebs_wrmsr_untraced(MSR_ARCH_BASE, pebs_arch_saved_base);
 }

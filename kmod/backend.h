@@ -14,6 +14,9 @@ enum pebs_hold {
 	PEBS_HOLD_NO_PROBE	= BIT(4),
 };
 
+/* A flag for del(): the call is ours, and the core still takes the event for running. */
+#define PEBS_EF_EVICT	BIT(16)
+
 /**
  * struct pebs_backend - one way to get counters
  * @name:	as in the mode parameter
@@ -27,6 +30,7 @@ enum pebs_hold {
  * @resume:	optional: it is back, or has given up; may sleep
  * @hold:	add a reason to keep this CPU's counters off, or take it away
  * @flush:	deliver this CPU's records, as their task is about to go
+ * @switches:	the same, at the start of a task switch
  * @guest_enter: this CPU is about to run a KVM guest
  * @guest_exit:	optional: it has left one
  * @pmu_enable:	as in struct pmu
@@ -54,6 +58,7 @@ struct pebs_backend {
 	void		(*resume)(void);
 	void		(*hold)(enum pebs_hold hold, bool held);
 	void		(*flush)(void);
+	void		(*switches)(void);
 	void		(*guest_enter)(void);
 	void		(*guest_exit)(void);
 	void		(*pmu_enable)(struct pmu *pmu);

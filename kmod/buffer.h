@@ -20,10 +20,15 @@ void pebs_ds_set_reload(struct pebs_buffer *buffer, unsigned int format, unsigne
 bool pebs_ds_adopt(struct pebs_buffer *buffer);
 
 /* arch_pebs.c */
+#define PEBS_MSR_ARCH_BASE	0x3f4
 #define PEBS_MSR_ARCH_INDEX	0x3f5
 
+/* From perfmon version 6, four registers for each counter; the fixed ones from the 32nd. */
+#define PEBS_MSR_COUNTERS	0x1900
+#define PEBS_COUNTER_MSRS	4
+#define PEBS_COUNTER_SELECT	1
+#define PEBS_COUNTER_ARCH	3
+
 bool pebs_arch_adopt(struct pebs_buffer *buffer);
-void pebs_arch_suspend(void);
-void pebs_arch_resume(void);
 
 #endif /* PEBS_BUFFER_H */

@@ -80,10 +80,24 @@ static inline struct perf_cpu_pmu_context *pebs_cpu_context(struct pmu *pmu, uns
 #endif
 }
 
-/* Whether some events of @pmu are waiting for their turn on this CPU. */
-static inline bool pebs_pmu_multiplexing(struct pmu *pmu)
+/* What has the lists of a PMU's running groups, for one CPU or one task. */
+#define pebs_pmu_context	perf_event_pmu_context
+
+static inline struct pebs_pmu_context *pebs_cpu_groups(struct pmu *pmu)
 {
-	return READ_ONCE(pebs_cpu_context(pmu, smp_processor_id())->hrtimer_active);
+	return &pebs_cpu_context(pmu, smp_processor_id())->epc;
+}
+
+/* Return: NULL if the current task has no events of @pmu. */
+static inline struct pebs_pmu_context *pebs_task_groups(struct pmu *pmu)
+{
+	return pebs_cpu_context(pmu, smp_processor_id())->task_epc;
+}
+
+/* Return: the context of the current task's hardware events, or NULL; under RCU. */
+static inline struct perf_event_context *pebs_hardware_context(void)
+{
+	return READ_ONCE(current->perf_event_ctxp);
 }
 
 static inline void pebs_cancel_mux_timers(struct pmu *pmu)
@@ -105,12 +119,29 @@ static inline int pebs_prepare_task_context(struct task_struct *task)
 	return 0;
 }
 #else /* HAVE_PMU_CONTEXT */
-/* 6.1 does not multiplex the software context, so we have no turns to give up. */
-static inline bool pebs_pmu_multiplexing(struct pmu *pmu)
+static inline struct perf_cpu_context *pebs_cpu_context(struct pmu *pmu, unsigned int cpu)
 {
-	return false;
+	return per_cpu_ptr(pmu->pmu_cpu_context, cpu);
 }
 
+#define pebs_pmu_context	perf_event_context
+
+static inline struct pebs_pmu_context *pebs_cpu_groups(struct pmu *pmu)
+{
+	return &pebs_cpu_context(pmu, smp_processor_id())->ctx;
+}
+
+static inline struct pebs_pmu_context *pebs_task_groups(struct pmu *pmu)
+{
+	return pebs_cpu_context(pmu, smp_processor_id())->task_ctx;
+}
+
+static inline struct perf_event_context *pebs_hardware_context(void)
+{
+	return READ_ONCE(current->perf_event_ctxp[perf_hw_context]);
+}
+
+/* 6.1 does not multiplex the software context. */
 static inline void pebs_cancel_mux_timers(struct pmu *pmu)
 {
 }
@@ -141,6 +172,34 @@ static inline int pebs_prepare_task_context(struct task_struct *task)
 	return perf_event_release_kernel(dummy);
 }
 #endif /* HAVE_PMU_CONTEXT */
+
+/* Whether some events of @pmu are waiting for their turn on this CPU. */
+static inline bool pebs_pmu_multiplexing(struct pmu *pmu)
+{
+	const struct pebs_pmu_context *task = pebs_task_groups(pmu);
+
+	return pebs_cpu_groups(pmu)->rotate_necessary || (task && task->rotate_necessary);
+}
+
+/* Return: what the core has left out of the event's times, as a guest had the PMU. */
+static inline u64 pebs_guest_time(const struct perf_event *event)
+{
+#ifdef HAVE_GUEST_TIME		/* new after 6.19 */
+	if (event->attr.exclude_guest)
+		return event->ctx->timeguest.time;
+#endif
+	return 0;
+}
+
+/* This is not known yet in event_init(). */
+static inline bool pebs_is_cgroup_event(const struct perf_event *event)
+{
+#ifdef CONFIG_CGROUP_PERF
+	return event->cgrp;
+#else
+	return false;
+#endif
+}
 
 /* How deep this CPU is in perf_pmu_disable(), which is not exported. */
 static inline int *pebs_pmu_disable_count(struct pmu *pmu)

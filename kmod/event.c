@@ -10,16 +10,6 @@
 #include "machine.h"
 #include "pebs.h"
 
-/* These describe the moment of the drain, not that of the record. */
-#define FIELDS_OF_DRAIN	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | \
-			 PERF_SAMPLE_READ)
-#define FIELDS_OF_MEMORY (PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR |	\
-			  PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_DATA_SRC | \
-			  PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_TRANSACTION)
-#define FIELDS_OF_REGS	(PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER | \
-			 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | \
-			 PERF_SAMPLE_TRANSACTION)
-
 /* Keeps a drain of ordinary samples well under the NMI warning's millisecond. */
 #define DEFAULT_BATCH	512
 
@@ -48,7 +38,7 @@ static int pebs_check_terms(const struct perf_event_attr *attr)
 	    !(attr->sample_type & PERF_SAMPLE_RAW))
 		return pebs_refuse(-EINVAL, "bulk=1 and compact=1 need raw samples; add -R");
 	if ((attr->config2 & PEBS_TERM_BULK || FIELD_GET(PEBS_TERM_BATCH, attr->config2) > 1) &&
-	    attr->sample_type & FIELDS_OF_DRAIN)
+	    attr->sample_type & PEBS_FIELDS(PEBS_FIELD_NO_BATCH))
 		return pebs_refuse(-EINVAL,
 				   "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=");
 	return 0;
@@ -75,7 +65,7 @@ static int pebs_check_features(const struct perf_event_attr *attr)
 		return pebs_refuse(-EOPNOTSUPP,
 				   "XMM registers come only as interrupt registers; use -I");
 	if (pebs_machine_basic_only() &&
-	    attr->sample_type & (FIELDS_OF_MEMORY | PERF_SAMPLE_REGS_INTR))
+	    attr->sample_type & (PEBS_FIELDS(PEBS_FIELD_MEMORY) | PERF_SAMPLE_REGS_INTR))
 		return pebs_refuse(-EOPNOTSUPP,
 				   "this guest's records hold only an IP and a time; drop -d, -W and -I");
 	return 0;
@@ -162,7 +152,7 @@ static u32 pebs_choose_batch(const struct perf_event_attr *attr)
 
 	if (attr->freq || (attr->wakeup_events && !attr->watermark))
 		return 1;
-	if (fields & (FIELDS_OF_DRAIN | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE))
+	if (fields & PEBS_FIELDS(PEBS_FIELD_NO_BATCH | PEBS_FIELD_OF_DRAIN))
 		return 1;
 	/* A record has the user's registers only if it has any, from user mode. */
 	if (fields & PERF_SAMPLE_REGS_USER && (!attr->exclude_kernel || pebs_machine_basic_only()))
@@ -179,9 +169,9 @@ static u32 pebs_choose_groups(const struct pebs_event *pe)
 	unsigned int kind;
 	u32 groups = 0;
 
-	if (fields & FIELDS_OF_MEMORY)
+	if (fields & PEBS_FIELDS(PEBS_FIELD_MEMORY))
 		groups |= PEBS_GROUP_MEMORY;
-	if (fields & FIELDS_OF_REGS)
+	if (fields & PEBS_FIELDS(PEBS_FIELD_REGS))
 		groups |= PEBS_GROUP_GPR;
 	if (fields & PERF_SAMPLE_REGS_INTR &&
 	    attr->sample_regs_intr & PERF_REG_EXTENDED_MASK)
@@ -228,16 +218,18 @@ static void pebs_event_destroy(struct perf_event *event)
 	pebs_group_leave(pe);
 	pebs_backend->close(pe);
 	pebs_rate_leave(pe);
-	kvfree(pe);
+	kvfree_rcu(pe, rcu);
 }
 
 static int pebs_root_init(struct perf_event *event)
 {
+	unsigned int nr_totals = 0;
 	struct pebs_event *pe;
 	int err;
 
-	pe = kvzalloc(struct_size(pe, totals, event->cpu < 0 ? nr_cpu_ids : 1),
-		      GFP_KERNEL);
+	if (pebs_has_totals(event))
+		nr_totals = event->cpu < 0 ? nr_cpu_ids : 1;
+	pe = kvzalloc(struct_size(pe, totals, nr_totals), GFP_KERNEL_ACCOUNT);
 	if (!pe)
 		return -ENOMEM;
 	pe->root = event;
@@ -272,7 +264,7 @@ leave_rate:
 	pebs_rate_leave(pe);
 free:
 	event->pmu_private = NULL;
-	kvfree(pe);
+	kvfree_rcu(pe, rcu);
 	return err;
 }
 

@@ -4,6 +4,7 @@
 #define PEBS_EVENT_H
 
 #include "compat.h"
+#include "fields.h"
 #include "../lib/events.h"
 
 struct pebs_rate;
@@ -22,7 +23,8 @@ struct pebs_rate;
  * @batch_given: @batch is the user's choice, and not to be fitted to the ring
  * @bulk:	the term of that name
  * @compact:	likewise
- * @totals:	one for each CPU, or just one if the event is bound to a CPU
+ * @rcu:	a CPU that runs a lease may still be looking at it
+ * @totals:	only for raw samples: one for each CPU that the event can run on
  *
  * Constant once the event is open, except for @freq_batch, which is a hint, and
  * @totals, where each CPU writes only its own.
@@ -40,6 +42,7 @@ struct pebs_event {
 	bool			batch_given;
 	bool			bulk;
 	bool			compact;
+	struct rcu_head		rcu;
 	struct pebs_raw_totals	totals[];
 };
 
@@ -48,10 +51,9 @@ static inline struct pebs_event *pebs_event_of(const struct perf_event *event)
 	return event->pmu_private;
 }
 
-static inline struct pebs_raw_totals *pebs_event_totals(const struct perf_event *event,
-							unsigned int cpu)
+static inline bool pebs_has_totals(const struct perf_event *event)
 {
-	return &pebs_event_of(event)->totals[event->cpu < 0 ? cpu : 0];
+	return event->attr.sample_period && event->attr.sample_type & PERF_SAMPLE_RAW;
 }
 
 static inline bool pebs_event_stopped(const struct perf_event *event)

@@ -46,11 +46,11 @@ static void pebs_evict_strays(void)
 {
 	struct perf_event *event, *next;
 
-	list_for_each_entry_safe(event, next, this_cpu_ptr(&pebs_residents), active_entry) {
+	list_for_each_entry_safe(event, next, pebs_these_residents(), active_entry) {
 		if (likely(event->group_leader->state == PERF_EVENT_STATE_ACTIVE))
 			continue;
 		event->pmu->pmu_disable(event->pmu);
-		event->pmu->del(event, 0);
+		event->pmu->del(event, PEBS_EF_EVICT);
 		event->pmu->pmu_enable(event->pmu);
 	}
 }
@@ -59,7 +59,7 @@ static void pebs_evict_strays(void)
 static void pebs_task_switches(void *unused)
 {
 	pebs_evict_strays();
-	pebs_backend->flush();
+	pebs_backend->switches();
 }
 
 /* KVM keeps interrupts off from this tracepoint until the next. */

@@ -2,6 +2,11 @@
 #ifndef PEBS_LOG_H
 #define PEBS_LOG_H
 
-int pebs_refuse(int err, const char *why);
+int pebs_refuse_with(int err, const char *why, const char *more);
+
+static inline int pebs_refuse(int err, const char *why)
+{
+	return pebs_refuse_with(err, why, "");
+}
 
 #endif /* PEBS_LOG_H */

@@ -49,12 +49,12 @@ void pebs_machine_probe_cpu(struct pebs_caps *caps, u64 usable)
 }
 
 /* Say why the module will not load. Return: the error for that. */
-int __init pebs_machine_refuse(const char *why)
+int __init pebs_machine_refuse(const char *why, const char *remedy)
 {
 	const struct pebs_caps *caps = &pebs_machine.caps;
 
-	pr_err("cannot drive this CPU (%s, family %u model 0x%x, PEBS format %u): %s\n",
-	       caps->info->name, caps->family, caps->model, caps->format, why);
+	pr_err("cannot drive this CPU (%s, family %u model 0x%x, PEBS format %u): %s%s\n",
+	       caps->info->name, caps->family, caps->model, caps->format, why, remedy);
 	return -ENODEV;
 }
 
@@ -68,9 +68,9 @@ int __init pebs_machine_init(void)
 	result = pebs_probe_cpu(&pebs_cpu_ops, caps);
 	preempt_enable();
 	if (result)
-		return pebs_machine_refuse(pebs_probe_text(result, caps));
+		return pebs_machine_refuse(pebs_probe_text(result, caps), "");
 	if (!boot_cpu_has(X86_FEATURE_APIC) || tsc_khz < 100000)
-		return pebs_machine_refuse("the kernel runs without the local APIC or the TSC");
+		return pebs_machine_refuse("the kernel runs without the local APIC or the TSC", "");
 
 	/* Architectural PEBS has 32 bits for the value that it reloads. */
 	width = caps->full_width && caps->format != PEBS_FORMAT_ARCH ? caps->width : 32;

@@ -29,8 +29,14 @@ struct pebs_machine {
 extern struct pebs_machine pebs_machine;
 
 int pebs_machine_init(void);
-int pebs_machine_refuse(const char *why);
+int pebs_machine_refuse(const char *why, const char *remedy);
 void pebs_machine_probe_cpu(struct pebs_caps *caps, u64 usable);
+
+/* Return: the end of a message that says why shared mode does not work. */
+static inline const char *pebs_machine_other_mode(void)
+{
+	return pebs_machine.caps.reservable ? "; mode=exclusive does without that driver" : "";
+}
 
 /* A KVM guest's records have only an IP and a time. */
 static inline bool pebs_machine_basic_only(void)

@@ -6,30 +6,9 @@
 #include "pebs.h"
 #include "resident.h"
 
-/* The context in which a flexible group has found no counter, in this round. */
-static DEFINE_PER_CPU(struct perf_event_context *, pebs_full_context);
-
-/*
- * With a hardware PMU, the core gives up after the first group that does not
- * fit. In the software context it tries them all, so we give up for it.
- */
-static int pebs_try_add(struct perf_event *event, int flags)
-{
-	int err;
-
-	if (event->group_leader->attr.pinned || pebs_scheduling_pmu(event) != event->pmu)
-		return pebs_backend->add(event, flags);
-	if (__this_cpu_read(pebs_full_context) == event->ctx)
-		return -EAGAIN;
-	err = pebs_backend->add(event, flags);
-	if (err)
-		__this_cpu_write(pebs_full_context, event->ctx);
-	return err;
-}
-
 static int pebs_pmu_add(struct perf_event *event, int flags)
 {
-	int err = pebs_try_add(event, flags);
+	int err = pebs_backend->add(event, flags);
 
 	if (!err)
 		pebs_resident_add(event);
@@ -66,12 +45,6 @@ static void pebs_pmu_read(struct perf_event *event)
 		pebs_backend->read(event);
 }
 
-static void pebs_pmu_enable(struct pmu *pmu)
-{
-	__this_cpu_write(pebs_full_context, NULL);
-	pebs_backend->pmu_enable(pmu);
-}
-
 /*
  * Why the software context: 6.1 has room for only one hardware PMU. Later
  * kernels move a software event into the context of the hardware PMU that it is
@@ -86,7 +59,6 @@ static struct pmu pebs_pmu = {
 	.capabilities	= PERF_PMU_CAP_MEDIATED_VPMU,
 	.event_init	= pebs_event_init,
 	.check_period	= pebs_event_check_period,
-	.pmu_enable	= pebs_pmu_enable,
 	.add		= pebs_pmu_add,
 	.del		= pebs_pmu_del,
 	.start		= pebs_pmu_start,
@@ -98,6 +70,7 @@ int __init pebs_pmu_init(void)
 {
 	int err;
 
+	pebs_pmu.pmu_enable = pebs_backend->pmu_enable;
 	pebs_pmu.pmu_disable = pebs_backend->pmu_disable;
 	if (pebs_machine.caps.baseline)
 		pebs_pmu.capabilities |= PERF_PMU_CAP_EXTENDED_REGS;

@@ -15,12 +15,17 @@ DECLARE_PER_CPU(struct list_head, pebs_residents);
 
 void pebs_residents_init(void);
 
+static inline struct list_head *pebs_these_residents(void)
+{
+	return this_cpu_ptr(&pebs_residents);
+}
+
 #define pebs_for_each_resident(event) \
-	list_for_each_entry_lockless(event, this_cpu_ptr(&pebs_residents), active_entry)
+	list_for_each_entry_lockless(event, pebs_these_residents(), active_entry)
 
 static inline bool pebs_has_residents(void)
 {
-	return !list_empty(this_cpu_ptr(&pebs_residents));
+	return !list_empty(pebs_these_residents());
 }
 
 /* The core leaves active_entry to the PMU, and starts it out empty. */
@@ -31,7 +36,7 @@ static inline bool pebs_is_resident(const struct perf_event *event)
 
 static inline void pebs_resident_add(struct perf_event *event)
 {
-	list_add_tail_rcu(&event->active_entry, this_cpu_ptr(&pebs_residents));
+	list_add_tail_rcu(&event->active_entry, pebs_these_residents());
 }
 
 static inline void pebs_resident_del(struct perf_event *event)

@@ -11,7 +11,7 @@ static void pebs_count_gap(struct pebs_drain *drain, enum pebs_gap cause)
 
 	drain->stats->books[PEBS_GAPS_FULL + cause]++;
 	pebs_for_each_slot(slot, rest, drain->out->walk.enabled & drain->sampling)
-		pebs_event_totals(drain->counters[slot]->event, drain->cpu)->gaps++;
+		pebs_event_totals(drain, drain->counters[slot]->event)->gaps++;
 }
 
 /**
@@ -96,22 +96,35 @@ void pebs_account_reject(struct pebs_drain *drain, const struct pebs_record *rec
 	pebs_for_each_slot(slot, rest, record->owners ? record->owners & ours : ours & -ours) {
 		struct perf_event *event = drain->counters[slot]->event;
 
-		pebs_count_rejected(pebs_event_totals(event, drain->cpu), record->reason);
+		pebs_count_rejected(pebs_event_totals(drain, event), record->reason);
 		atomic64_inc(&pebs_event_of(event)->root->lost_samples);
 	}
+}
+
+/*
+ * A counter of ours wrote this while its event was not running: outside its
+ * cgroup, say. Have the back end put a stop to that.
+ */
+void pebs_account_unwanted(struct pebs_drain *drain, const struct pebs_record *record)
+{
+	bool kernel = pebs_record_side(record->data, &drain->out->walk.layout) == PEBS_SIDE_KERNEL;
+
+	drain->stats->books[PEBS_FOUND]++;
+	drain->stats->books[kernel ? PEBS_FILTERED_KERNEL : PEBS_FILTERED_USER]++;
+	pebs_timer_kick(drain);
 }
 
 void pebs_account_skipped(struct pebs_drain *drain, struct perf_event *event, u64 nr)
 {
 	drain->stats->books[PEBS_SKIPPED] += nr;
-	pebs_event_totals(event, drain->cpu)->skipped += nr;
+	pebs_event_totals(drain, event)->skipped += nr;
 	atomic64_add(nr, &pebs_event_of(event)->root->lost_samples);
 }
 
 /* These records came after our drain, and the kernel's driver has dropped them. */
 void pebs_account_taken(struct pebs_drain *drain, struct perf_event *event, u64 nr)
 {
-	struct pebs_raw_totals *totals = pebs_event_totals(event, drain->cpu);
+	struct pebs_raw_totals *totals = pebs_event_totals(drain, event);
 
 	drain->stats->books[PEBS_FOUND] += nr;
 	drain->stats->books[PEBS_DROPPED_STOPPED] += nr;

@@ -52,8 +52,7 @@ static u64 pebs_wanted_period(const struct pebs_counter *counter)
 	return pebs_legal_period(counter->enc, rate ? pebs_rate_stretch(rate, period) : period);
 }
 
-/* Whether it is time for pebs_counter_load_period(). Safe in any context. */
-bool pebs_counter_is_off_period(const struct pebs_counter *counter)
+static noinline bool pebs_wants_other_period(const struct pebs_counter *counter)
 {
 	const struct perf_event *event = counter->event;
 	u64 wanted = pebs_wanted_period(counter);
@@ -62,6 +61,17 @@ bool pebs_counter_is_off_period(const struct pebs_counter *counter)
 	if (!event->attr.freq && wanted <= event->hw.sample_period)
 		return change;
 	return abs(change) > counter->period / PERIOD_TOLERANCE;
+}
+
+/* Whether it is time for pebs_counter_load_period(). Safe in any context. */
+bool pebs_counter_is_off_period(const struct pebs_counter *counter)
+{
+	const struct perf_event *event = counter->event;
+
+	/* This is asked at each task switch. A period that has been loaded is legal. */
+	if (likely(counter->period == event->hw.sample_period && !pebs_event_of(event)->rate))
+		return false;
+	return pebs_wants_other_period(counter);
 }
 
 /**

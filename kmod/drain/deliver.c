@@ -79,8 +79,8 @@ pebs_send(struct pebs_drain *drain, const struct pebs_run *first,
 
 /*
  * Make a sample of each record. They may fare differently, so all but the last
- * are booked at once and cut off the run; one that is that long has no other
- * owner.
+ * are booked at once and cut off the run. That is safe, as a run of several
+ * records has only one owner.
  */
 static void pebs_deliver_each(struct pebs_drain *drain, struct pebs_run *run,
 			      unsigned int slot)

@@ -90,7 +90,7 @@ static noinline __cold void pebs_reject(struct pebs_drain *drain, const struct p
 	}
 
 	/* The kernel's driver reports a collision to its own events. */
-	if (record->reason == PEBS_REASON_COLLISION && record->owners & ~drain->sampling) {
+	if (record->reason == PEBS_REASON_COLLISION && record->owners & ~drain->ours) {
 		pebs_note_foreign(drain, record);
 		if (!(record->owners & drain->sampling))
 			return;
@@ -102,6 +102,16 @@ static noinline __cold void pebs_reject(struct pebs_drain *drain, const struct p
 	if (pebs_reason_is_gap(record->reason))
 		pebs_account_gap(drain, record->reason == PEBS_REASON_BAD_SIZE ?
 				 PEBS_GAP_SIZE : PEBS_GAP_INDEX);
+}
+
+/* For a record that is not just for our events. Return: whether it is for any. */
+static noinline bool pebs_share_out(struct pebs_drain *drain, const struct pebs_record *record)
+{
+	if (record->owners & ~drain->ours)
+		pebs_note_foreign(drain, record);
+	else if (!(record->owners & drain->sampling))
+		pebs_account_unwanted(drain, record);
+	return record->owners & drain->sampling;
 }
 
 static noinline u32 pebs_extend_run(struct pebs_drain *drain, const struct pebs_record *record)
@@ -121,6 +131,7 @@ static __always_inline void pebs_accept(struct pebs_drain *drain, const struct p
 	run->owners = record->owners & drain->sampling;
 	run->offset = record->data - drain->buffer.data;
 	run->nr = 1;
+	run->stride = 0;
 	run->side = pebs_record_side(record->data, &walk->layout);
 	run->repaired = record->verdict == PEBS_REPAIRED;
 	if (walk->at != walk->end && !pebs_several_bits(record->owners))
@@ -153,7 +164,7 @@ static noinline void pebs_change_layout(struct pebs_drain *drain, const struct p
 /* Return: whether the record's size is one that the CPU was asked for. */
 static noinline bool pebs_check_size(struct pebs_drain *drain, struct pebs_record *record)
 {
-	bool foreign = record->owners & ~drain->sampling;
+	bool foreign = record->owners & ~drain->ours;
 
 	if (record->reason)
 		return drain->buffer.arch;
@@ -174,7 +185,7 @@ static noinline void pebs_keep_foreign(struct pebs_drain *drain)
 
 	for (record = out->foreign; record < out->foreign + out->nr_foreign; record++)
 		pebs_buffer_keep(&drain->buffer, record->offset, record->size,
-				 record->collision ? 0 : drain->sampling);
+				 record->collision ? 0 : drain->ours);
 	out->nr_foreign = 0;
 }
 
@@ -205,21 +216,20 @@ static __always_inline bool pebs_take_span(struct pebs_buffer *buffer,
 		if (unlikely(record->size != buffer->stride))
 			regular &= pebs_check_size(drain, record);
 		if (unlikely(record->reason)) {
-			/* Architectural records are spoilt by following their sizes. */
+			/* Marking architectural records as read steps by their sizes. */
 			regular &= !buffer->arch || !pebs_reason_is_gap(record->reason);
 			pebs_reject(drain, record);
 			continue;
 		}
-		if (unlikely(record->owners & ~drain->sampling)) {
-			pebs_note_foreign(drain, record);
-			if (!(record->owners & drain->sampling))
-				continue;
-		}
+		if (unlikely(record->owners & ~drain->sampling) && !pebs_share_out(drain, record))
+			continue;
 
 		/* The second pass takes adaptive records of one layout at a time. */
 		if (unlikely(!walk->layout.fixed && (!walk->shape || walk->shape != out->shape)))
 			pebs_change_layout(drain, record);
-		pebs_accept(drain, record);
+		if (walk->at == walk->end || !pebs_several_bits(drain->bulk) ||
+		    !pebs_accept_mixed(drain, record))
+			pebs_accept(drain, record);
 	}
 	pebs_second_pass(drain, span->top, overrun || !regular);
 	if (unlikely(out->nr_foreign))

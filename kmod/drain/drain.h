@@ -100,7 +100,8 @@ struct pebs_timer {
  * @stop_due:	an event has been marked as stopped, and its counter still runs
  * @enabled:	the counters that write records, whoever has them, as in
  *		IA32_PEBS_ENABLE. The back end sets this.
- * @sampling:	those of them that are ours; see pebs_drain_attach()
+ * @ours:	those of them that are ours
+ * @sampling:	of those, the ones that have an event; see pebs_drain_attach()
  * @bulk:	of those, the ones in bulk mode
  * @freq:	the ones in frequency mode
  * @reading:	the ones whose samples carry counts
@@ -120,6 +121,7 @@ struct pebs_drain {
 	bool				shared;
 	bool				stop_due;
 	u64				enabled;
+	u64				ours;
 	u64				sampling;
 	u64				bulk;
 	u64				freq;
@@ -142,6 +144,7 @@ static inline void pebs_drain_attach(struct pebs_drain *drain, unsigned int slot
 	const struct perf_event *event = counter->event;
 
 	drain->counters[slot] = counter;
+	drain->ours |= BIT_ULL(slot);
 	drain->sampling |= BIT_ULL(slot);
 	if (pebs_event_of(event)->bulk)
 		drain->bulk |= BIT_ULL(slot);
@@ -153,6 +156,7 @@ static inline void pebs_drain_attach(struct pebs_drain *drain, unsigned int slot
 
 static inline void pebs_drain_detach(struct pebs_drain *drain, u64 counters)
 {
+	drain->ours &= ~counters;
 	drain->sampling &= ~counters;
 	drain->bulk &= ~counters;
 	drain->freq &= ~counters;

@@ -8,12 +8,14 @@
 #define PEBS_MAX_CHAIN		1024
 
 /**
- * struct pebs_run - consecutive sound records that are treated alike
+ * struct pebs_run - sound records that are treated alike
  * @owners:	our counters that they belong to
  * @offset:	where the first is in the buffer
  * @last:	where the last is
  * @size:	their bytes
  * @nr:		their number; above 1 only if they have a single owner
+ * @stride:	0 if they are consecutive. If not, they lie this far apart or a
+ *		multiple, and are those whose status is @owners.
  * @side:	an enum pebs_side: their privilege level
  * @outcome:	an enum pebs_book, the best that any owner has made of them
  * @repaired:	the verdict was PEBS_REPAIRED
@@ -25,6 +27,7 @@ struct pebs_run {
 	u16	last;
 	u16	size;
 	u16	nr;
+	u16	stride;
 	u8	side;
 	u8	outcome;
 	bool	repaired;
@@ -56,6 +59,7 @@ struct pebs_foreign {
  * @event:	its event
  * @pe:		its root, decoded
  * @totals:	its totals on this CPU
+ * @unread:	those of all the events whose samples do not show any
  * @known:	fields of @data that are the same for all these samples
  * @user_cs:	the code segment of the current task in user mode
  * @relabelled:	the core would take these samples for a KVM guest's
@@ -83,6 +87,7 @@ struct pebs_output {
 	struct perf_event	*event;
 	struct pebs_event	*pe;
 	struct pebs_raw_totals	*totals;
+	struct pebs_raw_totals	unread;
 	u64			known;
 	unsigned long		user_cs;
 	bool			relabelled;
@@ -112,6 +117,24 @@ pebs_output_layout(struct pebs_drain *drain, u32 offset)
 				buffer->limit - offset) ?: &drain->out->layout;
 }
 
+/* Return: where this CPU keeps the event's totals. */
+static inline struct pebs_raw_totals *pebs_event_totals(struct pebs_drain *drain,
+							const struct perf_event *event)
+{
+	if (!pebs_has_totals(event))
+		return &drain->out->unread;
+	return &pebs_event_of(event)->totals[event->cpu < 0 ? drain->cpu : 0];
+}
+
+/* A user instruction with a kernel data address. Such a run is a single record. */
+static inline bool pebs_must_scrub(const struct pebs_output *out, const struct pebs_run *run)
+{
+	return run->side == PEBS_SIDE_KERNEL_DATA && out->event->attr.exclude_kernel;
+}
+
+/* mixed.c */
+bool pebs_accept_mixed(struct pebs_drain *drain, const struct pebs_record *record);
+
 /* deliver.c */
 void pebs_deliver(struct pebs_drain *drain);
 
@@ -119,6 +142,10 @@ void pebs_deliver(struct pebs_drain *drain);
 void pebs_raw_begin(struct pebs_drain *drain);
 void pebs_raw_attach(struct pebs_drain *drain, const struct pebs_run *first,
 		     const struct pebs_run *last);
+
+/* phys.c */
+void pebs_find_phys(struct pebs_drain *drain, const struct pebs_run *run,
+		    const struct pebs_run *last);
 
 /* callchain.c */
 struct perf_callchain_entry *pebs_kernel_callchain(struct pebs_drain *drain, u64 ip);
@@ -135,6 +162,7 @@ void pebs_rate_charge(struct pebs_drain *drain, u32 nr);
 
 /* account.c */
 void pebs_account_reject(struct pebs_drain *drain, const struct pebs_record *record);
+void pebs_account_unwanted(struct pebs_drain *drain, const struct pebs_record *record);
 void pebs_account_gap(struct pebs_drain *drain, enum pebs_gap cause);
 void pebs_account_skipped(struct pebs_drain *drain, struct perf_event *event, u64 nr);
 

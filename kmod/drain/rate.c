@@ -68,7 +68,8 @@ static struct pebs_rate *pebs_rate_find(const struct perf_event_attr *attr)
 	struct pebs_rate *rate;
 
 	list_for_each_entry(rate, &pebs_rates, node)
-		if (rate->opener == task_tgid(current) && !memcmp(rate->terms, terms, sizeof(terms)))
+		if (rate->opener == task_tgid(current) &&
+		    !memcmp(rate->terms, terms, sizeof(terms)))
 			return rate;
 
 	rate = kzalloc(sizeof(*rate), GFP_KERNEL_ACCOUNT);

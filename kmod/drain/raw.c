@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The raw payload, as <linux/pebs.h> describes it. */
-#include <linux/mm.h>
-
 #include "output.h"
 
 /* The core writes the length word that the header starts with. */
@@ -96,8 +94,8 @@ static struct pebs_hole pebs_find_hole(const struct pebs_drain *drain)
 	return hole;
 }
 
-static u8 *pebs_copy_run(u8 *to, const u8 *from, u32 bytes, u32 size,
-			 struct pebs_hole hole)
+static __always_inline u8 *pebs_copy_run(u8 *to, const u8 *from, u32 bytes, u32 size,
+					 struct pebs_hole hole)
 {
 	u32 resume = hole.start + hole.size;
 	const u8 *end = from + bytes;
@@ -120,10 +118,18 @@ static u8 *pebs_copy_run(u8 *to, const u8 *from, u32 bytes, u32 size,
 	return to;
 }
 
-/* A user instruction with a kernel data address. Such a run is a single record. */
-static bool pebs_must_scrub(const struct pebs_output *out, const struct pebs_run *run)
+/* Copy the records of a run that has those of others in between. */
+static noinline u8 *pebs_copy_sparse_run(struct pebs_drain *drain, u8 *to,
+					 const struct pebs_run *run, struct pebs_hole hole)
 {
-	return run->side == PEBS_SIDE_KERNEL_DATA && out->event->attr.exclude_kernel;
+	const u8 *from = drain->buffer.data + run->offset, *last = drain->buffer.data + run->last;
+	size_t status = drain->out->layout.status, size = run->stride;
+	u64 owner = run->owners;
+
+	for (; from <= last; from += size)
+		if (pebs_load(from + status) == owner)
+			to = pebs_copy_run(to, from, size, size, hole);
+	return to;
 }
 
 /* Each architectural record has its own groups, so the hole has to be found anew. */
@@ -170,7 +176,9 @@ static u32 pebs_gather(struct pebs_drain *drain, const struct pebs_run *run,
 
 		if (!run->taken)
 			continue;
-		if (drain->buffer.arch && hole.size)
+		if (run->stride)
+			to = pebs_copy_sparse_run(drain, to, run, hole);
+		else if (drain->buffer.arch && hole.size)
 			to = pebs_copy_arch_run(drain, to, run);
 		else
 			to = pebs_copy_run(to, drain->buffer.data + run->offset, run->size,
@@ -179,51 +187,6 @@ static u32 pebs_gather(struct pebs_drain *drain, const struct pebs_run *run,
 			pebs_scrub(drain, copy, to - copy, hole);
 	}
 	return to - (u8 *)out->records;
-}
-
-/* As the core does it for an ordinary sample. Return: 0 if there is none. */
-static u64 pebs_page_to_phys(unsigned long address)
-{
-	struct page *page;
-	u64 phys = 0;
-
-	if (address >= TASK_SIZE_MAX)
-		return virt_addr_valid((void *)address) ? __pa(address) : 0;
-	if (!current->mm || current->flags & PF_KTHREAD)
-		return 0;
-
-	pagefault_disable();
-	if (get_user_pages_fast_only(address, 1, 0, &page) == 1) {
-		phys = PFN_PHYS(page_to_pfn(page));
-		put_page(page);
-	}
-	pagefault_enable();
-	return phys;
-}
-
-static noinline void pebs_find_phys(struct pebs_drain *drain, const struct pebs_run *run,
-				    const struct pebs_run *last)
-{
-	struct pebs_output *out = drain->out;
-	u64 *phys = out->phys, page = 0, frame = 0;
-	const struct pebs_layout *layout;
-	u32 at;
-
-	for (; run <= last; run++) {
-		for (at = run->offset; run->taken && at <= run->last; at += layout->size) {
-			u64 addr;
-
-			layout = pebs_output_layout(drain, at);
-			addr = pebs_must_scrub(out, run) ? 0 :
-			       pebs_field(drain->buffer.data + at, layout->addr);
-			if ((addr & PAGE_MASK) != page) {
-				page = addr & PAGE_MASK;
-				frame = pebs_page_to_phys(page);
-			}
-			*phys++ = frame ? frame + offset_in_page(addr) : 0;
-		}
-	}
-	out->header.flags |= PEBS_RAW_PHYS_ADDR;
 }
 
 /*
@@ -242,7 +205,7 @@ static bool pebs_tally(struct pebs_drain *drain, const struct pebs_run *run,
 	for (; run <= last; run++) {
 		if (!run->taken)
 			continue;
-		whole &= run->offset == next && !pebs_must_scrub(drain->out, run);
+		whole &= run->offset == next && !run->stride && !pebs_must_scrub(drain->out, run);
 		next = run->offset + run->size;
 		if (run->repaired) {
 			if (!(header->flags & PEBS_RAW_REPAIRED))
@@ -300,6 +263,7 @@ void pebs_raw_attach(struct pebs_drain *drain, const struct pebs_run *first,
 		tail = pebs_append(tail, out->repaired,
 				   BITS_TO_U64(header->nr_records) * sizeof(u64));
 	if (out->pe->bulk && out->event->attr.sample_type & PERF_SAMPLE_PHYS_ADDR) {
+		header->flags |= PEBS_RAW_PHYS_ADDR;
 		pebs_find_phys(drain, first, last);
 		pebs_append(tail, out->phys, header->nr_records * sizeof(u64));
 	}

@@ -9,9 +9,6 @@
 
 #include "sample.h"
 
-#define FIELDS_IDS	(PERF_SAMPLE_CPU | PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER | \
-			 PERF_SAMPLE_STREAM_ID)
-
 /* About 10 microseconds, which is ample for any clock source in hardware. */
 #define CLOCK_GAP_CYCLES	32768
 #define CLOCK_TRIES		3
@@ -33,10 +30,10 @@ static u64 pebs_fill_ids(struct perf_sample_data *data, const struct perf_event 
 	data->stream_id = event->id;
 	data->cpu_entry.cpu = cpu;
 	if (root->ns != &init_pid_ns)
-		return FIELDS_IDS;
+		return PEBS_FIELDS(PEBS_FIELD_PER_DRAIN);
 	data->tid_entry.pid = current->tgid;
 	data->tid_entry.tid = current->pid;
-	return FIELDS_IDS | PERF_SAMPLE_TID;
+	return PEBS_FIELDS(PEBS_FIELD_PER_DRAIN) | PERF_SAMPLE_TID;
 }
 
 /*
@@ -63,7 +60,7 @@ void pebs_sample_begin(struct pebs_drain *drain, unsigned int slot)
 	out->slot = slot;
 	out->event = event;
 	out->pe = pebs_event_of(event);
-	out->totals = pebs_event_totals(event, drain->cpu);
+	out->totals = pebs_event_totals(drain, event);
 	out->known = pebs_fill_ids(&out->data, event, out->pe->root, drain->cpu);
 	out->user_cs = pebs_user_cs();
 	/*
@@ -81,9 +78,12 @@ void pebs_sample_begin(struct pebs_drain *drain, unsigned int slot)
 		pebs_raw_begin(drain);
 }
 
-static void pebs_copy_regs(struct pt_regs *regs, const u8 *record,
-			   const struct pebs_layout *layout)
+/* With @fixed a constant, this is nothing but loads and stores. */
+static __always_inline void pebs_copy_regs(struct pt_regs *regs, const u8 *record, int offset,
+					   bool fixed)
 {
+	const struct pebs_layout *layout = &(struct pebs_layout){ .regs = offset, .fixed = fixed };
+
 	regs->flags = pebs_record_reg(record, layout, PEBS_REG_FLAGS);
 	regs->ax = pebs_record_reg(record, layout, PEBS_REG_AX);
 	regs->bx = pebs_record_reg(record, layout, PEBS_REG_BX);
@@ -108,11 +108,14 @@ static void pebs_fill_regs(struct pebs_drain *drain, const u8 *record,
 			   const struct pebs_layout *layout, enum pebs_side side)
 {
 	struct pebs_output *out = drain->out;
+	bool recorded = layout->regs >= 0 && side != PEBS_SIDE_ENTERING;
 	bool kernel = side == PEBS_SIDE_KERNEL;
 	struct pt_regs *regs = &out->regs.regs;
 
-	if (layout->regs >= 0 && side != PEBS_SIDE_ENTERING)
-		pebs_copy_regs(regs, record, layout);
+	if (recorded && layout->fixed)
+		pebs_copy_regs(regs, record, layout->regs, true);
+	else if (recorded)
+		pebs_copy_regs(regs, record, layout->regs, false);
 	else if (drain->iregs && !user_mode(drain->iregs) == kernel)
 		*regs = *drain->iregs;
 	else
@@ -153,7 +156,7 @@ void pebs_sample_fill_rare(struct pebs_drain *drain, const u8 *record,
 
 	if (fields & PERF_SAMPLE_WEIGHT_TYPE)
 		pebs_fill_weight(drain, record, layout);
-	if (fields & FIELDS_RARE & ~PERF_SAMPLE_WEIGHT_TYPE)
+	if (fields & PEBS_FIELDS(PEBS_FIELD_RARE) & ~PERF_SAMPLE_WEIGHT_TYPE)
 		pebs_fill_regs(drain, record, layout, side);
 	if (fields & PERF_SAMPLE_TRANSACTION) {
 		data->txn = pebs_transaction(pebs_field(record, layout->tsx), out->regs.regs.ax);

@@ -8,13 +8,6 @@
 
 #include "output.h"
 
-/* Filled in if wanted. With none left for it to do, the core skips a long list. */
-#define FIELDS_ALWAYS	(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_TIME |	\
-			 PERF_SAMPLE_DATA_SRC)
-#define FIELDS_RARE	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_TRANSACTION |	\
-			 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER |	\
-			 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
-
 void pebs_sample_begin(struct pebs_drain *drain, unsigned int slot);
 void pebs_sample_fill_rare(struct pebs_drain *drain, const u8 *record,
 			   const struct pebs_layout *layout, enum pebs_side side);
@@ -32,7 +25,8 @@ static __always_inline void pebs_sample_fill(struct pebs_drain *drain, u32 offse
 	struct pt_regs *regs = &out->regs.regs;
 
 	perf_sample_data_init(data, 0, period);
-	data->sample_flags |= out->known | FIELDS_ALWAYS;
+	/* With no field left for it to fill in, the core skips a long list. */
+	data->sample_flags |= out->known | PEBS_FIELDS(PEBS_FIELD_ALWAYS);
 	data->ip = pebs_load(record + layout->ip);
 
 	data->addr = pebs_field(record, layout->addr);
@@ -46,7 +40,7 @@ static __always_inline void pebs_sample_fill(struct pebs_drain *drain, u32 offse
 						      pebs_field(record, layout->source));
 
 	regs->flags = 0;
-	if (attr->sample_type & FIELDS_RARE)
+	if (attr->sample_type & PEBS_FIELDS(PEBS_FIELD_RARE))
 		pebs_sample_fill_rare(drain, record, layout, side);
 	regs->ip = data->ip;
 	regs->cs = side == PEBS_SIDE_KERNEL ? __KERNEL_CS : out->user_cs;

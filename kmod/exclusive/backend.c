@@ -25,6 +25,7 @@ static void pebs_exclusive_enable(struct pmu *pmu)
 	bool entered = pebs_cpu_enter(cpu);
 
 	cpu->paused = false;
+	cpu->full_context = NULL;
 	if (entered)
 		pebs_cpu_leave(cpu);
 }
@@ -76,9 +77,8 @@ static void pebs_exclusive_stop(struct perf_event *event, int flags)
  * The counter is assigned here rather than in a transaction, which 6.1 would
  * not pass on. The core rolls a group that does not fit back through del().
  */
-static int pebs_exclusive_add(struct perf_event *event, int flags)
+static int pebs_try_add(struct pebs_cpu *cpu, struct perf_event *event, int flags)
 {
-	struct pebs_cpu *cpu = pebs_this_cpu();
 	int err;
 
 	if (WARN_ON_ONCE(!pebs_cpu_enter(cpu)))
@@ -91,6 +91,25 @@ static int pebs_exclusive_add(struct perf_event *event, int flags)
 	if (!err && flags & PERF_EF_START)
 		pebs_start_entered(cpu, event);
 	pebs_cpu_leave(cpu);
+	return err;
+}
+
+/*
+ * With a hardware PMU, the core gives up after the first group that does not
+ * fit. In the software context it tries them all, so we give up for it.
+ */
+static int pebs_exclusive_add(struct perf_event *event, int flags)
+{
+	struct pebs_cpu *cpu = pebs_this_cpu();
+	int err;
+
+	if (event->group_leader->attr.pinned || pebs_scheduling_pmu(event) != event->pmu)
+		return pebs_try_add(cpu, event, flags);
+	if (cpu->full_context == event->ctx)
+		return -EAGAIN;
+	err = pebs_try_add(cpu, event, flags);
+	if (err)
+		cpu->full_context = event->ctx;
 	return err;
 }
 
@@ -196,6 +215,7 @@ const struct pebs_backend pebs_exclusive_backend = {
 	.offline	= pebs_offline,
 	.hold		= pebs_hold,
 	.flush		= pebs_flush,
+	.switches	= pebs_flush,
 	.guest_enter	= pebs_cpu_guest_enter,
 	.guest_exit	= pebs_cpu_guest_exit,
 	.pmu_enable	= pebs_exclusive_enable,

@@ -94,6 +94,7 @@ struct pebs_mapping {
  * @global_ctrl: what that register is meant to hold
  * @fixed_ctrl:	likewise
  * @groups:	likewise, for PEBS_DATA_CFG
+ * @full_context: where a flexible group has found no counter, since pmu_enable()
  * @drain:	its @enabled is PEBS_ENABLE, but for @holds
  * @pmi:	recent interrupts
  * @schedule:	which counters are taken
@@ -118,6 +119,7 @@ struct pebs_cpu {
 	u64			global_ctrl;
 	u64			fixed_ctrl;
 	u32			groups;
+	struct perf_event_context *full_context;
 	struct pebs_drain	drain;
 	struct pebs_pmi		pmi;
 	struct pebs_schedule	schedule;

@@ -2,16 +2,10 @@
 /* The shared back end's operations. */
 #include "shared.h"
 
-/* Return: NULL if the event has no lease on this CPU. */
-static struct pebs_lease *pebs_lease_of(struct pebs_host *host, const struct perf_event *event)
-{
-	return READ_ONCE(*pebs_lease_slot(pebs_event_of(event), host->drain.cpu));
-}
-
 /* The host may be in the middle of anything, or we in the middle of a drain. */
 static bool pebs_must_defer(const struct pebs_host *host)
 {
-	return in_nmi() || host->draining;
+	return in_nmi() || host->state == PEBS_HOST_BUSY;
 }
 
 static void pebs_shared_disable(struct pmu *pmu)
@@ -24,64 +18,61 @@ static void pebs_shared_enable(struct pmu *pmu)
 	struct pebs_host *host = pebs_this_host();
 
 	host->paused = false;
-	pebs_host_end(host);
+	if (host->holding)
+		pebs_host_end(host);
 }
 
-static bool pebs_is_excluded(struct pebs_host *host, const struct perf_event *event)
-{
-	struct pebs_lease *lease;
-
-	pebs_for_each_lease(lease, host)
-		if (pebs_event_excludes(event, lease->counter.event))
-			return true;
-	return false;
-}
-
-/* The lease gets its counter here, and is started when our PMU is enabled. */
+/* An event does not need a counter to be let on. It is its leases that may have to wait. */
 static int pebs_shared_add(struct perf_event *event, int flags)
 {
+	struct pebs_turn *turn = pebs_turn_of(event);
 	struct pebs_host *host = pebs_this_host();
-	struct pebs_lease *lease = pebs_lease_of(host, event);
-	int err;
+	struct pebs_buffer *buffer = &host->drain.buffer;
+	bool first = turn->state == PEBS_TURN_FIRST;
 
-	if (!lease || !host->ready || host->holds & PEBS_HOLD_OFFLINE ||
-	    pebs_is_excluded(host, event))
+	if (unlikely(turn->failed)) {
+		turn->failed = false;
 		return -EAGAIN;
-
+	}
 	event->hw.state = flags & PERF_EF_START ? 0 : PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	/* Time off the CPU says nothing about the event's rate. */
 	event->hw.freq_time_stamp = 0;
-	if (!lease->main)
+	/* That is how the core asks for a fresh period. */
+	turn->restart |= !local64_read(&event->hw.period_left);
+	pebs_turn_begin(event);
+	if (!pebs_host_is_probed(host)) {
+		pebs_turn_wait(event);
 		return 0;
-
-	pebs_host_begin(host);
-	err = pebs_crowd_add(host, lease, event);
-	if (!err) {
-		lease->counter.event = event;
-		pebs_timer_arm(&host->drain);
 	}
-	pebs_host_end(host);
-	return err;
+
+	/* If the core has stopped the host, it will start it again, and so have us pair. */
+	if (host->state == PEBS_HOST_COUNTING || first)
+		pebs_host_begin(host);
+	pebs_timer_arm(&host->drain);
+
+	/* No old record may turn up under this event. The host gets its own first. */
+	if (buffer->dirty || pebs_load(buffer->data + buffer->ip) || buffer->ops->index(buffer)) {
+		pebs_probe_catch_up(host);
+		if (buffer->ops->index(buffer))
+			pebs_host_drain(host);
+		pebs_probe_discard(host);
+	}
+	return 0;
 }
 
 static void pebs_shared_del(struct perf_event *event, int flags)
 {
 	struct pebs_host *host = pebs_this_host();
-	struct pebs_lease *lease = pebs_lease_of(host, event);
 
-	if (!lease->main)
-		return;
-	pebs_host_begin(host);
-	pebs_lease_stop(host, lease);
+	/* With a DS area the probe has had a second look already, at PEBS_ENABLE. */
+	if (host->state == PEBS_HOST_COUNTING)
+		pebs_host_begin(host);
+	else if (host->drain.buffer.arch)
+		pebs_probe_catch_up(host);
+	pebs_unpair(host, event);
 	event->hw.state |= PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	lease->counter.event = NULL;
-	lease->used = true;
-	/* A lease that never started has still ended the host's draining at task switches. */
-	if (unlikely(host->holds & PEBS_HOLD_NO_PROBE))
-		pebs_host_drain(host);
-	if (!lease->keep || host->holds)
-		pebs_lease_del(lease);
-	pebs_host_end(host);
+	pebs_stamp(&pebs_leases_of(event)->needed_at);
+	pebs_turn_end(event, !(flags & PEBS_EF_EVICT));
 }
 
 static void pebs_shared_start(struct perf_event *event, int flags)
@@ -90,8 +81,8 @@ static void pebs_shared_start(struct perf_event *event, int flags)
 
 	if (!pebs_event_stopped(event))
 		return;
-	/* If its stop was deferred it is still running, with the old period. */
-	pebs_lease_of(host, event)->restart = true;
+	/* If its stop was deferred, its lease is still running with the old period. */
+	pebs_turn_of(event)->restart = true;
 	event->hw.state = 0;
 	if (pebs_must_defer(host)) {
 		pebs_timer_kick(&host->drain);
@@ -112,7 +103,7 @@ static void pebs_shared_stop(struct perf_event *event, int flags)
 		return;
 	}
 	pebs_host_begin(host);
-	pebs_lease_stop(host, pebs_lease_of(host, event));
+	pebs_unpair(host, event);
 	event->hw.state |= PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
@@ -122,7 +113,7 @@ static void pebs_shared_stop(struct perf_event *event, int flags)
  */
 static void pebs_drain_now(struct pebs_host *host)
 {
-	if (!host->counting || pebs_must_defer(host))
+	if (host->state != PEBS_HOST_COUNTING || in_nmi() || !pebs_has_loans(host))
 		return;
 	pebs_host_disable(host);
 	pebs_host_enable(host);
@@ -133,9 +124,17 @@ static void pebs_shared_read(struct perf_event *event)
 	struct pebs_host *host = pebs_this_host();
 
 	/* For a sample of the host's. Our drain in this NMI has left the counts for later. */
-	if (host->nmi_regs && !host->counting && !host->draining)
-		pebs_leases_update(&host->drain, host->drain.buffer.kept, false);
+	if (host->state == PEBS_HOST_IN_NMI && host->nmi.regs)
+		pebs_loans_update(&host->drain, host->drain.buffer.kept, false);
 	else
+		pebs_drain_now(host);
+	if (!in_nmi())
+		pebs_turn_read(event);
+}
+
+static noinline void pebs_drain_if_pending(struct pebs_host *host)
+{
+	if (pebs_buffer_pending(&host->drain.buffer))
 		pebs_drain_now(host);
 }
 
@@ -143,61 +142,61 @@ static void pebs_shared_flush(void)
 {
 	struct pebs_host *host = pebs_this_host();
 
-	if (host->threshold.batch && pebs_buffer_pending(&host->drain.buffer))
-		pebs_drain_now(host);
+	if (host->drain.sampling)
+		pebs_drain_if_pending(host);
 }
 
-static bool pebs_needs_timer(const struct pebs_host *host)
+static void pebs_shared_switches(void)
 {
-	return !host->holds && (!list_empty(&host->leases) || host->drain.budget.throttled);
+	struct pebs_host *host = pebs_this_host();
+
+	host->leaving = current;
+	if (host->drain.sampling)
+		pebs_drain_if_pending(host);
 }
 
 static void pebs_shared_tick(struct pebs_drain *drain)
 {
 	struct pebs_host *host = pebs_host_of(drain);
 
-	if (!host->ready)
+	if (!pebs_host_is_probed(host))
 		return;
 	pebs_host_begin(host);
 	if (!pebs_budget_exceeded(&drain->budget) && drain->budget.throttled)
 		pebs_budget_set_throttled(drain, false);
-	pebs_crowd_age(host);
 	if (pebs_needs_timer(host))
 		pebs_timer_renew(drain);
-	pebs_host_end(host);
+	pebs_wake_regroup(host);
+	pebs_host_review(host);
 }
 
 static void pebs_shared_kick(struct pebs_drain *drain)
 {
 	struct pebs_host *host = pebs_host_of(drain);
 
-	if (!host->ready)
+	if (!pebs_host_is_probed(host))
 		return;
-	pebs_crowd_kick(host);
 	if (pebs_needs_timer(host))
 		pebs_timer_arm(drain);
-	pebs_host_begin(host);
-	pebs_host_end(host);
+	pebs_host_review(host);
 }
 
-/* A restart costs an interrupt. Small changes can wait for the core's next tick. */
+/* The lease cannot be restarted from a drain. */
 static void pebs_shared_set_period(struct pebs_drain *drain, unsigned int slot)
 {
-	struct pebs_counter *counter = drain->counters[slot];
-
-	if (pebs_counter_is_off_period(counter))
-		pebs_lease_ask_restart(drain, container_of(counter, struct pebs_lease, counter));
+	if (pebs_counter_is_off_period(drain->counters[slot]))
+		pebs_timer_kick(drain);
 }
 
 static const struct pebs_drain_ops pebs_shared_drain_ops = {
-	.update		= pebs_leases_update,
-	.overflowed	= pebs_leases_overflowed,
+	.update		= pebs_loans_update,
+	.overflowed	= pebs_loans_overflowed,
 	.set_period	= pebs_shared_set_period,
 	.tick		= pebs_shared_tick,
 	.kick		= pebs_shared_kick,
 };
 
-/* Leases stop for as long as the hold lasts, and are programmed afresh after it. */
+/* For as long as a hold lasts, the leases are parked and their events wait. */
 static void pebs_shared_hold(enum pebs_hold hold, bool held)
 {
 	struct pebs_host *host = pebs_this_host();
@@ -207,23 +206,17 @@ static void pebs_shared_hold(enum pebs_hold hold, bool held)
 		pebs_probe_set_ready(host, false);
 		pebs_machine_probe_cpu(&host->drain.caps, ~0ULL);
 	}
-	if (hold == PEBS_HOLD_SUSPEND && host->drain.caps.format == PEBS_FORMAT_ARCH) {
-		if (held)
-			pebs_arch_suspend();
-		else
-			pebs_arch_resume();
-	}
-	host->holds = held ? host->holds | hold : host->holds & ~hold;
-	if (!host->ready)
-		return;
-
 	if (!held)
-		pebs_probe_read_state(host);
+		pebs_shape_restore(&host->drain.caps, hold == PEBS_HOLD_SUSPEND);
+
 	pebs_host_begin(host);
-	pebs_crowd_age(host);
-	if (pebs_needs_timer(host))
-		pebs_timer_arm(&host->drain);
+	host->holds = held ? host->holds | hold : host->holds & ~hold;
 	pebs_host_end(host);
+	if (hold == PEBS_HOLD_SUSPEND && host->ready)
+		pebs_host_suspend(host, held);
+
+	if (held)
+		pebs_shape_save(&host->drain.caps);
 }
 
 static void pebs_shared_offline(unsigned int cpu)
@@ -243,24 +236,27 @@ static int pebs_shared_init(void)
 		struct pebs_host *host = per_cpu_ptr(pebs_hosts, cpu);
 
 		host->holds = PEBS_HOLD_OFFLINE;
+		host->loans_end = host->loans;
 		host->drain.shared = true;
-		INIT_LIST_HEAD(&host->leases);
 		pebs_drain_init(&host->drain, cpu, &pebs_shared_drain_ops);
-		pebs_crowd_init(host);
 	}
 	err = pebs_probe_init();
 	if (err)
-		free_percpu(pebs_hosts);
+		goto free_hosts;
+	err = pebs_reserve_init();
+	if (!err)
+		return 0;
+
+	pebs_probe_exit();
+free_hosts:
+	free_percpu(pebs_hosts);
 	return err;
 }
 
 static void pebs_shared_exit(void)
 {
-	unsigned int cpu;
-
+	pebs_reserve_exit();
 	pebs_probe_exit();
-	for_each_possible_cpu(cpu)
-		cancel_work_sync(&per_cpu_ptr(pebs_hosts, cpu)->make_room);
 	free_percpu(pebs_hosts);
 }
 
@@ -277,6 +273,7 @@ const struct pebs_backend pebs_shared_backend = {
 	.resume		= pebs_leases_resume,
 	.hold		= pebs_shared_hold,
 	.flush		= pebs_shared_flush,
+	.switches	= pebs_shared_switches,
 	.guest_enter	= pebs_shared_flush,
 	.pmu_enable	= pebs_shared_enable,
 	.pmu_disable	= pebs_shared_disable,

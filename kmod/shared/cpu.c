@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Changing a CPU's leases. That happens between pebs_host_begin(), which stops
- * the host and so drains the buffer, and pebs_host_end(), which brings each
+ * Changing what a CPU's leases do. That happens between pebs_host_begin(), which
+ * stops the host and so drains the buffer, and pebs_host_end(), which brings each
  * lease in line with its event. Neither is for an NMI, or the middle of a drain.
  */
 #include "shared.h"
 
 void pebs_host_begin(struct pebs_host *host)
 {
+	if (!pebs_host_is_probed(host))
+		return;
 	if (!host->holding) {
 		host->holding = true;
 		pebs_host_disable(host);
@@ -17,40 +19,14 @@ void pebs_host_begin(struct pebs_host *host)
 	 * On a hybrid part each kind of core has a PMU with its own disable count,
 	 * and to enable any of them starts this CPU's counters.
 	 */
-	if (unlikely(host->counting))
+	if (unlikely(host->state == PEBS_HOST_COUNTING))
 		host->pmu->pmu_disable(host->pmu);
-}
-
-/* Return: as pebs_lease_add(). */
-int pebs_host_take_counter(struct pebs_host *host, struct pebs_lease *lease)
-{
-	struct pebs_buffer *buffer = &host->drain.buffer;
-
-	/*
-	 * The lease may change the size of records, or end the host's draining at
-	 * task switches. Let it deliver what it has while that still makes sense.
-	 */
-	if (buffer->ops->index(buffer))
-		pebs_host_drain(host);
-	pebs_probe_discard(host);
-	return pebs_lease_add(host, lease);
-}
-
-static void pebs_lease_follow_event(struct pebs_host *host, struct pebs_lease *lease)
-{
-	struct perf_event *event = lease->counter.event;
-	bool wanted = event && !pebs_event_stopped(event) && !host->holds;
-
-	if (!wanted || pebs_lease_needs_restart(host, lease))
-		pebs_lease_stop(host, lease);
-	if (wanted && lease->state == PEBS_LEASE_STOPPED)
-		pebs_lease_start(host, lease);
 }
 
 /* While the perf core has our PMU disabled, this waits for pmu_enable(). */
 void pebs_host_end(struct pebs_host *host)
 {
-	struct pebs_lease *lease;
+	struct pebs_loan *loan;
 
 	if (host->paused || !host->holding)
 		return;
@@ -59,11 +35,53 @@ void pebs_host_end(struct pebs_host *host)
 	if (unlikely(READ_ONCE(host->host_drain_due)))
 		pebs_host_drain(host);
 	WRITE_ONCE(host->drain.stop_due, false);
-	barrier();
-	pebs_for_each_lease(lease, host)
-		pebs_lease_follow_event(host, lease);
-	pebs_threshold_update(host);
+
+	pebs_host_set_state(host, PEBS_HOST_BUSY);
+	pebs_pair(host);
+	pebs_host_set_state(host, PEBS_HOST_STOPPED);
+	pebs_for_each_loan(loan, host)
+		if (!pebs_loan_is_tuned(host, loan))
+			pebs_loan_tune(host, loan);
 
 	host->holding = false;
+	pebs_host_enable(host);
+}
+
+/* From a hard interrupt, which cannot be in the middle of anything that the core does. */
+void pebs_host_review(struct pebs_host *host)
+{
+	bool must_switch = false;
+	struct pebs_loan *loan;
+
+	pebs_host_begin(host);
+	pebs_host_end(host);
+	pebs_for_each_loan(loan, host) {
+		if (pebs_lease_may_sleep(host, loan))
+			pebs_disable_later(loan->lease);
+		/* The host's events need not wait for the task to sleep; see pebs_loan_left(). */
+		must_switch |= host->threshold.neighbours && pebs_loan_hinders_batching(loan);
+	}
+	if (!host->holds)
+		pebs_wake_leases(host, must_switch);
+}
+
+/*
+ * The host leaves its counters as they are for a suspend, and does not notice that
+ * they come back cleared. So the leases on the last CPU are stopped before, and
+ * started after. Nothing is scheduled in between, and the probe is away.
+ */
+void pebs_host_suspend(struct pebs_host *host, bool suspend)
+{
+	struct pebs_loan *loan;
+
+	pebs_host_disable(host);
+	pebs_pair(host);
+	pebs_for_each_loan(loan, host) {
+		if (suspend)
+			pebs_loan_stop(loan);
+		else
+			pebs_loan_start(loan);
+	}
+	host->loans_end = host->loans;
 	pebs_host_enable(host);
 }

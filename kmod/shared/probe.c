@@ -9,12 +9,8 @@
 
 #include "shared.h"
 
-/* From perfmon version 6, four registers for each counter; the fixed ones from the 32nd. */
-#define MSR_GP_COUNTERS		0x1900
-#define COUNTER_MSRS		4
-#define COUNTER_SELECT		1
-#define COUNTER_PEBS		3
-#define  PEBS_ARCH_ON		BIT_ULL(63)
+/* In a counter's PEBS_COUNTER_ARCH register. */
+#define PEBS_ARCH_ON		BIT_ULL(63)
 
 /* A drain of so many takes no longer than the host's own work in an NMI. */
 #define FEW_RECORDS		2
@@ -29,40 +25,34 @@
 /* This CPU while the probe is at work on it, or NULL: the quickest way to tell. */
 static DEFINE_PER_CPU(struct pebs_host *, pebs_probed);
 
-/* On the CPU itself, or while it is offline. */
+/* On the CPU itself, or while it is offline. Without the probe, no loan can be trusted. */
 void pebs_probe_set_ready(struct pebs_host *host, bool ready)
 {
-	bool probed = ready && !(host->holds & PEBS_HOLD_NO_PROBE);
-
-	barrier();
+	WRITE_ONCE(per_cpu(pebs_probed, host->drain.cpu), NULL);
+	pebs_host_set_state(host, PEBS_HOST_COUNTING);
+	host->loans_end = host->loans;
+	pebs_drain_detach(&host->drain, ~0ULL);
 	WRITE_ONCE(host->ready, ready);
-	WRITE_ONCE(per_cpu(pebs_probed, host->drain.cpu), probed ? host : NULL);
+	barrier();
+	WRITE_ONCE(per_cpu(pebs_probed, host->drain.cpu), pebs_host_is_probed(host) ? host : NULL);
 	barrier();
 }
 
-static void pebs_set_draining(struct pebs_host *host, bool draining)
-{
-	barrier();
-	WRITE_ONCE(host->draining, draining);
-	barrier();
-}
-
-/* The host's counters stand still, and it has not looked at the buffer yet. */
-static __always_inline void pebs_probe_drain(struct pebs_host *host)
+/*
+ * The host's counters stand still, and it has not looked at the buffer yet. The
+ * drain knows where our counters are. Afterwards the state is @state.
+ */
+static __always_inline void pebs_probe_drain(struct pebs_host *host, enum pebs_host_state state)
 {
 	struct pebs_drain *drain = &host->drain;
 	u64 found;
 
-	if (!host->attached) {
-		pebs_leases_attach(host);
-		drain->enabled = pebs_host_samplers(host) | drain->sampling;
-	}
-	pebs_set_draining(host, true);
+	pebs_host_set_state(host, PEBS_HOST_BUSY);
 	found = drain->stats->books[PEBS_FOUND];
-	pebs_drain(drain, host->nmi_regs);
+	pebs_drain(drain, host->nmi.regs);
 
 	if (found != drain->stats->books[PEBS_FOUND]) {
-		host->nmi_ours = host->nmi_regs;
+		host->nmi.ours = host->nmi.regs;
 		if (pebs_budget_must_throttle(drain))
 			pebs_budget_set_throttled(drain, true);
 		if (host->threshold.batch > 1 || drain->freq || drain->budget.throttled)
@@ -70,44 +60,98 @@ static __always_inline void pebs_probe_drain(struct pebs_host *host)
 		if (unlikely(drain->stop_due))
 			pebs_timer_kick(drain);
 	}
-	pebs_set_draining(host, false);
+	pebs_host_set_state(host, state);
 }
 
 static noinline void pebs_host_stopped(struct pebs_host *host)
 {
 	struct pebs_buffer *buffer = &host->drain.buffer;
-	bool undisturbed = host->nmi_regs && host->counting;
+	enum pebs_host_state was = host->state, state;
 
-	host->attached &= undisturbed;
-	host->counting = false;
-	if (host->draining)
-		return;
-	if (!list_empty(&host->leases)) {
-		pebs_probe_drain(host);
-		host->attached = undisturbed;
-		/*
-		 * Unless it batches, the host counts on an interrupt for each record,
-		 * and may be about to delete the record's event without a drain.
-		 */
-		if (unlikely(buffer->kept) && !host->nmi_regs &&
-		    (READ_ONCE(host->host_drain_due) || host->threshold.host <= buffer->stride))
-			pebs_host_drain(host);
+	WRITE_ONCE(host->stops, host->stops + 1);
+	if (unlikely(was == PEBS_HOST_BUSY)) {
+		if (host->nmi.keeps_out && !host->nmi.hidden)
+			host->nmi.hidden = pebs_drain_hide(&host->drain);
 		return;
 	}
-	/* All of this is the host's. Note how much there will be to zero. */
-	buffer->kept = 0;
-	buffer->dirty = clamp_t(s64, buffer->ops->index(buffer), buffer->dirty, buffer->limit);
+	state = host->nmi.regs && was != PEBS_HOST_STOPPED ? PEBS_HOST_IN_NMI : PEBS_HOST_STOPPED;
+	if (!pebs_host_in_use(host)) {
+		/* All of this is the host's. Note how much there will be to zero. */
+		buffer->kept = 0;
+		buffer->dirty = clamp_t(s64, buffer->ops->index(buffer), buffer->dirty,
+					buffer->limit);
+		pebs_host_set_state(host, state);
+		return;
+	}
+
+	if (was == PEBS_HOST_STOPPED)
+		pebs_loans_attach(host);
+	pebs_probe_drain(host, state);
+	/*
+	 * Unless it batches, the host counts on an interrupt for each record, and
+	 * may be about to delete the record's event without a drain.
+	 */
+	if (unlikely(buffer->kept) && !host->nmi.regs &&
+	    (READ_ONCE(host->host_drain_due) || host->threshold.host <= buffer->stride))
+		pebs_host_drain(host);
+}
+
+/*
+ * Stop the host for a moment, as it does itself to read an event from an NMI. That
+ * keeps its branch records still too.
+ *
+ * Return: whether to enable it again. If not, someone else has disabled it.
+ */
+static bool pebs_pause_host(struct pebs_host *host)
+{
+	u8 stops = READ_ONCE(host->stops);
+
+	host->pmu->pmu_disable(host->pmu);
+	return READ_ONCE(host->stops) != stops;
+}
+
+/*
+ * The core may have changed any event since the counters stopped. No record may come
+ * while we find out how. With a DS area, the host writes PEBS_ENABLE just before it
+ * starts the counters, if any of them can write one; so this is in good time. With
+ * architectural PEBS they have just been @started, and have to be stopped again.
+ */
+static noinline void pebs_host_starts(struct pebs_host *host, bool started)
+{
+	bool paused = false;
+
+	pebs_host_set_state(host, PEBS_HOST_BUSY);
+	if (host->pebs_off)
+		host->pebs_on = 0;
+	if (started && pebs_host_samplers(host) && pebs_host_in_use(host))
+		paused = pebs_pause_host(host);
+
+	pebs_pair_started(host);
+	if (!started || paused)
+		pebs_threshold_update(host);
+	else
+		host->threshold.batch = 0;
+
+	pebs_host_set_state(host, PEBS_HOST_COUNTING);
+	if (paused)
+		host->pmu->pmu_enable(host->pmu);
+}
+
+static bool pebs_host_stands_still(const struct pebs_host *host)
+{
+	return host->state == PEBS_HOST_STOPPED || host->state == PEBS_HOST_IN_NMI;
 }
 
 static noinline __cold void pebs_probe_drain_late(struct pebs_host *host)
 {
-	pebs_probe_drain(host);
+	pebs_loans_attach(host);
+	pebs_probe_drain(host, host->state);
 }
 
 /* Take a record that has come since the counters stopped. */
 void pebs_probe_catch_up(struct pebs_host *host)
 {
-	if (!host->counting && !host->draining && !list_empty(&host->leases) &&
+	if (pebs_host_stands_still(host) && pebs_host_in_use(host) &&
 	    unlikely(pebs_buffer_pending(&host->drain.buffer)))
 		pebs_probe_drain_late(host);
 }
@@ -115,10 +159,12 @@ void pebs_probe_catch_up(struct pebs_host *host)
 /* Zero the buffer, unless the host has records in it. The counters must be stopped. */
 void pebs_probe_discard(struct pebs_host *host)
 {
-	pebs_set_draining(host, true);
+	enum pebs_host_state state = host->state;
+
+	pebs_host_set_state(host, PEBS_HOST_BUSY);
 	if (!pebs_buffer_pending(&host->drain.buffer))
 		pebs_drain_discard(&host->drain);
-	pebs_set_draining(host, false);
+	pebs_host_set_state(host, state);
 }
 
 static void pebs_set_data_cfg(struct pebs_host *host, u64 config)
@@ -147,15 +193,15 @@ static void pebs_assign_bit(u64 *mask, unsigned int slot, bool on)
  */
 static bool pebs_note_arch_msr(struct pebs_host *host, u32 msr, u64 value)
 {
-	unsigned int slot = (msr - MSR_GP_COUNTERS) / COUNTER_MSRS;
+	unsigned int slot = (msr - PEBS_MSR_COUNTERS) / PEBS_COUNTER_MSRS;
 
 	if (msr == MSR_CORE_PERF_FIXED_CTR_CTRL) {
 		pebs_for_each_slot(slot, rest, host->drain.caps.counters >> PEBS_FIXED_BASE)
 			pebs_assign_bit(&host->counters_on, PEBS_FIXED_BASE + slot,
 					value >> 4 * slot & FIXED_RINGS);
-	} else if (msr % COUNTER_MSRS == COUNTER_PEBS) {
+	} else if (msr % PEBS_COUNTER_MSRS == PEBS_COUNTER_ARCH) {
 		pebs_assign_bit(&host->pebs_on, slot, value & PEBS_ARCH_ON);
-	} else if (msr % COUNTER_MSRS == COUNTER_SELECT) {
+	} else if (msr % PEBS_COUNTER_MSRS == PEBS_COUNTER_SELECT) {
 		pebs_assign_bit(&host->counters_on, slot, value & ARCH_PERFMON_EVENTSEL_ENABLE);
 	} else {
 		return false;
@@ -165,23 +211,29 @@ static bool pebs_note_arch_msr(struct pebs_host *host, u32 msr, u64 value)
 
 static noinline void pebs_host_reconfigured(struct pebs_host *host, u32 msr, u64 value)
 {
-	host->attached = false;
+	if (msr == MSR_PEBS_DATA_CFG) {
+		pebs_set_data_cfg(host, value);
+		/* What is left of the old records would be out of step with the new. */
+		if (pebs_host_stands_still(host) && pebs_host_in_use(host))
+			pebs_probe_discard(host);
+		return;
+	}
 	if (msr == MSR_IA32_PEBS_ENABLE) {
 		host->pebs_on = value;
-	} else if (msr == MSR_PEBS_DATA_CFG) {
-		pebs_set_data_cfg(host, value);
-		if (host->counting || host->draining || list_empty(&host->leases))
-			return;
-		/* What is left of the old records would be out of step with the new. */
-		pebs_probe_discard(host);
-		/* And a batch of the old ones may no longer fit. */
-		pebs_threshold_update(host);
-		return;
+		host->pebs_off = false;
+		if (host->state == PEBS_HOST_STOPPED && !host->nmi.regs)
+			pebs_host_starts(host, false);
 	} else if (!host->drain.buffer.arch ||
 		   (msr != PEBS_MSR_ARCH_INDEX && !pebs_note_arch_msr(host, msr, value))) {
 		return;
 	}
-	if (host->threshold.batch && !host->counting && !host->draining)
+
+	/* In an NMI the host sets its threshold as it drains, and may throttle an event. */
+	if (host->state != PEBS_HOST_IN_NMI)
+		return;
+	if (msr != PEBS_MSR_ARCH_INDEX)
+		pebs_loans_attach(host);
+	if (host->threshold.batch)
 		pebs_threshold_apply(host);
 }
 
@@ -191,7 +243,7 @@ static __always_inline struct pebs_host *pebs_probed_host(void)
 	struct pebs_host *host = __this_cpu_read(pebs_probed);
 
 	/* The host never writes the PMU's registers with interrupts on. */
-	return host && (host->nmi_regs || irqs_disabled()) ? host : NULL;
+	return host && (host->nmi.regs || irqs_disabled()) ? host : NULL;
 }
 
 static __always_inline void pebs_global_ctrl_written(u64 value)
@@ -200,13 +252,12 @@ static __always_inline void pebs_global_ctrl_written(u64 value)
 
 	if (!host)
 		return;
-	if (!value) {
+	if (!value)
 		pebs_host_stopped(host);
-		return;
-	}
-	if (!host->nmi_regs)
-		host->attached = false;
-	host->counting = true;
+	else if (host->state == PEBS_HOST_IN_NMI)
+		pebs_host_set_state(host, PEBS_HOST_COUNTING);
+	else if (host->state == PEBS_HOST_STOPPED && !host->nmi.regs)
+		pebs_host_starts(host, true);
 }
 
 static __always_inline void pebs_other_msr_written(u32 msr, u64 value)
@@ -215,13 +266,16 @@ static __always_inline void pebs_other_msr_written(u32 msr, u64 value)
 
 	if (!host)
 		return;
-	/*
-	 * These are its last writes before a drain, in an NMI and elsewhere. If we have
-	 * just delivered records, that has taken longer than one can be late.
-	 */
-	if (msr != MSR_CORE_PERF_GLOBAL_OVF_CTRL && (msr != MSR_IA32_PEBS_ENABLE || value))
+	if (msr != MSR_CORE_PERF_GLOBAL_OVF_CTRL && (msr != MSR_IA32_PEBS_ENABLE || value)) {
 		pebs_host_reconfigured(host, msr, value);
-	else if (!host->nmi_ours)
+		return;
+	}
+	host->pebs_off |= msr == MSR_IA32_PEBS_ENABLE;
+	/*
+	 * These are the host's last writes before it drains, in an NMI and elsewhere.
+	 * If this NMI has delivered records, any late one came during that drain.
+	 */
+	if (!host->nmi.ours)
 		pebs_probe_catch_up(host);
 }
 
@@ -234,26 +288,45 @@ static void pebs_msr_written(void *unused, unsigned int msr, u64 value, int fail
 		pebs_global_ctrl_written(value);
 	else if (msr == MSR_CORE_PERF_GLOBAL_OVF_CTRL || msr == MSR_CORE_PERF_FIXED_CTR_CTRL ||
 		 msr == MSR_IA32_PEBS_ENABLE || msr == MSR_PEBS_DATA_CFG ||
-		 msr == PEBS_MSR_ARCH_INDEX || msr - MSR_GP_COUNTERS < PEBS_NR_SLOTS * COUNTER_MSRS)
+		 msr == PEBS_MSR_ARCH_INDEX ||
+		 msr - PEBS_MSR_COUNTERS < PEBS_NR_SLOTS * PEBS_COUNTER_MSRS)
 		pebs_other_msr_written(msr, value);
 }
 
 /*
  * The core times the host's NMI handler, and if that is slow it lowers
  * perf_event_max_sample_rate for everyone, for good. So a whole batch is drained
- * before that handler runs. The host does the same to read an event from an NMI.
- * It stays disabled until the last handler, which keeps its branch records still.
+ * before that handler runs. The host stays disabled until the last handler.
  */
 static noinline void pebs_drain_ahead(struct pebs_host *host)
 {
 	struct pebs_buffer *buffer = &host->drain.buffer;
 	s64 index = pebs_buffer_index(buffer);
 
-	if (!host->counting || index - buffer->kept <= FEW_RECORDS * buffer->stride)
-		return;
-	host->pmu->pmu_disable(host->pmu);
-	/* If that did nothing, we have interrupted someone else who is disabling it. */
-	host->nmi_disabled = !host->counting;
+	if (index - buffer->kept > FEW_RECORDS * buffer->stride)
+		host->nmi.disabled = pebs_pause_host(host);
+}
+
+/* The NMI has come while the loans may be wrong, so the buffer has to wait. */
+static noinline void pebs_nmi_keep_out(struct pebs_host *host)
+{
+	struct pebs_loan *loan;
+
+	if (host->state == PEBS_HOST_STOPPED) {
+		if (!__rdmsr(MSR_CORE_PERF_GLOBAL_CTRL))
+			return;
+		host->nmi.too_early = true;
+		pebs_host_set_state(host, PEBS_HOST_BUSY);
+	}
+	/*
+	 * It is hidden once the counters are seen to stop. The host's handler must not
+	 * start them again, as their records would overwrite the hidden ones.
+	 */
+	host->nmi.keeps_out = true;
+	host->nmi.disabled = pebs_pause_host(host);
+	/* It will update the leases' counts, without having met a record. */
+	pebs_for_each_loan(loan, host)
+		loan->counted = false;
 }
 
 /* The probe has no frame, so the NMI's is noted before the host's handler runs. */
@@ -264,14 +337,14 @@ static int pebs_nmi_first(unsigned int type, struct pt_regs *regs)
 	if (!host)
 		return pebs_pmi_claim_straggler(&pebs_this_host()->pmi);
 
-	host->nmi_start = rdtsc();
-	host->nmi_regs = regs;
-	if (unlikely(host->draining))
-		host->nmi_hidden = pebs_drain_hide(&host->drain);
-	else if (host->threshold.batch > FEW_RECORDS)
+	host->nmi.start = rdtsc();
+	host->nmi.regs = regs;
+	if (unlikely(host->state >= PEBS_HOST_STOPPED))
+		pebs_nmi_keep_out(host);
+	else if (host->threshold.batch > FEW_RECORDS && host->state == PEBS_HOST_COUNTING)
 		pebs_drain_ahead(host);
 
-	/* The host claims a PMI only if its cause is still there, and forgives no echo. */
+	/* The host does not claim a PMI whose cause has gone, nor a repeat of one. */
 	if (!pebs_pmi_fired())
 		return pebs_pmi_claim_straggler(&host->pmi);
 	pebs_pmi_note(&host->pmi, regs);
@@ -282,31 +355,36 @@ static int pebs_nmi_last(unsigned int type, struct pt_regs *regs)
 {
 	struct pebs_host *host = __this_cpu_read(pebs_probed);
 
-	if (!host || !host->nmi_regs)
+	if (!host || !host->nmi.regs)
 		return NMI_DONE;
-	host->nmi_regs = NULL;
 
-	if (host->nmi_disabled) {
-		host->nmi_disabled = false;
-		host->pmu->pmu_enable(host->pmu);
-	}
-	if (unlikely(host->nmi_hidden)) {
-		pebs_drain_show(&host->drain, host->nmi_hidden);
-		host->nmi_hidden = 0;
+	host->nmi.keeps_out = false;
+	if (unlikely(host->nmi.hidden)) {
+		pebs_drain_show(&host->drain, host->nmi.hidden);
+		host->nmi.hidden = 0;
 		/* An event of the host that does not reload itself waits for that drain. */
 		host->host_drain_due = true;
 		pebs_timer_kick(&host->drain);
 	}
-	if (host->nmi_ours) {
-		host->nmi_ours = false;
+	if (host->nmi.disabled) {
+		host->nmi.disabled = false;
+		host->pmu->pmu_enable(host->pmu);
+	}
+	host->nmi.regs = NULL;
+	if (unlikely(host->nmi.too_early)) {
+		host->nmi.too_early = false;
+		pebs_host_set_state(host, PEBS_HOST_STOPPED);
+	}
+	if (host->nmi.ours) {
+		host->nmi.ours = false;
 		host->drain.stats->books[PEBS_INTERRUPTS]++;
-		pebs_budget_charge_nmi(&host->drain, host->nmi_start);
+		pebs_budget_charge_nmi(&host->drain, host->nmi.start);
 	}
 	return NMI_DONE;
 }
 
 /* Read what the probe would know if it had always been there. */
-void pebs_probe_read_state(struct pebs_host *host)
+static void pebs_probe_read_state(struct pebs_host *host)
 {
 	struct pebs_drain *drain = &host->drain;
 	unsigned int slot;
@@ -315,24 +393,25 @@ void pebs_probe_read_state(struct pebs_host *host)
 	if (drain->caps.format != PEBS_FORMAT_ARCH) {
 		host->counters_on = ~0ULL;
 		host->pebs_on = __rdmsr(MSR_IA32_PEBS_ENABLE);
+		host->pebs_off = false;
 		pebs_set_data_cfg(host, drain->caps.baseline ? __rdmsr(MSR_PEBS_DATA_CFG) : 0);
 		return;
 	}
 
 	pebs_buffer_set_layout(&drain->buffer, PEBS_FORMAT_ARCH, pebs_arch_size(0));
 	pebs_for_each_slot(slot, rest, drain->caps.samplers) {
-		msr = MSR_GP_COUNTERS + slot * COUNTER_MSRS;
-		pebs_note_arch_msr(host, msr + COUNTER_PEBS, __rdmsr(msr + COUNTER_PEBS));
+		msr = PEBS_MSR_COUNTERS + slot * PEBS_COUNTER_MSRS;
+		pebs_note_arch_msr(host, msr + PEBS_COUNTER_ARCH, __rdmsr(msr + PEBS_COUNTER_ARCH));
 		if (slot < PEBS_FIXED_BASE)
-			pebs_note_arch_msr(host, msr + COUNTER_SELECT,
-					   __rdmsr(msr + COUNTER_SELECT));
+			pebs_note_arch_msr(host, msr + PEBS_COUNTER_SELECT,
+					   __rdmsr(msr + PEBS_COUNTER_SELECT));
 	}
 	pebs_note_arch_msr(host, MSR_CORE_PERF_FIXED_CTR_CTRL,
 			   __rdmsr(MSR_CORE_PERF_FIXED_CTR_CTRL));
 }
 
 /**
- * pebs_probe_start_cpu() - set to work on this CPU, which has no lease running
+ * pebs_probe_start_cpu() - set to work on this CPU
  * @host: this CPU; interrupts are off
  *
  * Return: NULL; or what is wrong with the kernel, and the CPU is not ready.
@@ -347,26 +426,24 @@ const char *pebs_probe_start_cpu(struct pebs_host *host)
 		if (!pebs_arch_adopt(&drain->buffer))
 			return "the kernel's own buffer is unknown, or lost in a suspend; reboot";
 	} else if (!pebs_ds_adopt(&drain->buffer)) {
-		return "the kernel's own driver has an unknown kind of buffer; try mode=exclusive";
+		return "the kernel's own driver has an unknown kind of buffer";
 	}
 	pebs_probe_read_state(host);
 	host->threshold = (struct pebs_threshold){ 0 };
-	host->attached = false;
-	host->counting = true;
 	pebs_probe_set_ready(host, true);
 	if (host->holds & PEBS_HOLD_NO_PROBE)
 		return NULL;
 
 	pebs_host_disable(host);
-	stopped = !host->counting;
+	stopped = host->state == PEBS_HOST_STOPPED;
 	pebs_host_enable(host);
-	if (stopped && host->counting)
+	if (stopped && host->state == PEBS_HOST_COUNTING)
 		return NULL;
 	pebs_probe_set_ready(host, false);
-	return "this kernel stops counters without the write_msr tracepoint; try mode=exclusive";
+	return "the kernel's own driver stops counters without the write_msr tracepoint";
 }
 
-/* On this CPU, which has no lease running; interrupts are off. */
+/* On this CPU, which has no lease armed; interrupts are off. */
 void pebs_probe_stop_cpu(struct pebs_host *host)
 {
 	if (host->ready && pebs_pmi_fired())

@@ -3,8 +3,7 @@
  * Giving each event its leases. The first event also sets the probe to work, and
  * the last takes it away, so that an idle module slows no MSR write.
  *
- * Lock order: pebs_users_lock, CPU hotplug, pebs_tasks_lock. To create a lease
- * can take the hotplug lock too, but not while a task's event exists.
+ * Lock order: pebs_users_lock, CPU hotplug, the mutex of a perf context.
  */
 #include <linux/cpu.h>
 #include <linux/mutex.h>
@@ -22,13 +21,7 @@ static bool pebs_sharing;
 /* Whether the probe has been taken away for a suspend; changes under both locks. */
 static bool pebs_suspended;
 
-/* The events that follow a task, and so need a lease on any CPU that comes online. */
-static DEFINE_MUTEX(pebs_tasks_lock);
-static LIST_HEAD(pebs_task_events);
-static atomic_t pebs_nr_task_events;
-
-/* Each of those takes kernel memory on every CPU, which is charged to nobody. */
-#define UNPRIVILEGED_TASK_EVENTS	1024
+static struct workqueue_struct *pebs_release_queue;
 
 static void pebs_start_this_cpu(void *result)
 {
@@ -44,7 +37,7 @@ static void pebs_start_this_cpu(void *result)
 	if (*why)
 		host->holds |= PEBS_HOLD_NO_PROBE;
 	/* It has events already if it has been suspended, or has failed to go offline. */
-	if (!list_empty(&host->leases))
+	if (pebs_has_residents())
 		pebs_timer_kick(&host->drain);
 }
 
@@ -52,22 +45,18 @@ static void pebs_start_this_cpu(void *result)
 static int pebs_start_cpu(unsigned int cpu)
 {
 	struct pebs_host *host = per_cpu_ptr(pebs_hosts, cpu);
-	struct perf_event *event;
 	const char *why = NULL;
+	int err;
 
 	if (!host->drain.caps.counters)
 		return 0;
-	if (!host->pmu) {
-		event = pebs_host_open(cpu);
-		if (IS_ERR(event))
-			return PTR_ERR(event);
-		host->pmu = event->pmu;
-		perf_event_release_kernel(event);
-	}
+	err = pebs_host_find(cpu);
+	if (err)
+		return err;
 	if (!host->drain.out && pebs_drain_alloc(&host->drain))
 		return -ENOMEM;
 	smp_call_function_single(cpu, pebs_start_this_cpu, &why, 1);
-	return why ? pebs_refuse(-EOPNOTSUPP, why) : 0;
+	return why ? pebs_refuse_with(-EOPNOTSUPP, why, pebs_machine_other_mode()) : 0;
 }
 
 static void pebs_stop_this_cpu(void *unused)
@@ -107,7 +96,7 @@ static int pebs_start_sharing(void)
 	unsigned int cpu;
 	int err;
 
-	err = pebs_host_pin();
+	err = pebs_host_pin(pebs_wake_any_thread());
 	if (err)
 		return err;
 	err = pebs_probe_attach();
@@ -150,124 +139,80 @@ static void pebs_remove_user(void)
 	mutex_unlock(&pebs_users_lock);
 }
 
-/* Opening an event and CPU hotplug may both try this. A lease outlasts hotplug. */
-static int pebs_lease_cpu(struct pebs_event *pe, unsigned int cpu)
+static void pebs_release(struct work_struct *work)
 {
-	struct pebs_lease **slot = pebs_lease_slot(pe, cpu), *lease;
+	struct pebs_leases *leases = container_of(work, struct pebs_leases, release);
 
-	if (READ_ONCE(*slot) || !READ_ONCE(per_cpu_ptr(pebs_hosts, cpu)->ready))
-		return 0;
-	lease = pebs_lease_create(pe, cpu);
-	if (IS_ERR(lease))
-		return PTR_ERR(lease);
-	if (cmpxchg(slot, NULL, lease))
-		pebs_lease_destroy(lease);
-	return 0;
-}
-
-static int pebs_lease_all(struct pebs_event *pe)
-{
-	unsigned int cpu;
-	int err;
-
-	for_each_cpu(cpu, pe->root->cpu < 0 ? cpu_online_mask : cpumask_of(pe->root->cpu)) {
-		err = pebs_lease_cpu(pe, cpu);
-		/* These two say that the CPU has just gone offline. */
-		if (err && err != -ENODEV && err != -ENOENT)
-			return err;
-	}
-	return 0;
+	pebs_leases_release(leases);
+	kfree_rcu(leases, rcu);
+	pebs_remove_user();
 }
 
 void pebs_leases_close(struct pebs_event *pe)
 {
 	struct pebs_leases *leases = pe->backend;
-	unsigned int cpu;
 
-	mutex_lock(&pebs_tasks_lock);
-	list_del(&leases->node);
-	mutex_unlock(&pebs_tasks_lock);
-
-	for_each_cpu(cpu, pe->root->cpu < 0 ? cpu_possible_mask : cpumask_of(pe->root->cpu)) {
-		struct pebs_lease *lease = *pebs_lease_slot(pe, cpu);
-
-		if (lease) {
-			pebs_crowd_forget(lease, cpu);
-			pebs_lease_destroy(lease);
-		}
-	}
-	atomic_sub(pe->root->cpu < 0, &pebs_nr_task_events);
-	kvfree(leases);
-	pebs_remove_user();
+	pebs_wake_forget(leases);
+	WRITE_ONCE(leases->pe, NULL);
+	/*
+	 * To release a lease takes the mutex of its context. The last reference to an
+	 * event can be dropped under that mutex, by a child that exits, or under the
+	 * mmap lock, which nests inside it. Neither is so for an open that has failed.
+	 */
+	if (pe->root->ctx)
+		queue_work(pebs_release_queue, &leases->release);
+	else
+		pebs_release(&leases->release);
 }
 
 int pebs_leases_open(struct pebs_event *pe)
 {
-	bool follows_task = pe->root->cpu < 0;
-	struct pebs_leases *leases;
+	struct pebs_leases *leases = kzalloc(sizeof(*leases), GFP_KERNEL_ACCOUNT);
 	int err;
 
-	leases = kvzalloc(struct_size(leases, on_cpu, follows_task ? nr_cpu_ids : 1), GFP_KERNEL);
 	if (!leases)
 		return -ENOMEM;
 	err = pebs_add_user();
 	if (err) {
-		kvfree(leases);
+		kfree(leases);
 		return err;
 	}
 	leases->pe = pe;
-	INIT_LIST_HEAD(&leases->node);
+	leases->needed_at = jiffies;
+	leases->missed_at = jiffies - HZ;
+	INIT_LIST_HEAD(&leases->job);
+	INIT_WORK(&leases->release, pebs_release);
 	pe->backend = leases;
 
-	if (follows_task && atomic_inc_return(&pebs_nr_task_events) > UNPRIVILEGED_TASK_EVENTS &&
-	    !perfmon_capable())
-		err = pebs_refuse(-ENOSPC,
-				  "too many events follow a task to any CPU; open them for one CPU each, or with CAP_PERFMON");
-	err = err ?: pebs_lease_all(pe);
-	if (!err && follows_task) {
-		mutex_lock(&pebs_tasks_lock);
-		list_add(&leases->node, &pebs_task_events);
-		mutex_unlock(&pebs_tasks_lock);
-		/* For a CPU that came online just before that. */
-		err = pebs_lease_all(pe);
-	} else if (!err && !leases->on_cpu[0]) {
-		err = pebs_refuse(-ENODEV, "that CPU is offline, or cannot be used");
+	err = pebs_leases_create(leases);
+	if (err) {
+		WRITE_ONCE(leases->pe, NULL);
+		pebs_release(&leases->release);
 	}
-	if (err)
-		pebs_leases_close(pe);
 	return err;
 }
 
-/* From CPU hotplug. An event that gets no lease just does not run on the CPU. */
+/* From CPU hotplug. */
 void pebs_leases_online(unsigned int cpu)
 {
-	struct pebs_leases *leases;
-	int err;
+	int err = pebs_sharing ? pebs_start_cpu(cpu) : 0;
 
-	if (!pebs_sharing)
-		return;
-	err = pebs_start_cpu(cpu);
-
-	mutex_lock(&pebs_tasks_lock);
-	list_for_each_entry(leases, &pebs_task_events, node)
-		err = pebs_lease_cpu(leases->pe, cpu) ?: err;
-	mutex_unlock(&pebs_tasks_lock);
 	if (err)
-		pr_warn("some events will not run on CPU %u (%d)\n", cpu, err);
+		pr_warn("no event will run on CPU %u (%d)\n", cpu, err);
 }
 
 static void pebs_suspend_this_cpu(void *unused)
 {
 	struct pebs_host *host = pebs_this_host();
 
-	if (!host->ready)
+	if (!pebs_host_is_probed(host))
 		return;
-	host->holds |= PEBS_HOLD_NO_PROBE;
+	/* Park the leases while the probe still sees it done. */
 	pebs_host_begin(host);
-	pebs_crowd_age(host);
+	host->holds |= PEBS_HOLD_SUSPEND;
 	pebs_host_end(host);
+	host->holds ^= PEBS_HOLD_SUSPEND | PEBS_HOLD_NO_PROBE;
 
-	/* It stays ready: a pinned event that was turned away would be dead for good. */
 	pebs_probe_stop_cpu(host);
 	pebs_probe_set_ready(host, true);
 }
@@ -275,7 +220,7 @@ static void pebs_suspend_this_cpu(void *unused)
 /*
  * On resume, Linux writes MSRs before it has restored the address of its per-CPU
  * data, which any tracepoint needs. With anything attached to write_msr, that
- * resets the machine. So stop the leases, and take the probe away.
+ * resets the machine. So park the leases, and take the probe away.
  */
 void pebs_leases_suspend(void)
 {
@@ -317,4 +262,24 @@ void pebs_leases_resume(void)
 	mutex_unlock(&pebs_users_lock);
 	if (err)
 		pr_warn("some events have not resumed, and must be opened again (%d)\n", err);
+}
+
+int pebs_reserve_init(void)
+{
+	int err;
+
+	pebs_release_queue = alloc_workqueue("pebs_release", WQ_UNBOUND, 0);
+	if (!pebs_release_queue)
+		return -ENOMEM;
+	err = pebs_wake_init();
+	if (err)
+		destroy_workqueue(pebs_release_queue);
+	return err;
+}
+
+/* No event exists, but the leases of the last ones may. */
+void pebs_reserve_exit(void)
+{
+	destroy_workqueue(pebs_release_queue);
+	pebs_wake_exit();
 }

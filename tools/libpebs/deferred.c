@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "deferred.h"
 
-/* Past the first, samples wait no longer.  Past the second, chains are let go. */
+/*
+ * Limits on the memory that is held. Above the first, samples are passed on without
+ * waiting for their call chains. Above the second, chains are discarded.
+ */
 #define WAIT_LIMIT	(24 * SZ_1M)
 #define SIZE_LIMIT	(48 * SZ_1M)
 

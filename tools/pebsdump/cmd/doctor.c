@@ -82,8 +82,11 @@ static void predict_load(struct doctor *doctor)
 		doctor->refusal = pebs_probe_text(doctor->probe, caps);
 	else if (kernel_knows_cpu() && !basic)
 		doctor->is_exclusive = false;
-	else if (reservable)
+	else if (reservable && caps->guest)
 		doctor->is_exclusive = true;
+	else if (reservable)
+		doctor->refusal = "the kernel's own driver does not know this CPU; "
+				  "use a newer kernel, or load the module with mode=exclusive";
 	else
 		doctor->refusal = "this CPU needs a newer kernel, whose own driver knows it";
 }
