@@ -16,12 +16,14 @@ class Suite(NamedTuple):
     skips: Sequence[str] = ()
 
 
-KERNELS = ["6.1", "6.12", "7.3"]
+KERNELS = ["6.1", "6.12", "7.2", "7.3"]
+# The debug kernel, behaving as some from 6.8 to 6.19 do; see lab/debug.patch.
+OLD_WAYS = "lab_slot_set_late=1 lab_switch_skips_pmus=1"
 
 FUNCTION = ["sampling", "events", "counting", "fields", "attribution", "faults", "privilege",
             "rings"]
 SURVIVAL = ["budget", "lifetime", "neighbours"]
-SHARING = ["sharing", "crowd", "rate"]
+SHARING = ["sharing", "crowd", "leases", "rate"]
 # Only a reboot undoes lockdown, so this is the last step of any boot.
 LOCKDOWN = ["PEBS_LOCKDOWN=1", "privilege lockdown_keeps_records_but_not_samples_back"]
 BASIC_PARITY = "parity.sh counts_functions_and_addresses"
@@ -32,8 +34,9 @@ REFUSALS = {
     "amd": "not an Intel CPU",
     "no-pebs": "hypervisor does not give PEBS",
     "format-7": "format is unknown",
-    "pantherlake": "pantherlake.*does not know it",
+    "pantherlake": "pantherlake.*does not know it[^=]*$",
     "arrowlake-h": "arrowlake.*does not know it",
+    "unknown-model": "does not know it.*mode=exclusive",
     "pebs-unavailable": "marked unavailable",
     "no-pmu": "no PMU",
     "format-0": "older than Haswell",
@@ -49,14 +52,16 @@ def host(name: str, *command: str) -> Suite:
 
 
 def boot(kernel: str, cpu: str, topic: str, steps: Sequence[str], *, mode: str = "", smp: int = 2,
-         load: bool = True, timeout: int = 1500) -> Suite:
+         load: bool = True, timeout: int = 1500, append: str = "") -> Suite:
     if load:
         smp = max(smp, PROFILES[cpu].kinds)
     command = ["lab/run", "--kernel", kernel, "--cpu", cpu, "--smp", str(smp),
                "--timeout", str(timeout)]
     parameters = f"mode={mode}" if mode else ""
     expected = []
-    if kernel == "7.3":
+    if append:
+        command += ["--append", append]
+    if kernel.startswith("7."):
         command += ["--perf", "7.3"]
     if load:
         command += ["--insmod", f"build/{kernel}/pebs.ko {parameters}".strip()]
@@ -81,11 +86,12 @@ def suspend(kernel: str, cpu: str, mode: str = "") -> Suite:
     return suite
 
 
-def stress(kernel: str, cpu: str, seconds: int) -> Suite:
+def stress(kernel: str, cpu: str, seconds: int, append: str = "") -> Suite:
     steps = [f"PEBS_STRESS_SECONDS={seconds}", "stress"]
     if kernel == "debug":
         steps.append("lifetime leak_detector_finds_nothing")
-    return boot(kernel, cpu, "stress", steps, timeout=3 * seconds + 600)
+    return boot(kernel, cpu, "stress, old ways" if append else "stress", steps,
+                timeout=3 * seconds + 600, append=append)
 
 
 def host_suites(depth: str) -> list[Suite]:
@@ -116,8 +122,8 @@ def quick() -> list[Suite]:
              ["tools.sh", LIBRARY, f"{RECORD} perf_reads_what_ordinary_samples_have "
               "the_heap_log_leaves_the_totals_alone"]),
         *host_suites("quick"),
-        # 6.1 does not know this CPU, so the module chooses exclusive mode itself.
-        boot("6.1", "graniterapids", "selftests", [*FUNCTION, *SURVIVAL]),
+        # 6.1 does not know this CPU.
+        boot("6.1", "graniterapids", "selftests", [*FUNCTION, *SURVIVAL], mode="exclusive"),
         boot("6.12", "lunarlake", "selftests", FUNCTION),
         boot("6.12", "kvm-guest", "selftests", FUNCTION),
         *[refusal(cpu) for cpu in list(REFUSALS)[:4]],
@@ -126,7 +132,7 @@ def quick() -> list[Suite]:
 
 # Each CPU under one kernel, and each kernel with each kind of buffer that it knows.
 SHARED = [
-    ("6.1", "haswell"), ("7.3", "broadwell"), ("6.12", "skylake"), ("6.1", "icelake"),
+    ("6.1", "haswell"), ("7.2", "broadwell"), ("6.12", "skylake"), ("6.1", "icelake"),
     ("7.3", "sapphirerapids"), ("6.12", "graniterapids"), ("6.1", "alderlake"),
     ("6.12", "meteorlake"), ("6.12", "lunarlake"), ("7.3", "arrowlake-h"), ("7.3", "pantherlake"),
 ]
@@ -148,7 +154,8 @@ def whole_matrix() -> list[Suite]:
                       mode="exclusive")
                  for kernel, cpu in EXCLUSIVE]
     return [*shared, *exclusive,
-            boot("6.12", "unknown-model", "selftests", ["unknown_model", *FUNCTION])]
+            boot("6.12", "unknown-model", "selftests", ["unknown_model", *FUNCTION],
+                 mode="exclusive")]
 
 
 def everything() -> list[Suite]:
@@ -157,6 +164,11 @@ def everything() -> list[Suite]:
         package,
         boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, *SHARING, "stress"],
              timeout=3600),
+        boot("debug", "skylake", "neighbours, old ways",
+             ["attribution", "sharing both_drivers_get_their_own_records groups_span_both_drivers",
+              "crowd group_gets_in_as_a_whole period_changes_in_a_crowd",
+              "budget throttled_counts_stay_true_and_sampling_resumes"],
+             timeout=3600, append=OLD_WAYS),
         boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
              timeout=3600),
         *whole_matrix(),
@@ -186,8 +198,10 @@ def everything() -> list[Suite]:
 def soak() -> list[Suite]:
     return [
         stress("debug", "icelake", 1800),
+        stress("debug", "skylake", 1800, OLD_WAYS),
         stress("6.1", "haswell", 600),
         stress("6.12", "skylake", 600),
+        stress("7.2", "sapphirerapids", 600),
         stress("7.3", "pantherlake", 600),
     ]
 

@@ -39,9 +39,13 @@ class Machine(NamedTuple):
         """Whether the module must end up in shared mode."""
         return self.mode == "shared" or (not self.mode and knows(self.kernel, self.cpu))
 
+    @property
+    def multiplexes(self) -> bool:
+        return self.shared or self.kernel != "6.1"
+
 
 def knows(kernel: str, cpu: Cpu) -> bool:
-    order = ["6.1", "6.12", "7.3", "never"]
+    order = ["6.1", "6.12", "7.2", "7.3", "never"]
     return order.index("6.12" if kernel == "debug" else kernel) >= order.index(cpu.known_from)
 
 
@@ -56,8 +60,8 @@ PROFILES = {
     "alderlake": Cpu(format=4, kinds=2),
     "meteorlake": Cpu(format=4, kinds=2, known_from="6.12"),
     "lunarlake": Cpu(format=6, kinds=2, known_from="6.12", reservable=False),
-    "arrowlake-h": Cpu(format=5, kinds=3, known_from="7.3", reservable=False),
-    "pantherlake": Cpu(format=15, kinds=2, known_from="7.3", reservable=False),
+    "arrowlake-h": Cpu(format=5, kinds=3, known_from="7.2", reservable=False),
+    "pantherlake": Cpu(format=15, kinds=2, known_from="7.2", reservable=False),
     # Without adaptive records, the kernel's driver samples too few events to borrow from.
     "kvm-guest": Cpu(format=4, pt=False, addresses=False, load_latency=False, known_from="never"),
     "unknown-model": Cpu(format=4, load_latency=False, names=False, known_from="never"),
@@ -69,9 +73,9 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "events events_that_write_no_record_only_count": lambda m: m.cpu.format < 4,
     "events group_must_agree_on_shared_registers": lambda m: m.cpu.load_latency,
     "budget no_limit_is_still_no_lockup": lambda m: m.cpu.addresses,
-    "events too_many_events_take_turns": lambda m: m.kernel != "6.1",
-    "events exclusive_event_is_alone": lambda m: m.kernel != "6.1",
-    "events different_thresholds_take_turns": lambda m: m.kernel != "6.1" and m.cpu.load_latency,
+    "events too_many_events_take_turns": lambda m: m.multiplexes,
+    "events exclusive_event_is_alone": lambda m: m.multiplexes,
+    "events different_thresholds_take_turns": lambda m: m.multiplexes and m.cpu.load_latency,
     "events events_with_other_groups_come_and_go": lambda m: m.cpu.format >= 4 and m.cpu.addresses,
     "events umask_extension_reaches_the_counter": lambda m: m.cpu.format >= 6,
     "events offcore_response_reaches_its_register": lambda m: m.cpu.names and m.cpu.addresses,
@@ -87,6 +91,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "fields registers_are_the_records": lambda m: m.cpu.addresses,
     "fields physical_addresses_and_page_sizes": lambda m: m.cpu.addresses,
     "fields each_bulk_record_has_its_physical_address": lambda m: m.cpu.addresses,
+    "fields interleaved_bulk_records_have_their_physical_addresses": lambda m: m.cpu.addresses,
     "fields slow_loads_have_a_source_and_a_weight": lambda m: m.cpu.load_latency,
     "fields stores_are_stores": lambda m: m.cpu.load_latency,
     "lifetime each_allocation_of_an_open_can_fail": lambda m: m.kernel == "debug",
@@ -94,8 +99,8 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "lifetime multiplexing_timer_does_not_outlive_the_module": lambda m: m.kernel != "6.1",
     "neighbours whoever_is_first_has_the_counters": lambda m: not m.shared,
     "neighbours watchdog_is_named_in_the_refusal": lambda m: not m.shared,
-    "neighbours no_record_is_written_in_a_guest": lambda m: not m.shared or m.kernel != "7.3",
-    "neighbours nor_if_kvm_was_loaded_first": lambda m: not m.shared or m.kernel != "7.3",
+    "neighbours no_record_is_written_in_a_guest": lambda m: not m.shared or m.kernel[0] != "7",
+    "neighbours nor_if_kvm_was_loaded_first": lambda m: not m.shared or m.kernel[0] != "7",
     "neighbours host_records_stay_the_hosts": lambda m: m.kernel != "debug",
     "neighbours intel_pt_wakes_the_other_nmi_handler": lambda m: m.cpu.pt,
     "neighbours sampling_resumes_after_suspend": lambda m: "PEBS_SUSPEND" in m.variables,
@@ -106,6 +111,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     **{f"sharing {test}": lambda m: m.shared for test in """
         both_drivers_get_their_own_records their_records_stay_in_order_as_we_come_and_go
         ownerless_record_is_counted_but_not_shown no_record_is_lost_between_the_drivers
+        their_event_is_batched_beside_ours
         their_frequency_mode_goes_on watchdog_runs_beside_us groups_span_both_drivers
         group_that_does_not_fit_does_no_harm probe_is_attached_only_while_an_event_exists
         kernel_that_bypasses_the_probe_is_refused batch_is_drained_outside_the_kernels_handler
@@ -113,15 +119,28 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     **{f"rate {test}": lambda m: m.shared for test in """
         one_ceiling_holds_for_all_cpus_and_threads short_run_keeps_its_period
         period_comes_back_after_a_rest""".split()},
-    "privilege kernel_memory_for_leases_is_limited": lambda m: m.shared,
+    "privilege event_takes_little_more_memory_than_the_kernels": lambda m: m.shared,
+    "privilege refused_open_does_not_disturb_the_task": lambda m: m.shared,
+    "attribution neighbours_records_keep_their_task": lambda m: m.shared,
     "sharing other_kind_of_cores_event_does_no_harm": lambda m: m.shared and m.cpu.kinds > 1,
     "sharing record_with_two_owners_goes_to_both": lambda m: m.shared and m.cpu.format >= 3,
     "sharing their_zero_status_is_repaired": lambda m: m.shared and m.cpu.format == 2,
     "sharing impossible_size_never_reaches_the_kernel": lambda m: m.shared and m.cpu.format >= 4,
     "sharing record_between_the_two_drains_is_counted": lambda m: m.shared and m.cpu.format != 15,
-    **{f"crowd {test}": lambda m: m.shared and m.kernel != "6.1" for test in """
+    **{f"crowd {test}": lambda m: m.shared for test in """
         newcomer_gets_its_share two_crowds_halve_the_counters group_gets_in_as_a_whole
-        kept_counter_is_given_back""".split()},
+        sleeping_task_holds_no_counter pinned_event_takes_a_counter_from_ours
+        pinned_event_of_a_cgroup_runs exclusive_event_of_either_driver_is_alone
+        period_changes_in_a_crowd event_without_a_counter_has_no_running_time
+        pinned_event_without_a_counter_fails_until_enabled_again""".split()},
+    **{f"crowd {test}": lambda m: m.shared and m.cpu.load_latency for test in """
+        latency_events_of_both_drivers_take_turns
+        latency_event_in_a_crowd_has_its_levels""".split()},
+    **{f"leases {test}": lambda m: m.shared for test in """
+        disabled_event_gives_its_counter_back sleeping_childrens_counters_are_given_back
+        idle_cgroup_gives_its_counter_back exclusive_group_is_refused""".split()},
+    "leases instructions_with_weights_have_a_retire_latency":
+        lambda m: m.cpu.kinds > 1 and m.cpu.known_from != "6.1",
     "parity.sh beside_the_kernels_events": lambda m: m.shared and m.cpu.addresses and m.cpu.names,
     "parity.sh registers_and_page_sizes": lambda m: m.cpu.addresses,
     "parity.sh data_sources_and_weights": lambda m: m.cpu.load_latency,

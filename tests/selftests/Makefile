@@ -4,7 +4,7 @@
 # cannot be used outside its tree. They need root and the module loaded.
 
 TEST_GEN_PROGS := sampling events counting fields attribution privilege faults \
-		  rings rate budget lifetime neighbours sharing crowd stress
+		  rings rate budget lifetime neighbours sharing crowd leases stress
 TEST_PROGS := parity.sh tools.sh
 TEST_GEN_FILES := workload cpu_has loader first.so second.so
 TEST_FILES := lib.sh settings config

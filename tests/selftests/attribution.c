@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whose a record is: across task switches, threads, forks and cgroups. */
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "lib/event.h"
 #include "lib/machine.h"
@@ -87,6 +85,32 @@ static void check_turns(const char *terms, bool cpu_wide, void (*run)(struct wor
 	event_close(&event);
 }
 
+/* The core drains a batched cpu/ event at a task switch only if it calls that driver. */
+TEST_IF(neighbours_records_keep_their_task, is_shared)
+{
+	struct event theirs = event_on_pmu(native_pmu(), LOADS, PERIOD, S_IP | S_TID);
+	struct worker workers[] = { { .work = work_loads }, { .work = work_other_loads } };
+	struct event ours = event_of(BRANCHES, 0, 0);
+	long hits = 0;
+
+	expect_foreign_records();
+	ours.attr.inherit = 1;
+	event_start(&ours);
+	event_open(&theirs, -1, 0);
+	event_enable(&theirs);
+	run_processes(workers);
+	event_disable(&theirs);
+	for_each_sample(&theirs, sample) {
+		bool other = work_at(work_other_loads_ip, sample.ip);
+
+		if (!other && !work_at(work_loads_ip, sample.ip))
+			continue;
+		CHECK_EQ(sample.tid, workers[other].tid);
+		hits++;
+	}
+	CHECK_NEAR(hits, 2 * TURN_RECORDS, 50);
+}
+
 static void check_all_modes(void (*run)(struct worker *))
 {
 	for (int cpu_wide = 0; cpu_wide < 2; cpu_wide++) {
@@ -95,7 +119,7 @@ static void check_all_modes(void (*run)(struct worker *))
 	}
 }
 
-/* A1 */
+/* A batch that outlives its task would get the next one's ID. */
 TEST(threads_keep_their_records)
 {
 	check_all_modes(run_threads);
@@ -166,7 +190,7 @@ static void be_target(void)
 	_exit(0);
 }
 
-/* A3. As perf does: an inherited event for each existing thread on each CPU. */
+/* As perf does: an inherited event for each existing thread on each CPU. */
 TEST(attaching_reaches_every_thread)
 {
 	int cpus[] = { 0, nr_cpus() - 1 }, nr = cpus[1] ? 4 : 2;
@@ -208,14 +232,12 @@ TEST(attaching_reaches_every_thread)
 	}
 }
 
-#define CGROUP	"/sys/fs/cgroup/pebs-selftest"
-
 static void work_in_cgroup(long nr)
 {
 	static bool joined;
 
 	if (!joined)
-		write_number(CGROUP "/cgroup.procs", getpid());
+		join_cgroup();
 	joined = true;
 	work_loads(nr);
 }
@@ -225,24 +247,20 @@ TEST(cgroup_events_see_only_their_cgroup)
 	struct worker workers[] = { { .work = work_in_cgroup }, { .work = work_other_loads } };
 	struct event event = event_of(LOADS ",batch=200", PERIOD, S_IP | S_TID);
 	long hits = 0;
-	int dir, err;
+	int err;
 
-	if (access("/sys/fs/cgroup/cgroup.controllers", F_OK) ||
-	    (mkdir(CGROUP, 0755) && errno != EEXIST))
-		skip("needs cgroup2 at /sys/fs/cgroup");
-	dir = open(CGROUP, O_RDONLY);
 	event.cgroup = true;
-	err = event_try(&event, dir, 0, NULL);
-	if (!err) {
-		event_enable(&event);
-		run_processes(workers);
-		event_disable(&event);
-	}
-	rmdir(CGROUP);
-
+	err = event_try(&event, make_cgroup(), 0, NULL);
 	if (err == ENOENT)
 		skip("cgroup2 lacks the perf_event controller");
 	CHECK_EQ(err, 0);
+	books_mark();
+	event_enable(&event);
+	run_processes(workers);
+	event_disable(&event);
+
+	/* Outside the cgroup, no record is even written. */
+	CHECK_EQ(book("found"), book("delivered"));
 	for_each_sample(&event, sample) {
 		CHECK_EQ(sample.tid, workers[0].tid);
 		hits += work_at(work_loads_ip, sample.ip);

@@ -115,7 +115,7 @@ TEST(throttled_counts_stay_true_and_sampling_resumes)
 	CHECK_NEAR(book("found") - records, 500, 20);
 }
 
-/* M4. The core throttles the software sibling, and in 7.3 the group with it. */
+/* The core throttles the software sibling, and in 7.3 the group with it. */
 TEST(group_is_closed_in_a_storm)
 {
 	write_number(BUDGET, 5);

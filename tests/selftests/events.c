@@ -25,7 +25,7 @@ static bool is_early(void)
 
 static bool can_multiplex(void)
 {
-	return !kernel_before(6, 2);
+	return is_shared() || !kernel_before(6, 2);
 }
 
 static void check_named_event(const char *name, int cpu)
@@ -104,7 +104,6 @@ static void check_refusal(struct event event, int err, const char *text)
 		check_refusal(event, err, text);			\
 	} while (0)
 
-/* U2 */
 TEST(refusals_name_their_cause)
 {
 	struct event event = event_of(LOADS, PERIOD, PERF_SAMPLE_BRANCH_STACK);
@@ -215,7 +214,7 @@ static void run_mixed(long nr)
 	}
 }
 
-/* A4. Where instructions have one counter, the second of these is moved off it. */
+/* Where instructions have one counter, the second of these is moved off it. */
 TEST(four_events_share_the_counters)
 {
 	const struct {
@@ -339,7 +338,7 @@ TEST_IF(different_thresholds_take_turns, can_multiplex_latency)
 	check_all_take_turns(events, 2);
 }
 
-/* R4 */
+/* A size that is wrong or changes must not take the walk out of step. */
 TEST_IF(events_with_other_groups_come_and_go, has_groups)
 {
 	struct event steady = event_of(LOADS, 101, S_IP);
@@ -401,7 +400,6 @@ static struct event random_event(void)
 	return event;
 }
 
-/* U3 */
 TEST(whatever_opens_yields_samples)
 {
 	int opened = 0;

@@ -29,6 +29,14 @@ static long long since(enum pmulab_total what)
 	return model(what) - marks[what];
 }
 
+/* In shared mode a counter runs from the open, and for a while after a disable. */
+static long long uncounted(const struct event *event)
+{
+	long long count = event_count(event);
+
+	return model(PMULAB_EVENTS) - count;
+}
+
 static void run(struct event *event, long nr)
 {
 	event_start(event);
@@ -36,7 +44,7 @@ static void run(struct event *event, long nr)
 	event_disable(event);
 }
 
-/* R1. At half, the first, a middle and the last of some batch are all hit. */
+/* At half, the first, a middle and the last of some batch are all hit. */
 static void check_repair(const char *terms, int percent)
 {
 	struct event event = event_of(terms, 101, S_RAW);
@@ -108,7 +116,7 @@ TEST_IF(zero_status_is_not_repaired_from_format_3, has_tsc)
 	CHECK_NEAR(event_count(&event), since(PMULAB_EVENTS), 1);
 }
 
-/* R3 */
+/* One status word can name two counters. */
 TEST(two_status_bits_collide_or_give_two_samples)
 {
 	struct event loads = event_of(LOADS, PERIOD, S_IP);
@@ -132,7 +140,7 @@ TEST(two_status_bits_collide_or_give_two_samples)
 	}
 }
 
-/* R2 */
+/* Haswell's buffer has been seen to hold 21 records at a threshold of one. */
 TEST(records_past_the_threshold_are_delivered)
 {
 	struct event event = event_of(LOADS ",batch=1", PERIOD, S_IP);
@@ -147,22 +155,24 @@ TEST(records_past_the_threshold_are_delivered)
 TEST(full_buffer_is_flagged_and_the_counter_runs_again)
 {
 	struct event event = event_of(LOADS ",bulk=1", 101, S_RAW);
+	long long offset;
 	u64 gaps = 0;
 
 	need_lab();
 	stop_watchdog();
 	inject(PMULAB_FAULT_FULL, 100);
 	event_start(&event);
+	offset = uncounted(&event);
 	for (int i = 0; i < 500 && since(PMULAB_DROPPED) < 3; i++) {
 		work_loads(50000);
 		for_each_sample(&event, sample)
 			gaps = sample.raw->totals.gaps;
 	}
+	CHECK_NEAR(event_count(&event), model(PMULAB_EVENTS) - offset, 1);
 	event_disable(&event);
 	CHECK_GE(since(PMULAB_DROPPED), 3);
 	CHECK_EQ(book("gaps_full"), since(PMULAB_DROPPED));
 	CHECK_RANGE(gaps, 2, book("gaps"));
-	CHECK_NEAR(event_count(&event), since(PMULAB_EVENTS), 1);
 }
 
 /* Return: how many records were written when @limit was reached or one was dropped. */
@@ -190,7 +200,7 @@ TEST(buffer_that_is_just_full_has_lost_nothing)
 		capacity = fill_buffer(capacity);
 }
 
-/* R6. With the status zero too, a careless repair would misplace the record. */
+/* With the status zero too, a careless repair would misplace the record. */
 TEST(late_record_is_not_given_to_the_next_event)
 {
 	struct event loads = event_of(LOADS, 101, S_IP), stores = event_of(STORES, 101, S_IP);
@@ -219,23 +229,24 @@ TEST(late_record_is_not_given_to_the_next_event)
 static void check_late_reload(const char *terms, int wild)
 {
 	struct event event = event_of(terms, PERIOD, S_IP);
-	long long late = pmulab_injected(PMULAB_FAULT_LATE_RELOAD);
+	long long late = pmulab_injected(PMULAB_FAULT_LATE_RELOAD), offset;
 
 	doing("%s, %d%% wild", terms, wild);
 	need_lab();
 	stop_watchdog();
+	event_start(&event);
+	offset = uncounted(&event);
 	inject(PMULAB_FAULT_LATE_RELOAD, 50);
 	pmulab_set_fault(PMULAB_FAULT_INDEX_WILD, wild);
-	event_start(&event);
 	for (int i = 0; i < 1000; i++) {
 		work_loads(PERIOD / 4);
 		event_count(&event);
 	}
 	clear_faults();
+	/* One that follows the last drain before a task switch belongs to nobody. */
+	CHECK_NEAR(event_count(&event), model(PMULAB_EVENTS) - offset, 10);
 	event_disable(&event);
 	CHECK_GE(pmulab_injected(PMULAB_FAULT_LATE_RELOAD) - late, 400);
-	/* One that follows the last drain before a task switch belongs to nobody. */
-	CHECK_NEAR(event_count(&event), since(PMULAB_EVENTS), 10);
 	CHECK_EQ(book("gaps"), since(PMULAB_BROKEN));
 	event_close(&event);
 }
@@ -274,6 +285,8 @@ static void check_record_in_drain(enum pmulab_fault fault, int percent, bool swe
 		else
 			event_count(&event);
 	}
+	/* A lease outlives the close by a moment, and would get late records too. */
+	clear_faults();
 	event_close(&other);
 	event_close(&neighbour);
 	event_close(&event);
@@ -324,7 +337,7 @@ TEST(late_interrupt_is_claimed_after_its_cause_has_gone)
 	CHECK_EQ(unload_module("host_standin"), 0);
 }
 
-/* R4 */
+/* A size that is wrong or changes must not take the walk out of step. */
 TEST_IF(bad_size_costs_one_record, has_sizes)
 {
 	for (int fault = PMULAB_FAULT_SIZE_ZERO; fault <= PMULAB_FAULT_SIZE_HUGE; fault++) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fields of a sample, against what the work is known to do. */
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <asm/perf_regs.h>
 
 #include "lib/event.h"
@@ -200,6 +201,45 @@ TEST_IF(each_bulk_record_has_its_physical_address, has_addresses)
 	}
 	CHECK_NEAR(hits, 3000, 10);
 	CHECK_LE(samples, 300);
+}
+
+static void check_bulk_of_pages(struct event *event, const char *start, size_t size, long nr)
+{
+	long hits = 0;
+
+	for_each_sample(event, sample) {
+		for (u32 i = 0; i < sample.raw->nr_records; i++) {
+			struct record record = sample_record(&sample, i);
+
+			CHECK(record.status >> sample.raw->counter & 1);
+			if (record.addr - (u64)start < size && ++hits % 7 == 0)
+				CHECK_EQ(record.phys, physical_address(record.addr));
+		}
+	}
+	CHECK_RANGE(hits, nr * 98 / 100 - event_lost(event), nr * 102 / 100);
+}
+
+/* The records of the two events alternate. Where the kernel can, half the pages are huge. */
+TEST_IF(interleaved_bulk_records_have_their_physical_addresses, has_addresses)
+{
+	const size_t huge = 2 << 20, size = 4 * huge, turns = 100000;
+	struct event events[] = {
+		event_of(LOADS ",bulk=1", 210, S_ADDR | S_RAW | PERF_SAMPLE_PHYS_ADDR),
+		event_of(STORES ",bulk=1,compact=1", 222, S_ADDR | S_RAW | PERF_SAMPLE_PHYS_ADDR),
+	};
+	char *pages = aligned_alloc(huge, size);
+
+	madvise(pages, size / 2, MADV_HUGEPAGE);
+	madvise(pages + size / 2, size / 2, MADV_NOHUGEPAGE);
+	memset(pages, 1, size);
+	event_start(&events[0]);
+	event_start(&events[1]);
+	for (size_t i = 0; i < turns; i++)
+		asm volatile("movb (%0), %%al; movb %%al, (%0)"
+			     : : "r" (pages + i * 4099 % size) : "rax", "memory");
+	CHECK(!prctl(PR_TASK_PERF_EVENTS_DISABLE));
+	check_bulk_of_pages(&events[0], pages, size, turns / 211);
+	check_bulk_of_pages(&events[1], pages, size, turns / 223);
 }
 
 /* On Sapphire Rapids a source beyond L2 shows that the auxiliary event ran. */

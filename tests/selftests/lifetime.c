@@ -50,22 +50,6 @@ static long count_lines(const char *path, const char *text)
 	return count;
 }
 
-static long slab_kb(void)
-{
-	FILE *file;
-	char line[128];
-	long kb = -1;
-
-	/* Events and tasks are freed through RCU. */
-	usleep(300000);
-	file = fopen("/proc/meminfo", "r");
-	while (fgets(line, sizeof(line), file))
-		if (!strncmp(line, "SUnreclaim:", 11))
-			kb = atol(line + 11);
-	fclose(file);
-	return kb;
-}
-
 /* KASAN holds freed memory back, so there the leak detector has the word. */
 static void check_memory(long slab_before, long allowed_kb)
 {
@@ -80,7 +64,11 @@ static void check_counters_are_free(void)
 {
 	struct event native = event_on_pmu(native_pmu(), INSTRUCTIONS, 0, 0);
 
-	CHECK_EQ(count_lines("/proc/vmallocinfo", "[pebs]"), 0);
+	/* In shared mode a worker frees it, a moment after the close. */
+	for (int i = 0; count_lines("/proc/vmallocinfo", "[pebs]"); i++) {
+		CHECK_LE(i, is_shared() ? 200 : -1);
+		usleep(10000);
+	}
 	event_open(&native, 0, -1);
 	event_close(&native);
 }
@@ -97,7 +85,6 @@ static void sample_once(const char *terms)
 	event_close(&event);
 }
 
-/* L4 */
 TEST(open_sample_close_leaves_all_as_found)
 {
 	const char * const terms[] = {
@@ -165,7 +152,6 @@ static int open_doomed(void)
 	return event_try(&doomed, 0, -1, NULL);
 }
 
-/* L4 */
 TEST_IF(each_allocation_of_an_open_can_fail, can_fail_allocations)
 {
 	int nth = 0, refusals = 0, err;
@@ -193,7 +179,7 @@ static void *short_life(void *unused)
 	return NULL;
 }
 
-/* L3 */
+/* State that is kept for a thread must go with it. */
 TEST(short_lived_threads_leave_no_memory)
 {
 	struct event event = event_of(LOADS, 101, S_TID);
@@ -347,7 +333,7 @@ static void *work_on_second_cpu(void *stop)
 
 #define TRACE_SWITCH	"/sys/kernel/tracing/events/pebs/enable"
 
-/* L2. The lab's debug kernel poisons freed memory, and its console is slow. */
+/* The lab's debug kernel poisons freed memory, and its console is slow. */
 TEST(storm_is_closed_in_either_order_and_unloaded)
 {
 	bool stop = false;

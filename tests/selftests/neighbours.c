@@ -55,7 +55,6 @@ static void check_works(struct event event)
 	event_close(&event);
 }
 
-/* M1 */
 TEST_IF(whoever_is_first_has_the_counters, is_exclusive)
 {
 	struct event native = theirs(), pebs = ours();
@@ -185,7 +184,6 @@ TEST_IF(intel_pt_wakes_the_other_nmi_handler, has_pt)
 	}
 }
 
-/* M3 */
 TEST(task_event_follows_its_task_to_a_new_cpu)
 {
 	struct event event = ours(), wide = ours();
@@ -218,14 +216,15 @@ static bool suspend_allowed(void)
 /* A slow machine would never wake from an alarm that rang while it was falling asleep. */
 static void suspend(void)
 {
-	CHECK_EQ(system("rtcwake -m mem -s 5 >/dev/null"), 0);
+	CHECK_EQ(system("rtcwake -m mem -s 10 >/dev/null"), 0);
 }
 
-/* M3 */
 TEST_IF(sampling_resumes_after_suspend, suspend_allowed)
 {
 	struct event wide = ours(), task = ours(), kernel;
 
+	/* A suspend clears the register that asks for addresses. */
+	wide.attr.sample_type |= S_ADDR;
 	event_open(&wide, -1, 0);
 	check_samples(&wide, 20);
 	suspend();
@@ -239,6 +238,7 @@ TEST_IF(sampling_resumes_after_suspend, suspend_allowed)
 	task.ring_size = 0;
 	event_start(&task);
 	wide = ours();
+	wide.attr.sample_type |= S_ADDR;
 	event_start(&wide);
 	if (is_shared()) {
 		kernel = theirs();

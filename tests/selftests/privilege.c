@@ -71,7 +71,6 @@ TEST(paranoid_levels_keep_their_meaning)
 	}
 }
 
-/* U2 */
 TEST(raw_records_name_the_capability)
 {
 	struct event event = event_of(LOADS, PERIOD, S_RAW);
@@ -155,7 +154,7 @@ static void sample_across_the_boundary(const char *terms, u64 fields, bool garba
 	event_close(&event);
 }
 
-/* M6. Late NMIs land in the kernel, with its registers in their frames. */
+/* Late NMIs land in the kernel, with its registers in their frames. */
 TEST(no_field_shows_the_kernel)
 {
 	write_number(PARANOID, 2);
@@ -165,7 +164,7 @@ TEST(no_field_shows_the_kernel)
 	sample_across_the_boundary(BRANCHES, 0, false);
 }
 
-/* M6. Garbage has kernel addresses in half of its fields. */
+/* Garbage has kernel addresses in half of its fields. */
 TEST(kernel_addresses_in_records_are_filtered)
 {
 	need_lab();
@@ -211,18 +210,82 @@ TEST_IF(lockdown_keeps_records_but_not_samples_back, lockdown_allowed)
 	CHECK_NEAR(event_drain(&plain), 20, 0);
 }
 
-TEST_IF(kernel_memory_for_leases_is_limited, is_shared)
+static long memory_of(struct event event, int nr)
 {
-	struct rlimit files = { 2048, 2048 };
-	struct event event = event_of(LOADS, 0, 0);
+	long before = slab_kb();
+
+	for (int i = 0; i < nr; i++)
+		event_open(&event, 0, -1);
+	return slab_kb() - before;
+}
+
+/* A lease for each kind of core, and no limit but that on files. */
+TEST_IF(event_takes_little_more_memory_than_the_kernels, is_shared)
+{
+	struct event first = event_of(LOADS, 0, 0);
+	struct event theirs = event_on_pmu(native_pmu(), LOADS, 0, 0);
+	int kinds = strcmp(native_pmu(), "cpu") ? 3 : 1;
+	struct rlimit files = { 4096, 4096 };
+	long their_memory;
 
 	CHECK(!setrlimit(RLIMIT_NOFILE, &files));
 	write_number(PARANOID, 2);
-	for (int i = 0; i < 1024; i++)
-		event_open(&event, 0, -1);
-	CHECK(can_open(event, 0, -1));
-
+	event_open(&first, 0, -1);
 	become_nobody();
-	CHECK(can_open(event, 0, 0));
-	CHECK_EQ(event_try(&event, 0, -1, NULL), ENOSPC);
+	their_memory = memory_of(theirs, 300);
+	CHECK_LE(memory_of(first, 1200), 4 * (2 + kinds) * their_memory);
+}
+
+/* The core checks the right to trace a task only after our event_init(). */
+TEST_IF(refused_open_does_not_disturb_the_task, is_shared)
+{
+	struct event victim = event_on_pmu(native_pmu(), LOADS, 0, 0);
+	struct event greedy = event_of(LOADS, 0, 0);
+	pid_t parent = getpid(), child;
+	struct times times;
+
+	need_cpus(2);
+	write_number(PARANOID, 2);
+	stop_watchdog();
+	event_start_timed(&victim, 0, -1);
+	greedy.attr.disabled = 0;
+	greedy.attr.pinned = 1;
+	greedy.attr.exclusive = 1;
+	child = fork();
+	if (!child) {
+		pin_to(1);
+		become_nobody();
+		for (int i = 0; i < 30; i++)
+			CHECK(!can_open(greedy, parent, -1));
+		_exit(0);
+	}
+	while (!has_exited(child))
+		work_loads(1000);
+	reap(child);
+	times = event_times(&victim);
+	CHECK_EQ(times.running, times.enabled);
+}
+
+#define SETUID_COPY	"/tmp/pebs-selftest-setuid"
+
+/* The core ends a task's events there, and our leases must go with them. */
+TEST(setuid_program_is_not_sampled)
+{
+	struct event event = small(event_of(LOADS, PERIOD, S_IP));
+	pid_t child;
+
+	module_path("WORKLOAD");
+	CHECK_EQ(system("install -m 4755 \"$WORKLOAD\" " SETUID_COPY), 0);
+	write_number(PARANOID, 2);
+	books_mark();
+	child = fork();
+	if (!child) {
+		become_nobody();
+		event_start(&event);
+		execl(SETUID_COPY, "workload", "loads", "1000000", NULL);
+		_exit(1);
+	}
+	reap(child);
+	unlink(SETUID_COPY);
+	CHECK_LE(book("found"), 2);
 }

@@ -26,7 +26,6 @@ TEST(default_batch_suits_a_small_ring)
 	CHECK_EQ(event_lost(&event), 0);
 }
 
-/* U3 */
 TEST(bulk_fits_itself_to_a_small_ring)
 {
 	struct event event = event_of(LOADS ",bulk=1", 101, S_RAW);

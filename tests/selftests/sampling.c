@@ -79,7 +79,7 @@ TEST(time_is_on_the_chosen_clock)
 	}
 }
 
-/* U4 */
+/* The batch that sysfs shows must match the interrupts that are taken. */
 static void check_batch(struct event event, long low, long high)
 {
 	long batch;
@@ -123,7 +123,7 @@ TEST(strictest_event_sets_the_batch)
 	CHECK_EQ(cpu_book(0, "batch"), 100);
 }
 
-/* L1, U1 */
+/* A run that is shorter than one batch still has to yield its records. */
 TEST(read_disable_and_close_deliver_what_is_buffered)
 {
 	struct event event = event_of(LOADS, 100003, S_IP);
@@ -253,9 +253,11 @@ TEST_IF(compact_corrects_architectural_headers, has_arch_pebs)
 	CHECK_NEAR(hits, NR, 10);
 }
 
-static long records_at(struct event *event, const char *label)
+/* Each period has a record that was delivered or booked as lost; @nr are due at @label. */
+static void check_all_booked(struct event *event, const char *label, long nr)
 {
-	long hits = 0;
+	long long lost = event_lost(event), lap = event->attr.sample_period + 1;
+	long hits = 0, all = 0;
 
 	for_each_sample(event, sample) {
 		for (u32 i = 0; i < sample.raw->nr_records; i++) {
@@ -263,12 +265,14 @@ static long records_at(struct event *event, const char *label)
 
 			CHECK(record.status >> sample.raw->counter & 1);
 			hits += work_at(label, record.ip);
+			all++;
 		}
 	}
-	return hits;
+	/* A counter with precise distribution has laps that are one shorter. */
+	CHECK_RANGE(all + lost, event_count(event) / lap - 1, event_count(event) / (lap - 1) + 1);
+	CHECK_RANGE(hits, nr - lost - 2, nr + nr / 100 + 2);
 }
 
-/* A4 */
 TEST(bulk_keeps_events_apart)
 {
 	struct event loads = event_of(LOADS ",bulk=1,compact=1", 211, S_RAW);
@@ -287,14 +291,15 @@ TEST(bulk_keeps_events_apart)
 	event_disable(&stores);
 	event_disable(&plain);
 
-	/* On format 2, two store events now and then collide. */
-	CHECK_NEAR(records_at(&loads, work_loads_ip), 200000 / 212, 30);
-	CHECK_NEAR(records_at(&stores, work_stores_ip), 200000 / 504, 30);
-	CHECK_NEAR(records_at(&plain, work_stores_ip), 200000 / 702, 30);
+	/* On format 2 records collide, more or less often from run to run. Each is booked. */
+	check_all_booked(&loads, work_loads_ip, 200000 / 212);
+	check_all_booked(&stores, work_stores_ip, 200000 / 504);
+	check_all_booked(&plain, work_stores_ip, 200000 / 702);
+	CHECK_EQ(book("rejected"), has_global_status() ? book("rejected_collision") : 0);
 	CHECK_LE(book("samples"), 200000 / 702 + 200);
 }
 
-/* L1 */
+/* A reader that has stopped must cost neither memory nor uncounted records. */
 TEST(stopped_reader_costs_only_counted_records)
 {
 	struct event event = event_of(LOADS, 101, S_IP);

@@ -85,7 +85,6 @@ static void check_side_by_side(const char *terms, enum kind kind, bool ours_firs
 	event_close(&rejects);
 }
 
-/* M1 */
 TEST_IF(both_drivers_get_their_own_records, is_shared)
 {
 	for (int ours_first = 0; ours_first < 2; ours_first++) {
@@ -200,7 +199,7 @@ static bool shares_sized_records(void)
 	return is_shared() && has_sizes();
 }
 
-/* R4. Left to the kernel's driver, these hang 7.3 and make the others warn. */
+/* Left to the kernel's driver, these hang 7.3 and make the others warn. */
 TEST_IF(impossible_size_never_reaches_the_kernel, shares_sized_records)
 {
 	need_lab();
@@ -277,6 +276,24 @@ TEST_IF(no_record_is_lost_between_the_drivers, is_shared)
 	write_number(BUDGET, 20);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
 		check_total_under(faults[i], i % 2 ? BATCHED : UNBATCHED);
+}
+
+/* Our lease gives up the host's flag for batching while it is alone. */
+TEST_IF(their_event_is_batched_beside_ours, is_shared)
+{
+	struct event ours = event_of(BRANCHES, 1 << 30, S_IP), others = theirs(STORES, BATCHED);
+	long long interrupts;
+
+	need_lab();
+	stop_watchdog();
+	event_start(&ours);
+	switch_out();
+	event_start(&others);
+	interrupts = model(PMULAB_INTERRUPTS);
+	work_stores(NR * THEIR_PERIOD);
+	CHECK_LE(model(PMULAB_INTERRUPTS) - interrupts, 2);
+	event_disable(&others);
+	CHECK_NEAR(event_drain(&others), NR, 10);
 }
 
 /* An event that does not reload itself stands still until the kernel has its record. */
@@ -371,7 +388,7 @@ TEST_IF(groups_span_both_drivers, is_shared)
 		    false);
 }
 
-/* Neither driver can tell when it is opened, so it is never scheduled. */
+/* Neither driver can tell when it is opened. Our members never all have counters. */
 TEST_IF(group_that_does_not_fit_does_no_harm, is_shared)
 {
 	struct event events[12], alone = event_of(LOADS, PERIOD, S_IP);
@@ -387,13 +404,14 @@ TEST_IF(group_that_does_not_fit_does_no_harm, is_shared)
 	}
 	event_start(&alone);
 	event_enable(&events[0]);
-	for (int i = 0; i < 10; i++) {
+	for (int i = 0; event_count(&alone) < NR * PERIOD; i++) {
+		CHECK_LE(i, 10000);
 		work_loads(NR * PERIOD / 10);
 		usleep(1);
 	}
 	event_disable(&alone);
-	CHECK_EQ(event_count(&events[0]) + event_count(&events[1]), 0);
-	CHECK_NEAR(event_drain(&alone), NR, 20);
+	CHECK_EQ(event_count(&events[1]) + event_lost(&events[1]), 0);
+	CHECK_NEAR(event_drain(&alone), event_count(&alone) / PERIOD, 20);
 }
 
 static void load_standin(void)
@@ -402,20 +420,28 @@ static void load_standin(void)
 	CHECK_EQ(load_module(module_path("PEBS_HOST_KO")), 0);
 }
 
+/* A worker releases the leases of a closed event, and with the last the probe. */
+static void wait_for_no_probe(void)
+{
+	for (int i = 0; read_number(STANDIN "probes"); i++) {
+		CHECK_LE(i, 200);
+		usleep(10000);
+	}
+}
+
 TEST_IF(probe_is_attached_only_while_an_event_exists, is_shared)
 {
 	struct event event = event_of(LOADS, PERIOD, S_IP);
 
 	load_standin();
-	CHECK_EQ(read_number(STANDIN "probes"), 0);
+	wait_for_no_probe();
 	event_open(&event, 0, -1);
 	CHECK_EQ(read_number(STANDIN "probes"), 1);
 	event_close(&event);
-	CHECK_EQ(read_number(STANDIN "probes"), 0);
+	wait_for_no_probe();
 	CHECK_EQ(unload_module("host_standin"), 0);
 }
 
-/* U2 */
 TEST_IF(kernel_that_bypasses_the_probe_is_refused, is_shared)
 {
 	struct event event = event_of(LOADS, PERIOD, S_IP);
@@ -423,6 +449,7 @@ TEST_IF(kernel_that_bypasses_the_probe_is_refused, is_shared)
 
 	try_write_number(WATCHDOG, 0);
 	load_standin();
+	wait_for_no_probe();
 	log_mark();
 	write_number(STANDIN "untraced", 1);
 	err = event_try(&event, 0, -1, NULL);

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Random use and misuse from several processes, with every fault on. It runs
- * for PEBS_STRESS_SECONDS from PEBS_STRESS_SEED, in rounds; between two rounds
- * nothing is open, so the books are checked and the module is reloaded. In shared
- * mode the kernel's events and the watchdog come and go too, and in every other
- * round so do its precise events, whose records are not in the books.
+ * Random use and misuse from several processes, with every fault on. They open
+ * events of any PMU on themselves, on each other, on CPUs and on a cgroup, and one
+ * of them is not root.
+ *
+ * It runs for PEBS_STRESS_SECONDS from PEBS_STRESS_SEED, in rounds; between two
+ * rounds nothing is open, so the books are checked and the module is reloaded. In
+ * shared mode the kernel's events and the watchdog come and go too, and in every
+ * other round so do its precise events, whose records are not in the books.
  */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "lib/event.h"
 #include "lib/machine.h"
@@ -19,9 +24,19 @@
 #define NR_SLOTS	8
 #define ROUND_S		10
 
-static struct event slots[NR_SLOTS], templates[20];
-static int nr_templates;
+static struct event slots[NR_SLOTS], templates[24];
+static int nr_templates, cgroup;
 static unsigned int our_type;
+
+/* Where each slot's event is. A sibling has to be in the same place as its leader. */
+static struct place {
+	pid_t	pid;
+	int	cpu;
+	bool	cgroup;
+} places[NR_SLOTS];
+
+/* This worker's child, which sleeps and wakes all the time. */
+static pid_t sleeper;
 
 static struct {
 	long	steps;
@@ -29,6 +44,7 @@ static struct {
 	long	refused;
 	long	hotplugs;
 	long	watchdogs;
+	pid_t	workers[NR_WORKERS];
 } *tally;
 
 static void count(long *what)
@@ -65,6 +81,11 @@ static void make_templates(bool their_records)
 		templates[nr_templates++] = event_on_pmu(native_pmu(), LOADS, 20011, 0);
 		templates[nr_templates++] = event_on_pmu(native_pmu(), STORES, 20011, 0);
 	}
+	if (is_shared())
+		templates[nr_templates++] = event_of(LOADS ",rate=300", 1, 0);
+	templates[nr_templates++] = event_on_pmu("software", NULL, 0, 0);
+	templates[nr_templates] = event_on_pmu("software", NULL, 0, 0);
+	templates[nr_templates++].attr.config = PERF_COUNT_SW_PAGE_FAULTS;
 	templates[nr_templates] = tracepoint_of("pebs/pebs_reject", 0);
 	/* The frame-pointer unwinder warns if it starts in an NMI that had a nested one. */
 	templates[nr_templates++].attr.exclude_callchain_kernel = 1;
@@ -85,11 +106,20 @@ static void randomise(struct perf_event_attr *attr)
 		attr->config2 ^= one_in(12) ? 1ULL << random() % 20 : 0;
 	}
 	attr->sample_type = random() & random() & random() & ((PERF_SAMPLE_WEIGHT_STRUCT << 1) - 1);
-	if (attr->config2 >> 16 && !one_in(8))
+	if (attr->config2 & (PEBS_TERM_BULK | PEBS_TERM_COMPACT) && !one_in(8))
 		attr->sample_type |= S_RAW;
+	if (attr->config2 & PEBS_TERM_RATE)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	attr->read_format = random() % 32;
 	attr->disabled = one_in(3);
 	attr->inherit = one_in(3);
+	attr->inherit_thread = attr->inherit && one_in(4);
+	attr->inherit_stat = one_in(6);
+	attr->enable_on_exec = one_in(6);
+	attr->remove_on_exec = one_in(10);
+	attr->exclude_guest = one_in(2);
+	attr->context_switch = one_in(10);
+	attr->write_backward = one_in(20);
 	attr->pinned = one_in(10);
 	attr->exclusive = one_in(20);
 	attr->wakeup_events = one_in(6);
@@ -98,18 +128,53 @@ static void randomise(struct perf_event_attr *attr)
 	attr->sample_stack_user = 8 * (random() % 128);
 }
 
+static struct place random_place(void)
+{
+	struct place place = { .cpu = one_in(2) ? random() % nr_cpus() : -1 };
+
+	switch (random() % 8) {
+	case 0:
+		place.pid = tally->workers[random() % NR_WORKERS];
+		break;
+	case 1:
+	case 2:
+		place.pid = sleeper;
+		break;
+	case 3:
+	case 4:
+		place.cgroup = one_in(2);
+		place.pid = place.cgroup ? cgroup : -1;
+		place.cpu = random() % nr_cpus();
+	}
+	return place;
+}
+
 static void step_open(struct event *event)
 {
 	struct event *leader = &slots[random() % NR_SLOTS];
-	int cpu = one_in(2) ? random() % nr_cpus() : -1;
+	struct place *place = &places[event - slots];
 
 	event_close(event);
 	*event = templates[random() % nr_templates];
 	event->ring_size = 0;
 	randomise(&event->attr);
-	count(event_try(event, cpu >= 0 && one_in(2) ? -1 : 0, cpu,
-			leader->fd >= 0 && one_in(3) ? leader : NULL) ?
-	      &tally->refused : &tally->opened);
+	*place = random_place();
+	if (leader->fd < 0 || one_in(2))
+		leader = NULL;
+	if (leader && !one_in(8)) {
+		*place = places[leader - slots];
+		event->attr.inherit = leader->attr.inherit;
+		event->attr.inherit_thread &= event->attr.inherit;
+		event->attr.pinned = 0;
+		event->attr.exclusive = 0;
+	}
+	/* If such an event fails, Linux 6.12 by itself never starts that CPU's counters again. */
+	if (place->cgroup && (event->attr.type != our_type || !is_shared()))
+		event->attr.pinned = 0;
+	if (place->cgroup && leader && leader->attr.pinned && event->attr.type != our_type)
+		leader = NULL;
+	event->cgroup = place->cgroup;
+	count(event_try(event, place->pid, place->cpu, leader) ? &tally->refused : &tally->opened);
 }
 
 static void step_map(struct event *event)
@@ -130,7 +195,7 @@ static void step_ioctl(struct event *event)
 {
 	u64 period = random() % 3000;
 
-	switch (random() % 7) {
+	switch (random() % 8) {
 	case 0:
 	case 1:
 		ioctl(event->fd, PERF_EVENT_IOC_ENABLE, one_in(2));
@@ -150,6 +215,9 @@ static void step_ioctl(struct event *event)
 	case 5:
 		ioctl(event->fd, PERF_EVENT_IOC_SET_OUTPUT, slots[random() % NR_SLOTS].fd);
 		break;
+	case 6:
+		prctl(one_in(3) ? PR_TASK_PERF_EVENTS_DISABLE : PR_TASK_PERF_EVENTS_ENABLE);
+		break;
 	default:
 		fcntl(event->fd, F_SETFL, O_ASYNC);
 	}
@@ -157,10 +225,24 @@ static void step_ioctl(struct event *event)
 
 static void step_read(struct event *event)
 {
+	const u64 times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	const struct perf_event_attr *attr = &event->attr;
 	u64 words[64];
+	ssize_t size;
 
+	if (event->fd < 0)
+		return;
 	/* A pinned event that lost its counter reads as empty. */
-	CHECK(event->fd < 0 || read(event->fd, words, sizeof(words)) >= 0 || errno == ECHILD);
+	size = read(event->fd, words, sizeof(words));
+	CHECK(size >= 0 || errno == ECHILD);
+	if (size <= 0 || attr->type != our_type)
+		return;
+
+	/* A late reload makes a sampling counter leap, but nothing does that to the others. */
+	if (!attr->sample_period && !(attr->read_format & PERF_FORMAT_GROUP))
+		CHECK_RANGE(words[0], 0, 1LL << 40);
+	if ((attr->read_format & times) == times)
+		CHECK_RANGE(words[2], 0, words[1]);
 }
 
 static void *work(void *unused)
@@ -189,6 +271,8 @@ static void step_spawn(struct event *event)
 	child = fork();
 	if (!child) {
 		work(NULL);
+		if (one_in(3) && getenv("WORKLOAD"))
+			execl(getenv("WORKLOAD"), "workload", "loads", "3000", NULL);
 		_exit(0);
 	}
 	if (child > 0)
@@ -211,7 +295,17 @@ static void step_close_all(struct event *event)
 			event_close(&slots[i]);
 }
 
-static void be_worker(long long end)
+static void start_sleeper(void)
+{
+	sleeper = fork();
+	CHECK(sleeper >= 0);
+	while (!sleeper) {
+		work_loads(1 + random() % 1000);
+		usleep(one_in(50) ? 300000 : random() % 20000);
+	}
+}
+
+static void be_worker(int number, long long end)
 {
 	static void (* const steps[])(struct event *) = {
 		step_open, step_open, step_open, step_map, step_map, step_ioctl, step_ioctl,
@@ -222,10 +316,17 @@ static void be_worker(long long end)
 	unpin();
 	for (int i = 0; i < NR_SLOTS; i++)
 		slots[i].fd = -1;
+	if (number == 1)
+		join_cgroup();
+	if (number == 2)
+		become_nobody();
+	start_sleeper();
 	while (now_on(CLOCK_MONOTONIC) < end) {
 		steps[random() % ARRAY_SIZE(steps)](&slots[random() % NR_SLOTS]);
 		count(&tally->steps);
 	}
+	kill(sleeper, SIGKILL);
+	waitpid(sleeper, NULL, 0);
 	exit(0);
 }
 
@@ -285,12 +386,15 @@ static long long run_round(unsigned int seed)
 		workers[i] = fork();
 		if (!workers[i]) {
 			srandom(seed * NR_WORKERS + i);
-			be_worker(end);
+			be_worker(i, end);
 		}
+		tally->workers[i] = workers[i];
 	}
 	meddle(end);
 	for (int i = 0; i < NR_WORKERS; i++)
 		reap(workers[i]);
+	/* Leases are released a little later. */
+	usleep(100000);
 
 	CHECK_EQ(book("found"), book("delivered") + book("rejected") + book("filtered") +
 		 book("dropped"));
@@ -317,6 +421,8 @@ TEST(random_use_does_no_harm)
 	long long records = 0, reloads = 0, rounds = 0;
 
 	need_cpus(2);
+	cgroup = make_cgroup();
+	write_number(PARANOID, 1);
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);
 	/* On a debug kernel a round can take minutes. Odd and even rounds differ. */

@@ -5,6 +5,7 @@
 #include "machine.h"
 
 #define MSR_PERF_CAPABILITIES	0x345
+#define CAP_RETIRE_LATENCY	0x20000
 #define CAP_FORMAT_SHIFT	8
 #define CAP_BASELINE		0x4000
 #define FORMAT_ARCH		0xf
@@ -107,6 +108,11 @@ bool has_sizes(void)
 bool has_arch_pebs(void)
 {
 	return pebs_format() == FORMAT_ARCH;
+}
+
+bool has_retire_latency(void)
+{
+	return capabilities & CAP_RETIRE_LATENCY;
 }
 
 bool has_groups(void)

@@ -19,6 +19,7 @@ bool has_global_status(void);
 bool has_sizes(void);
 bool has_arch_pebs(void);
 bool has_groups(void);
+bool has_retire_latency(void);
 bool has_addresses(void);
 bool has_pt(void);
 /* A guest cannot sample the events that its host puts on fixed counters. */

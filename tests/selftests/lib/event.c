@@ -63,7 +63,8 @@ struct event event_on_pmu(const char *pmu, const char *terms, u64 period, u64 fi
 
 	event.attr.exclude_kernel = 1;
 	event.attr.precise_ip = period ? 2 : 0;
-	apply_terms(&event.attr, pmu, terms);
+	if (terms)
+		apply_terms(&event.attr, pmu, terms);
 	return event;
 }
 
@@ -161,6 +162,35 @@ u64 event_count(const struct event *event)
 u64 event_lost(const struct event *event)
 {
 	return read_word(event, 1);
+}
+
+void event_start_timed(struct event *event, pid_t pid, int cpu)
+{
+	event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	event_open(event, pid, cpu);
+	event_enable(event);
+}
+
+struct times event_times(const struct event *event)
+{
+	struct times times;
+
+	CHECK_EQ(read(event->fd, &times, sizeof(times)), sizeof(times));
+	return times;
+}
+
+long long event_share(const struct event *event, struct times before)
+{
+	struct times now = event_times(event);
+
+	return 1000 * (now.running - before.running) / (now.enabled - before.enabled);
+}
+
+bool event_has_failed(const struct event *event)
+{
+	u64 words[8];
+
+	return !read(event->fd, words, sizeof(words));
 }
 
 static const u64 *take(const u64 **at, u64 words)

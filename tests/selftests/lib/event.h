@@ -80,6 +80,18 @@ void event_close(struct event *event);
 u64 event_count(const struct event *event);
 u64 event_lost(const struct event *event);
 
+struct times {
+	long long	count, enabled, running;
+};
+
+/* Open and enable an event that event_times() can read, and the two above cannot. */
+void event_start_timed(struct event *event, pid_t pid, int cpu);
+struct times event_times(const struct event *event);
+/* Return: the thousandths of its time for which it has run since @before. */
+long long event_share(const struct event *event, struct times before);
+/* A pinned event that has found no counter reads as empty. */
+bool event_has_failed(const struct event *event);
+
 bool has_xmm(void);
 
 bool event_next(struct event *event, struct sample *sample);

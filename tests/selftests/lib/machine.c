@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -146,6 +147,7 @@ void restore_machine(void)
 		if (settings[i].value != NO_NUMBER &&
 		    read_number(settings[i].path) != settings[i].value)
 			try_write_number(settings[i].path, settings[i].value);
+	rmdir(CGROUP);
 	clear_faults();
 }
 
@@ -241,6 +243,43 @@ void become_nobody(void)
 	CHECK(!setgroups(0, NULL) && !setgid(NOBODY) && !setuid(NOBODY));
 	/* Changing user clears this, and with it the right to profile oneself. */
 	CHECK(!prctl(PR_SET_DUMPABLE, 1));
+}
+
+long slab_kb(void)
+{
+	FILE *file;
+	char line[128];
+	long kb = -1;
+
+	/* Events and tasks are freed through RCU. */
+	usleep(300000);
+	file = fopen("/proc/meminfo", "r");
+	while (fgets(line, sizeof(line), file))
+		if (!strncmp(line, "SUnreclaim:", 11))
+			kb = atol(line + 11);
+	fclose(file);
+	return kb;
+}
+
+int make_cgroup(void)
+{
+	if (access("/sys/fs/cgroup/cgroup.controllers", F_OK) ||
+	    (mkdir(CGROUP, 0755) && errno != EEXIST))
+		skip("needs cgroup2 at /sys/fs/cgroup");
+	return open(CGROUP, O_RDONLY);
+}
+
+void join_cgroup(void)
+{
+	write_number(CGROUP "/cgroup.procs", getpid());
+}
+
+bool has_exited(pid_t child)
+{
+	siginfo_t info = { 0 };
+
+	CHECK(!waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT));
+	return info.si_pid;
 }
 
 void reap(pid_t child)

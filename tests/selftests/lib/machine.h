@@ -63,6 +63,16 @@ void switch_out(void);
 int set_online(int cpu, bool online);
 long long now_on(clockid_t clock);
 void become_nobody(void);
+/* The kernel's memory that is in use and cannot be reclaimed. */
+long slab_kb(void);
+
+#define CGROUP		"/sys/fs/cgroup/pebs-selftest"
+
+/* Return: its directory. The harness removes it. The test is skipped without cgroups. */
+int make_cgroup(void);
+void join_cgroup(void);
+
+bool has_exited(pid_t child);
 void reap(pid_t child);
 
 /* Whether the kernel has logged @text since log_mark(). */
