@@ -132,13 +132,17 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
         sleeping_task_holds_no_counter pinned_event_takes_a_counter_from_ours
         pinned_event_of_a_cgroup_runs exclusive_event_of_either_driver_is_alone
         period_changes_in_a_crowd event_without_a_counter_has_no_running_time
-        pinned_event_without_a_counter_fails_until_enabled_again""".split()},
+        pinned_event_without_a_counter_fails_until_enabled_again
+        pinned_event_does_not_fail_for_a_crowd_that_it_missed
+        event_whose_starving_group_dissolves_runs_again""".split()},
     **{f"crowd {test}": lambda m: m.shared and m.cpu.load_latency for test in """
         latency_events_of_both_drivers_take_turns
         latency_event_in_a_crowd_has_its_levels""".split()},
     **{f"leases {test}": lambda m: m.shared for test in """
         disabled_event_gives_its_counter_back sleeping_childrens_counters_are_given_back
         idle_cgroup_gives_its_counter_back exclusive_group_is_refused""".split()},
+    "leases neighbour_of_an_unbatched_lease_is_left_to_run":
+        lambda m: m.shared and 4 <= m.cpu.format < 15,
     "leases instructions_with_weights_have_a_retire_latency":
         lambda m: m.cpu.kinds > 1 and m.cpu.known_from != "6.1",
     "parity.sh beside_the_kernels_events": lambda m: m.shared and m.cpu.addresses and m.cpu.names,

@@ -92,12 +92,13 @@ void pebs_loan_tune(const struct pebs_host *host, struct pebs_loan *loan)
 		pebs_loan_start(loan);
 }
 
-/* Whether the host takes the lease for one that cannot be batched, though it can. */
+/* Whether the host takes a task's lease for one that cannot be batched, though it can. */
 bool pebs_loan_hinders_batching(const struct pebs_loan *loan)
 {
 	const struct perf_event *lease = loan->lease;
 
-	return is_sampling_event(loan->lease) && !(lease->attr.sample_type & PERF_SAMPLE_RAW) &&
+	return lease->hw.target && is_sampling_event(loan->lease) &&
+	       !(lease->attr.sample_type & PERF_SAMPLE_RAW) &&
 	       ~lease->hw.flags & pebs_batching_flag;
 }
 

@@ -180,6 +180,7 @@ int pebs_leases_open(struct pebs_event *pe)
 	leases->pe = pe;
 	leases->needed_at = jiffies;
 	leases->missed_at = jiffies - HZ;
+	leases->rest_until = jiffies;
 	INIT_LIST_HEAD(&leases->job);
 	INIT_WORK(&leases->release, pebs_release);
 	pe->backend = leases;

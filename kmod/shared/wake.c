@@ -20,6 +20,7 @@
 
 /* How long a group waits for a turn, and then rests; see pebs_wake_regroup(). */
 #define PATIENCE_MS	300
+#define REST_JIFFIES	(HZ / 3)
 
 static DEFINE_PER_CPU(struct task_struct *, pebs_thread);
 static DEFINE_PER_CPU(bool, pebs_thread_due);
@@ -62,7 +63,7 @@ bool pebs_leases_expected(const struct pebs_leases *leases)
 
 static bool pebs_is_resting(const struct pebs_leases *leases)
 {
-	return READ_ONCE(leases->starved_ms) > PATIENCE_MS;
+	return time_before(jiffies, READ_ONCE(leases->rest_until));
 }
 
 /*
@@ -73,6 +74,7 @@ static bool pebs_is_resting(const struct pebs_leases *leases)
 void pebs_wake_regroup(struct pebs_host *host)
 {
 	unsigned int interval = div_u64(host->drain.timer.interval, NSEC_PER_MSEC), ms = 0;
+	unsigned long rest_until = jiffies + REST_JIFFIES;
 	struct perf_event *event, *leader = NULL;
 
 	pebs_for_each_resident(event) {
@@ -85,10 +87,12 @@ void pebs_wake_regroup(struct pebs_host *host)
 		if (event->group_leader != leader) {
 			leader = event->group_leader;
 			ms = READ_ONCE(leases->starved_ms);
-			if (ms > PATIENCE_MS || pebs_pmu_multiplexing(host->pmu))
-				ms = ms > 2 * PATIENCE_MS ? 0 : ms + interval;
+			if (!pebs_is_resting(leases) && pebs_pmu_multiplexing(host->pmu))
+				ms += interval;
 		}
-		WRITE_ONCE(leases->starved_ms, ms);
+		if (ms > PATIENCE_MS)
+			WRITE_ONCE(leases->rest_until, rest_until);
+		WRITE_ONCE(leases->starved_ms, ms > PATIENCE_MS ? 0 : ms);
 	}
 }
 
@@ -126,11 +130,21 @@ static void pebs_queue_job(struct pebs_leases *leases, bool failed)
 
 /*
  * A pinned lease that finds no counter goes into the error state, and so must its
- * event. The lease sleeps until that is enabled again.
+ * event. But the error may date from when the event was disabled, so the lease gets
+ * a second try. Either way it is asleep afterwards, and no longer in error.
  */
-static bool pebs_clear_error(struct perf_event *lease)
+static bool pebs_lease_has_failed(struct perf_event *lease)
 {
-	return pebs_change_state(lease, PERF_EVENT_STATE_ERROR, PERF_EVENT_STATE_OFF);
+	/* The core uses that word only in frequency mode, which no lease is in. */
+	u64 *tried_at = &lease->hw.freq_time_stamp;
+	u64 now = get_jiffies_64();
+	bool again;
+
+	if (!pebs_change_state(lease, PERF_EVENT_STATE_ERROR, PERF_EVENT_STATE_OFF))
+		return false;
+	again = now - *tried_at < GRACE_JIFFIES;
+	*tried_at = again ? 0 : now;
+	return again;
 }
 
 static void pebs_wake_cpu_lease(struct perf_event *lease, struct perf_event *event)
@@ -139,7 +153,7 @@ static void pebs_wake_cpu_lease(struct perf_event *lease, struct perf_event *eve
 
 	if (IS_ERR_OR_NULL(lease))
 		return;
-	if (pebs_clear_error(lease))
+	if (pebs_lease_has_failed(lease))
 		pebs_queue_job(pebs_leases_of(leader->pmu == event->pmu ? leader : event), true);
 	else if (READ_ONCE(lease->state) == PERF_EVENT_STATE_OFF)
 		pebs_queue_job(pebs_leases_of(event), false);
@@ -173,7 +187,7 @@ static void pebs_wake_task_leases(unsigned int cpu)
 		if (!leases || (lease->cpu >= 0 && lease->cpu != cpu) ||
 		    time_after(jiffies, READ_ONCE(leases->missed_at) + 1))
 			continue;
-		if (pebs_clear_error(lease))
+		if (pebs_lease_has_failed(lease))
 			pebs_fail_task_event(leases);
 		else if (!pebs_change_state(lease, PERF_EVENT_STATE_OFF, PERF_EVENT_STATE_INACTIVE))
 			continue;

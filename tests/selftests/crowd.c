@@ -376,3 +376,54 @@ TEST_IF(pinned_event_without_a_counter_fails_until_enabled_again, is_shared)
 		event_close(&ours);
 	}
 }
+
+/* Its lease is still enabled, and fails unseen. */
+TEST_IF(pinned_event_does_not_fail_for_a_crowd_that_it_missed, is_shared)
+{
+	struct event crowd[CROWD], ours = event_of(LOADS, 0, 0);
+	int ready[2];
+	pid_t child;
+	char byte;
+
+	CHECK(!pipe(ready));
+	ours.attr.pinned = 1;
+	open_timed(&ours, false);
+	child = fork();
+	if (!child) {
+		/* The parent sleeps meanwhile, and wakes while the crowd is there. */
+		usleep(50000);
+		event_disable(&ours);
+		fill_with_pinned(crowd);
+		CHECK_EQ(write(ready[1], "", 1), 1);
+		usleep(50000);
+		_exit(0);
+	}
+	CHECK_EQ(read(ready[0], &byte, 1), 1);
+	reap(child);
+
+	CHECK(!ioctl(ours.fd, PERF_EVENT_IOC_RESET, 0));
+	event_enable(&ours);
+	work_loads(LOOP_LOADS);
+	CHECK(!event_has_failed(&ours));
+	CHECK_NEAR(event_times(&ours).count, LOOP_LOADS, 10);
+}
+
+TEST_IF(event_whose_starving_group_dissolves_runs_again, is_shared)
+{
+	struct event crowd[CROWD], leader = event_of(LOADS, 0, 0), sibling = leader;
+
+	/* One counter is left for the two. */
+	fill_with_pinned(crowd);
+	event_close(&crowd[0]);
+	event_open(&leader, -1, 0);
+	sibling.attr.disabled = 0;
+	CHECK_EQ(event_try(&sibling, -1, 0, &leader), 0);
+	event_enable(&leader);
+	/* That is the middle of the group's first rest. */
+	work_for(550 * MS);
+	event_close(&sibling);
+	for (int i = 0; !event_count(&leader); i++) {
+		CHECK_LE(i, 100);
+		work_for(50 * MS);
+	}
+}

@@ -2,6 +2,7 @@
 /* A borrowed counter follows its event: enabled and disabled, forked and executed. */
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "lib/event.h"
 #include "lib/machine.h"
@@ -189,6 +190,53 @@ TEST(event_is_enabled_by_an_exec_and_misses_nothing)
 	times = event_times(&event);
 	CHECK_EQ(times.running, times.enabled);
 	CHECK_RANGE(times.count, 1000000, 1020000);
+}
+
+/* Only the leader's inherit_thread has any effect. */
+TEST(members_are_inherited_as_their_leader_is)
+{
+	struct event leader = event_of(LOADS, 0, 0), member;
+	pid_t child;
+
+	leader.attr.inherit = 1;
+	member = leader;
+	member.attr.disabled = 0;
+	member.attr.inherit_thread = 1;
+	event_open(&leader, 0, -1);
+	CHECK_EQ(event_try(&member, 0, -1, &leader), 0);
+	event_enable(&leader);
+	child = fork();
+	if (!child) {
+		work_loads(NR_LOADS);
+		_exit(0);
+	}
+	reap(child);
+	CHECK_GE(event_count(&member), NR_LOADS);
+}
+
+static bool shares_xmm(void)
+{
+	return is_shared() && has_groups() && !has_arch_pebs();
+}
+
+/* The kernel's driver does not batch XMM registers, and no task switch would change that. */
+TEST_IF(neighbour_of_an_unbatched_lease_is_left_to_run, shares_xmm)
+{
+	struct event wide = event_of(LOADS, 100003, PERF_SAMPLE_REGS_INTR);
+	struct event neighbour = event_on_pmu(native_pmu(), STORES, 100003, S_IP);
+	struct rusage before, after;
+
+	wide.attr.sample_regs_intr = 3ULL << 32;
+	event_open(&wide, -1, 0);
+	event_enable(&wide);
+	event_start(&neighbour);
+	getrusage(RUSAGE_THREAD, &before);
+	for (int i = 0; i < 5; i++) {
+		usleep(1000);
+		work_loads(NR_LOADS);
+	}
+	getrusage(RUSAGE_THREAD, &after);
+	CHECK_LE(after.ru_nivcsw - before.ru_nivcsw, 100);
 }
 
 TEST_IF(exclusive_group_is_refused, is_shared)
