@@ -3,7 +3,7 @@
  * Giving each event its leases. The first event also sets the probe to work, and
  * the last takes it away, so that an idle module slows no MSR write.
  *
- * Lock order: pebs_users_lock, CPU hotplug, the mutex of a perf context.
+ * Lock order: pebs_users_lock, CPU hotplug, the mutex of a CPU's perf context.
  */
 #include <linux/cpu.h>
 #include <linux/mutex.h>
