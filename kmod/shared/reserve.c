@@ -148,21 +148,30 @@ static void pebs_release(struct work_struct *work)
 	pebs_remove_user();
 }
 
+/*
+ * To release a lease takes the mutex of its context. The last reference to an event
+ * can be dropped under that mutex, by a child that exits, or under the mmap lock,
+ * which nests inside it. Neither is so for an open that has failed.
+ */
+static bool pebs_may_release_here(const struct perf_event *root)
+{
+	if (!root->ctx)
+		return true;
+	return !(root->hw.target && root->attr.inherit) && current->mm && !current->in_execve &&
+	       !rwsem_is_locked(&current->mm->mmap_lock);
+}
+
+/* If it can be, the counters are free when close() returns. */
 void pebs_leases_close(struct pebs_event *pe)
 {
 	struct pebs_leases *leases = pe->backend;
 
 	pebs_wake_forget(leases);
 	WRITE_ONCE(leases->pe, NULL);
-	/*
-	 * To release a lease takes the mutex of its context. The last reference to an
-	 * event can be dropped under that mutex, by a child that exits, or under the
-	 * mmap lock, which nests inside it. Neither is so for an open that has failed.
-	 */
-	if (pe->root->ctx)
-		queue_work(pebs_release_queue, &leases->release);
-	else
+	if (pebs_may_release_here(pe->root))
 		pebs_release(&leases->release);
+	else
+		queue_work(pebs_release_queue, &leases->release);
 }
 
 int pebs_leases_open(struct pebs_event *pe)

@@ -232,8 +232,10 @@ TEST_IF(event_takes_little_more_memory_than_the_kernels, is_shared)
 	write_number(PARANOID, 2);
 	event_open(&first, 0, -1);
 	become_nobody();
-	their_memory = memory_of(theirs, 300);
-	CHECK_LE(memory_of(first, 1200), 4 * (2 + kinds) * their_memory);
+	/* The first ones fill the gaps that earlier tests have left in the slabs. */
+	memory_of(theirs, 600);
+	their_memory = memory_of(theirs, 600);
+	CHECK_LE(memory_of(first, 1200), 2 * (2 + kinds) * their_memory);
 }
 
 /* The core checks the right to trace a task only after our event_init(). */
