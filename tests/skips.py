@@ -134,7 +134,8 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
         period_changes_in_a_crowd event_without_a_counter_has_no_running_time
         pinned_event_without_a_counter_fails_until_enabled_again
         pinned_event_does_not_fail_for_a_crowd_that_it_missed
-        event_whose_starving_group_dissolves_runs_again""".split()},
+        event_whose_starving_group_dissolves_runs_again
+        task_that_our_thread_waits_for_is_left_to_run""".split()},
     **{f"crowd {test}": lambda m: m.shared and m.cpu.load_latency for test in """
         latency_events_of_both_drivers_take_turns
         latency_event_in_a_crowd_has_its_levels""".split()},

@@ -173,14 +173,17 @@ static void pebs_fail_task_event(const struct pebs_leases *leases)
  * perf_event_enable() is no use for a child, as a module cannot hold on to one.
  * But for a task that is not running, all that it does is to change the state. So
  * we do that, and the switch to our thread and back has the core schedule it.
+ *
+ * Return: whether that switch is needed.
  */
-static void pebs_wake_task_leases(unsigned int cpu)
+static bool pebs_wake_task_leases(unsigned int cpu)
 {
 	struct perf_event_context *ctx = pebs_hardware_context();
 	struct perf_event *lease;
+	bool changed = false;
 
 	if (!ctx)
-		return;
+		return false;
 	list_for_each_entry_rcu(lease, &ctx->event_list, event_entry) {
 		struct pebs_leases *leases = pebs_lease_owner(lease);
 
@@ -191,8 +194,9 @@ static void pebs_wake_task_leases(unsigned int cpu)
 			pebs_fail_task_event(leases);
 		else if (!pebs_change_state(lease, PERF_EVENT_STATE_OFF, PERF_EVENT_STATE_INACTIVE))
 			continue;
-		__this_cpu_write(pebs_thread_due, true);
+		changed = true;
 	}
+	return changed;
 }
 
 /*
@@ -202,8 +206,8 @@ static void pebs_wake_task_leases(unsigned int cpu)
 void pebs_wake_leases(struct pebs_host *host, bool must_switch)
 {
 	enum pebs_kind kind = host->drain.caps.kind;
+	bool was_due = __this_cpu_read(pebs_thread_due), of_task = false;
 	struct perf_event *event;
-	bool of_task = false;
 
 	rcu_read_lock();
 	pebs_for_each_resident(event) {
@@ -227,12 +231,16 @@ void pebs_wake_leases(struct pebs_host *host, bool must_switch)
 		}
 	}
 	if (of_task)
-		pebs_wake_task_leases(host->drain.cpu);
+		must_switch |= pebs_wake_task_leases(host->drain.cpu);
 	rcu_read_unlock();
 
 	if (must_switch)
 		__this_cpu_write(pebs_thread_due, true);
-	if (__this_cpu_read(pebs_thread_due))
+	/*
+	 * A thread that was due already may be waiting for a mutex of the current task's.
+	 * To wake it would switch that task out, and its return could bring us here again.
+	 */
+	if (must_switch || (!was_due && __this_cpu_read(pebs_thread_due)))
 		wake_up_process(__this_cpu_read(pebs_thread));
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* More events than counters, from both drivers. */
+#include <sys/resource.h>
+
 #include "lib/event.h"
 #include "lib/machine.h"
 #include "lib/work.h"
@@ -426,4 +428,23 @@ TEST_IF(event_whose_starving_group_dissolves_runs_again, is_shared)
 		CHECK_LE(i, 100);
 		work_for(50 * MS);
 	}
+}
+
+/*
+ * The ioctl holds the mutex that our thread needs for the lease. Each time that the
+ * task is switched in, its own event is found waiting, which must not wake the thread.
+ */
+TEST_IF(task_that_our_thread_waits_for_is_left_to_run, is_shared)
+{
+	struct event crowd[CROWD], waiting = event_of(LOADS, 0, 0), asleep = waiting;
+	struct rusage before, after;
+
+	fill_with_pinned(crowd);
+	event_start(&waiting);
+	asleep.attr.exclusive = 1;
+	event_open(&asleep, -1, 0);
+	getrusage(RUSAGE_THREAD, &before);
+	event_enable(&asleep);
+	getrusage(RUSAGE_THREAD, &after);
+	CHECK_LE(after.ru_nivcsw - before.ru_nivcsw, 100);
 }
