@@ -33,6 +33,7 @@ static struct place {
 	pid_t	pid;
 	int	cpu;
 	bool	cgroup;
+	long	hotplugs;	/* as of the open */
 } places[NR_SLOTS];
 
 /* This worker's child, which sleeps and wakes all the time. */
@@ -149,6 +150,11 @@ static struct place random_place(void)
 	return place;
 }
 
+static long hotplugs(void)
+{
+	return __atomic_load_n(&tally->hotplugs, __ATOMIC_SEQ_CST);
+}
+
 static void step_open(struct event *event)
 {
 	struct event *leader = &slots[random() % NR_SLOTS];
@@ -174,7 +180,15 @@ static void step_open(struct event *event)
 	if (place->cgroup && leader && leader->attr.pinned && event->attr.type != our_type)
 		leader = NULL;
 	event->cgroup = place->cgroup;
+	place->hotplugs = hotplugs();
 	count(event_try(event, place->pid, place->cpu, leader) ? &tally->refused : &tally->opened);
+	/*
+	 * Linux lets an event join a leader whose CPU has been offline, but does not part
+	 * them when the leader is closed. It then crashes by itself, with software events too.
+	 */
+	if (leader && (place->cgroup || place->pid < 0) &&
+	    places[leader - slots].hotplugs != hotplugs())
+		event_close(event);
 }
 
 static void step_map(struct event *event)
@@ -342,8 +356,8 @@ static void meddle(long long end)
 		usleep(random() % 1000000);
 		if (one_in(2) && !set_online(cpu, false)) {
 			usleep(random() % 100000);
-			CHECK_EQ(set_online(cpu, true), 0);
 			count(&tally->hotplugs);
+			CHECK_EQ(set_online(cpu, true), 0);
 		}
 	}
 }
