@@ -26,7 +26,7 @@ version		:= $(shell cat $(top)/VERSION)
 libraries	:= libdeflate libelf libdw libprotobuf-c libtraceevent libzstd zlib
 
 # Each layer includes only those after it, and then libpebs and lib.
-layers		:= cmd output tables records heap code debuginfo symbols input util
+layers		:= cmd output advice tables records heap code debuginfo symbols input util
 sources		:= $(sort $(wildcard $(layers:=/*.c) output/*/*.c))
 lib_sources	:= $(sort $(wildcard $(top)/lib/*.c))
 libpebs_sources	:= $(sort $(wildcard ../libpebs/*.c))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "advice/advice.h"
 #include "cmd/command.h"
 #include "output/page.h"
 #include "output/stacks.h"
@@ -58,8 +59,10 @@ static int check_layout(const struct profile *profile, const char *type)
 
 int cmd_report(const struct options *options, struct out *out)
 {
+	struct advice_list advice = {};
 	struct collector_options wanted = {
 		purpose_of(options), options->top, options->by_events, options->type,
+		options->style == STYLE_FOLDED ? NULL : advice_review, &advice,
 	};
 	struct reading reading;
 	struct source *source = &reading.source;
@@ -79,6 +82,7 @@ int cmd_report(const struct options *options, struct out *out)
 	out_flush(out);
 	if (options->style != STYLE_HTML)
 		source_summarize(source);
+	advice_free(&advice);
 	profile_free(&profile);
 	return source_close(source);
 }

@@ -178,6 +178,7 @@ static size_t describe_events(struct collector *c)
 static void finish(struct collector *c, const struct source *source)
 {
 	struct counter *counter = &c->counter;
+	const struct collector_options *options = counter->builders->options;
 	bool is_html = builder_is_for(counter->builders, FOR_HTML);
 	struct profile *profile = c->profile;
 	struct cube_numbers numbers;
@@ -209,6 +210,8 @@ static void finish(struct collector *c, const struct source *source)
 			b->type->finish(b);
 	if (is_html)
 		cube_finish(&numbers, profile);
+	if (options->review)
+		options->review(counter->builders, options->review_arg);
 }
 
 void profile_read(struct profile *profile, struct reading *reading,

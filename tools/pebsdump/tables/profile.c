@@ -34,6 +34,21 @@ void profile_note_forgotten(struct profile *profile, const char *key, const char
 	free(text);
 }
 
+/* The event with the most cycles, or else samples.  The page opens on the same one. */
+u32 profile_main_event(const struct profile *profile)
+{
+	u32 best = 0;
+
+	for (u32 i = 1; i < profile->nr_events; i++) {
+		const struct tally *a = &profile->events[i].total;
+		const struct tally *b = &profile->events[best].total;
+
+		if ((cmp_u64(a->cycles, b->cycles) ?: cmp_u64(a->samples, b->samples)) > 0)
+			best = i;
+	}
+	return best;
+}
+
 /*
  * The row of @wanted that has most of the cycles, or else events, of @row of
  * @table: the line that reads a member, say.  NULL unless one has over half.

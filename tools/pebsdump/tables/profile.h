@@ -215,6 +215,7 @@ static inline int cmp_names(const struct name *a, const struct name *b)
 void profile_init(struct profile *profile);
 void profile_add_note(struct profile *profile, const char *key, const char *text);
 void profile_note_forgotten(struct profile *profile, const char *key, const char *title);
+u32 profile_main_event(const struct profile *profile);
 const struct row *profile_companion(const struct profile *profile, enum table_id table,
 				    const struct row *row, enum table_id wanted);
 void profile_free(struct profile *profile);

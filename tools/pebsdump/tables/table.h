@@ -25,11 +25,16 @@ enum purpose {
 	FOR_HTML	= BIT(5),	/* with FOR_REPORT: more rows, and the cube */
 };
 
+struct builder;
+
 struct collector_options {
 	unsigned int purpose;
 	size_t top;		/* rows of each event in each table */
 	bool by_events;		/* rank by events even where there are latencies */
 	const char *type;	/* the one to lay out, or NULL */
+	/* Sees the finished tables, by ID, while they still have their state.  May be NULL. */
+	void (*review)(struct builder *builders, void *arg);
+	void *review_arg;
 };
 
 /* An entry of a table that has a key().  Each starts with this. */

@@ -11,21 +11,6 @@ struct lead {
 	bool by_cycles;
 };
 
-/* The event with the most cycles, or else samples.  The page opens on the same one. */
-static u32 main_event(const struct profile *profile)
-{
-	u32 best = 0;
-
-	for (u32 i = 1; i < profile->nr_events; i++) {
-		const struct tally *a = &profile->events[i].total;
-		const struct tally *b = &profile->events[best].total;
-
-		if ((cmp_u64(a->cycles, b->cycles) ?: cmp_u64(a->samples, b->samples)) > 0)
-			best = i;
-	}
-	return best;
-}
-
 /* The first row that rests on enough samples, and has a name in the column @key. */
 static const struct row *hottest(const struct lead *lead, enum table_id table, const char *key)
 {
@@ -292,7 +277,7 @@ static void say_losses(struct out *out, const struct profile *profile)
 
 static void say_findings(struct out *out, const struct profile *profile)
 {
-	struct lead lead = { out, profile, main_event(profile) };
+	struct lead lead = { out, profile, profile_main_event(profile) };
 
 	if (!profile->nr_events) {
 		lead_begin(out, "bad", "No samples");

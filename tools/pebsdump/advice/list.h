@@ -1,0 +1,6 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every kind of advice.  A line "KIND(x)," stands for x_advice, which x.c describes;
+ * see kind.h.  They run in this order, which also breaks ties, so a kind that removes
+ * misses comes before one that only hides them.
+ */
