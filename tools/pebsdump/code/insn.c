@@ -139,6 +139,24 @@ static enum insn_op classify(struct insn *insn, const ZydisDecodedInstruction *d
 	return classify_arithmetic(insn, decoded->mnemonic, has_imm);
 }
 
+static void note_inputs(struct insn *insn, const ZydisDecodedInstruction *decoded,
+			const ZydisDecodedOperand *operands)
+{
+	insn->has_other_inputs = insn->uses_stack ||
+				 (decoded->cpu_flags && decoded->cpu_flags->tested);
+	for (const ZydisDecodedOperand *op = operands; op < operands + decoded->operand_count;
+	     op++) {
+		if (op->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+			insn->read |= BIT(gpr_of(op->mem.base)) | BIT(gpr_of(op->mem.index));
+		} else if (op->type == ZYDIS_OPERAND_TYPE_REGISTER && insn->op != OP_CONSTANT &&
+			   op->actions & ZYDIS_OPERAND_ACTION_MASK_READ) {
+			insn->read |= BIT(operand_gpr(op));
+			insn->has_other_inputs |= operand_gpr(op) == GPR_NONE &&
+						  op->reg.value != ZYDIS_REGISTER_RFLAGS;
+		}
+	}
+}
+
 bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -156,6 +174,7 @@ bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 		.dest = decoded.operand_count_visible ? operand_gpr(operands) : GPR_NONE,
 		.source = decoded.operand_count_visible > 1 ? operand_gpr(operands + 1) : GPR_NONE,
 		.is_narrow = decoded.operand_width < 64,
+		.is_prefetch = decoded.meta.category == ZYDIS_CATEGORY_PREFETCH,
 	};
 	for (unsigned int i = 0; i < decoded.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &operands[i];
@@ -171,6 +190,7 @@ bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 		}
 	}
 	insn->op = classify(insn, &decoded, operands, has_imm);
+	note_inputs(insn, &decoded, operands);
 	return true;
 }
 

@@ -38,6 +38,7 @@ struct address {
  * @imm:	see enum insn_op
  * @address:	see enum insn_op and @size
  * @written:	a mask of the registers that it changes
+ * @read:	and of those that it reads, for an address too
  * @op:		an enum insn_op
  * @length:	in bytes
  * @dest:	see enum insn_op
@@ -49,14 +50,17 @@ struct address {
  * @uses_stack:	it pushes or pops
  * @is_masked:	it may touch only some of the @size bytes
  * @is_canary:	it reads the stack protector's value
+ * @is_prefetch: it only asks for a line
+ * @has_other_inputs: its result depends on more than @read and @address: on the flags, say
  */
 struct insn {
 	u64 pc;
 	s64 imm;
 	struct address address;
-	u16 written;
+	u16 written, read;
 	u8 op, length, dest, source, size;
 	bool stores, is_relative, is_narrow, uses_stack, is_masked, is_canary;
+	bool is_prefetch, has_other_inputs;
 };
 
 bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc);

@@ -187,6 +187,14 @@ static struct function *function_at(struct types *types, u64 pc)
 	return known->fn;
 }
 
+struct function *types_function(struct types *types, u64 pc)
+{
+	struct function *fn = types->info && types->has_code ? function_at(types, pc) : NULL;
+
+	check_file(types);
+	return types->has_changed ? NULL : fn;
+}
+
 /* A sample has the registers after the instruction, so its own are no use. */
 static void list_objects(struct plan *plan, struct function *fn, u32 node)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a sampled instruction touched: how many bytes, and which members of which
- * type.  This and member.h are all that the layers above see of this directory.
+ * type.
  */
 #ifndef PEBSDUMP_TYPES_H
 #define PEBSDUMP_TYPES_H
@@ -24,6 +24,7 @@ struct sampled_access {
 
 struct types;
 struct plan;
+struct function;
 
 struct types *types_attach(struct dso *dso);
 
@@ -35,6 +36,9 @@ static inline struct types *dso_types(struct dso *dso)
 
 /* The instruction at @pc, an address in the file.  The plan is valid until the next call. */
 struct plan *types_plan(struct types *types, u64 pc);
+
+/* The function that has @pc, or NULL.  It is valid until the next call on @types. */
+struct function *types_function(struct types *types, u64 pc);
 
 /* In bytes; 0 if that is unknown. */
 u32 plan_access_size(const struct plan *plan);
