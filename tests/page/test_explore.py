@@ -45,13 +45,16 @@ class Explored(PageCase):
 class Small(Explored):
     def test_findings_lead_and_link(self):
         self.start()
-        weight, loads = self.depot.where(members="parcel.weight"), self.depot.where()
-        member, function, sharing, loss = (node.text for node in self.find_all("#lead article"))
-        self.assertIn(f"parcel.weight takes {100 * cycles(weight) / cycles(loads):.0f}% ", member)
-        self.assertIn(f"Its {len(weight):,} samples took {cycles(weight) / len(weight):.0f} cycles",
-                      member)
-        self.assertIn(f"RAM served {counts(weight, 'level')['RAM'] / len(weight):.0%}", member)
-        self.assertRegex(member, r" by weigh \(depot.so.c:6\).* from new_parcel")
+        loads = self.depot.where()
+        parcel = [sample for sample in loads if sample.members.startswith("parcel.")]
+        data, function, sharing, loss = (node.text for node in self.find_all("#lead article"))
+        self.assertLess(cycles(loads) - cycles(parcel), cycles(loads) / 200)
+        self.assertIn("parcel takes over 99% ", data)
+        self.assertIn(f"Its {len(parcel):,} samples took {cycles(parcel) / len(parcel):.0f} cycles",
+                      data)
+        level, count = collections.Counter(counts(parcel, "level")).most_common(1)[0]
+        self.assertIn(f"{level} served {count / len(parcel):.0%}", data)
+        self.assertRegex(data, r"goes to parcel.weight.* by weigh \(depot.so.c:6\).* new_parcel")
         self.assertRegex(function, r"(?s)weigh takes.*goes to parcel.weight")
         self.assertRegex(sharing, r"(?s)FALSE SHARING.*Thread 1 writes counters.in at byte 0 in "
                                   r"scan.*thread 2 uses counters.out at byte 8 in ship")

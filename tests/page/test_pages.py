@@ -120,7 +120,7 @@ class Pages(PageCase):
         self.disable_scripts()
         self.open("report", depot.write(), "-n", 2)
         self.assertEqual(self.find_all("#live"), [])
-        self.assertIn("parcel.weight takes", self.text("#lead"))
+        self.assertIn("parcel takes", self.text("#lead"))
         self.assertTrue(self.find("#heat-map").is_displayed())
         tables = [node.text for node in self.find_all("section[data-key=members] table")]
         self.assertEqual([len(table.splitlines()) for table in tables], [3, 3])

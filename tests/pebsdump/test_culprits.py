@@ -34,6 +34,19 @@ class Loaded(Case):
 
 
 class Ranking(Loaded):
+    def test_the_costliest_data_leads_whatever_it_is(self):
+        self.start(source=SOURCE + "struct conn spare;")
+        self.add(10, "cheap", "conn", 10, L2)
+        self.add(10, "cheap", "spare", 20, L2)
+        report = self.report(self.write(self.capture))
+        self.assertEqual(column(report["types"], "type", "size", "samples", "latency_percent"),
+                         [("conn", 16, 20, 100)])
+        self.assertIn("of the type conn, with 100% of the sampled cycles", report["data_note"])
+        self.add(6, "costly", "big", 200, RAM)
+        self.assertRegex(self.pebsdump("report", self.write(self.capture)),
+                         "^The costliest data is the variable big, with 80% ")
+        self.assertRegex(self.pebsdump("report", "--html"), "data</h2>\n.*>big</a> takes 80%")
+
     def test_total_latency_comes_before_events(self):
         self.start()
         self.add(30, "cheap", "small", 14, L2)

@@ -101,7 +101,7 @@ class Losses(Pair):
         self.assertIn("420 of 1000", report["loss_note"])
         self.assertHas(report["events"][0], lost_percent=42)
         self.run_of("perf.data", lost=2)
-        self.assertRegex(self.pebsdump("report"), "^Totals")
+        self.assertRegex(self.pebsdump("report"), "^The costliest data.*\n\nTotals")
 
 
 class Names(Pair):

@@ -19,7 +19,7 @@ const struct command commands[CMD_NR] = {
 			"Validate; print only the problems and the books", true,
 			cmd_check },
 	[CMD_REPORT] = { "report", "[OPTIONS] [FILE]",
-			 "Show where the samples are: code, data, latency",
+			 "Say what to change, and show the costly code and data",
 			 true, cmd_report },
 	[CMD_DIFF] = { "diff", "[OPTIONS] OLD NEW",
 		       "Compare two captures by function, member and allocation site",

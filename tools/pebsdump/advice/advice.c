@@ -4,6 +4,9 @@
 #include "code/member.h"
 #include "heap/site.h"
 
+/* Unless the user asks for all rows. */
+#define MAX_ADVICE	5
+
 const struct advice_kind *const advice_kinds[] = {
 #define KIND(name)	(&name##_advice)
 #include "advice/list.h"
@@ -58,7 +61,7 @@ void advice_set_data(struct adviser *a, struct advice *advice, const struct spot
 	}
 }
 
-static double share_of(const struct profile *profile, const struct advice *advice)
+double advice_share(const struct profile *profile, const struct advice *advice)
 {
 	return advice->weight /
 	       tally_weight(&profile->events[advice->event].total, profile->by_events);
@@ -69,11 +72,23 @@ static void rank(const struct profile *profile, struct advice_list *list)
 {
 	for (size_t i = 1; i < list->nr; i++) {
 		struct advice advice = list->list[i], *at = &list->list[i];
+		double share = advice_share(profile, &advice);
 
-		for (; at > list->list && share_of(profile, at - 1) < share_of(profile, &advice);
-		     at--)
+		for (; at > list->list && advice_share(profile, at - 1) < share; at--)
 			*at = at[-1];
 		*at = advice;
+	}
+}
+
+static void keep_first(struct advice_list *list, size_t nr)
+{
+	while (list->nr > nr) {
+		struct advice *advice = &list->list[--list->nr];
+
+		free(advice->change);
+		free(advice->evidence);
+		free(advice->listing);
+		table_free(&advice->details);
 	}
 }
 
@@ -90,16 +105,14 @@ void advice_review(struct builder *builders, void *list)
 		if (builder_is_for(builders, a.kind->purposes))
 			a.kind->advise(&a);
 	rank(profile, list);
+	keep_first(list, builders->options->top == TOP_ALL ? TOP_ALL : MAX_ADVICE);
+	a.list->costliest = costliest_data(&a);
 	free(a.spots);
 }
 
 void advice_free(struct advice_list *list)
 {
-	for (struct advice *advice = list->list; advice < list->list + list->nr; advice++) {
-		free(advice->change);
-		free(advice->evidence);
-		free(advice->listing);
-		table_free(&advice->details);
-	}
+	keep_first(list, 0);
 	free(list->list);
+	free(list->doubts.text);
 }

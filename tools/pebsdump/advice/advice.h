@@ -8,6 +8,7 @@
 #define PEBSDUMP_ADVICE_H
 
 #include "tables/table.h"
+#include "util/prose.h"
 
 /**
  * struct advice - one change to make.  Whatever does not apply is NULL or 0.
@@ -42,14 +43,32 @@ struct advice {
 	struct table details;
 };
 
-/* The most valuable comes first.  It owns the strings and the details of each. */
+/* A row of the types, allocations or objects; NULL if none has enough samples. */
+struct costliest {
+	enum table_id table;
+	const struct row *row;
+};
+
+/**
+ * struct advice_list - what a report opens with
+ * @list:	the most valuable first.  It owns the strings and the details of each.
+ * @nr:		their number
+ * @room:	in @list
+ * @doubts:	sentences on what another recording would settle
+ * @costliest:	the data with the largest share
+ */
 struct advice_list {
 	struct advice *list;
 	size_t nr, room;
+	struct prose doubts;
+	struct costliest costliest;
 };
 
 /* A collector's review(): @list is a zeroed struct advice_list. */
 void advice_review(struct builder *builders, void *list);
 void advice_free(struct advice_list *list);
+
+/* Of its event, from 0 to 1. */
+double advice_share(const struct profile *profile, const struct advice *advice);
 
 #endif /* PEBSDUMP_ADVICE_H */

@@ -65,4 +65,7 @@ struct advice *advice_add(struct adviser *a, const struct tally *concerned);
 void advice_set_code(struct adviser *a, struct advice *advice, const struct spot *spot);
 void advice_set_data(struct adviser *a, struct advice *advice, const struct spot *spot);
 
+/* costliest.c */
+struct costliest costliest_data(const struct adviser *a);
+
 #endif /* PEBSDUMP_ADVICE_KIND_H */

@@ -32,6 +32,7 @@ struct options {
 	enum style style;
 	enum color color;
 	bool hex;
+	bool no_pager;
 	bool by_events;
 	size_t top;
 	bool has_limit;

@@ -106,6 +106,11 @@ static void set_hex(struct parser *parser, const char *text __maybe_unused)
 	parser->options->hex = true;
 }
 
+static void set_no_pager(struct parser *parser, const char *text __maybe_unused)
+{
+	parser->options->no_pager = true;
+}
+
 static void set_top(struct parser *parser, const char *text)
 {
 	parser->options->top =
@@ -410,6 +415,8 @@ static const struct option_info table[] = {
 	  "exit 3 if a total rose by more, and 2 if that cannot be told" },
 	{ "type", 0, "NAME", REPORT, set_type, 0,
 	  "show this struct's layout, and each member's share" },
+	{ "no-pager", 0, NULL, REPORT, set_no_pager, 0,
+	  "on a terminal, do not use $PAGER" },
 	{ "color", 0, "[WHEN]", READERS | DIFF | DOCTOR, set_color, 0,
 	  "auto (the default), always or never" },
 	{ "event", 'e', "TEXT", NAMERS | DIFF, set_filter, FIELD_EVENT,

@@ -3,11 +3,13 @@
 #include "cmd/command.h"
 #include "output/page.h"
 #include "output/stacks.h"
+#include "output/terminal.h"
 #include "tables/collector.h"
 #include "util/diag.h"
 
 static void print_page(const struct options *options, struct out *out,
-		       const struct profile *profile, const struct reader *reader)
+		       const struct profile *profile, const struct advice_list *advice,
+		       const struct reader *reader)
 {
 	static const struct page_ops *const pages[] = {
 		[STYLE_TEXT] = &text_page,
@@ -22,11 +24,15 @@ static void print_page(const struct options *options, struct out *out,
 		.filter = &options->source.filter,
 	};
 
+	if (options->style == STYLE_TEXT)
+		page.width = terminal_width(out);
+	if (options->style == STYLE_TEXT && !options->no_pager)
+		pager_start(out);
 	page.ops->begin(&page, options->source.path);
 	if (options->style == STYLE_HTML)
-		html_lead_profile(&page, profile, options->type);
+		html_lead_profile(&page, profile, advice, options->type);
 	else
-		page_lead_profile(&page, profile);
+		page_lead_profile(&page, profile, advice);
 	page_profile(&page, profile);
 	if (!options->type)
 		page_books(&page, &reader->books);
@@ -78,7 +84,7 @@ int cmd_report(const struct options *options, struct out *out)
 	if (!source->failed && options->style == STYLE_FOLDED)
 		folded_print(out, &profile, !options->by_events);
 	else if (!source->failed)
-		print_page(options, out, &profile, &source->reader);
+		print_page(options, out, &profile, &advice, &source->reader);
 	out_flush(out);
 	if (options->style != STYLE_HTML)
 		source_summarize(source);

@@ -3,6 +3,7 @@
 #ifndef PEBSDUMP_PAGE_H
 #define PEBSDUMP_PAGE_H
 
+#include "advice/advice.h"
 #include "libpebs/books.h"
 #include "output/tree.h"
 #include "records/filter.h"
@@ -24,6 +25,10 @@ struct page {
 	struct tree tree;
 	bool is_started;
 
+	/* Text is made to fit this many columns, unless it is 0. */
+	unsigned int width;
+	bool is_cut;
+
 	/* An HTML page holds more rows of a ranked table than it shows at first. */
 	size_t top;
 	bool by_events;
@@ -33,13 +38,15 @@ struct page {
 
 /*
  * Findings, if there is a list of them, come first.  Only JSON has @flag, and only
- * HTML @data and @cube.
+ * HTML @data and @cube.  HTML has its advice in its lead.
  */
 struct page_ops {
 	void (*begin)(struct page *page, const char *subject);
 	void (*begin_findings)(struct page *page);
 	void (*finding)(struct page *page, const struct finding *finding);
 	void (*end_findings)(struct page *page);
+	void (*advice)(struct page *page, const struct profile *profile,
+		       const struct advice_list *list);
 	void (*table)(struct page *page, const struct table *table);
 	void (*data)(struct page *page, const struct table *table);	/* that is not shown */
 	void (*cube)(struct page *page, const struct profile *profile);
@@ -54,7 +61,8 @@ extern const struct page_ops text_page, json_page, html_page;
 void page_books(struct page *page, const struct books *books);
 
 /* profile.c */
-void page_lead_profile(struct page *page, const struct profile *profile);
+void page_lead_profile(struct page *page, const struct profile *profile,
+		       const struct advice_list *advice);
 void page_profile(struct page *page, const struct profile *profile);
 
 /* It comes last in its table, as most rows have nothing there. */
@@ -66,7 +74,8 @@ void page_lead_diff(struct page *page, const struct diff *diff);
 void page_diff(struct page *page, const struct diff *diff);
 
 /* html/lead*.c: what matters most, in words.  It comes before the tables. */
-void html_lead_profile(struct page *page, const struct profile *profile, bool only_losses);
+void html_lead_profile(struct page *page, const struct profile *profile,
+		       const struct advice_list *advice, bool is_layout);
 void html_lead_diff(struct page *page, const struct diff *diff);
 
 /* Print a table, and free it. */

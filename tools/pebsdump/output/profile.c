@@ -2,6 +2,7 @@
 /* The profile, as the tables of a page. */
 #include <stdio.h>
 
+#include "output/advice.h"
 #include "output/page.h"
 
 static const struct column tally_columns[] = {
@@ -102,7 +103,7 @@ static void print_rows(struct page *page, const struct profile *profile, const s
 	free(columns);
 }
 
-void page_lead_profile(struct page *page, const struct profile *profile)
+static void say_losses(struct page *page, const struct profile *profile)
 {
 	char *clauses, *text;
 
@@ -114,6 +115,21 @@ void page_lead_profile(struct page *page, const struct profile *profile)
 	page->ops->conclude(page, "loss_note", text);
 	free(clauses);
 	free(text);
+}
+
+void page_lead_profile(struct page *page, const struct profile *profile,
+		       const struct advice_list *advice)
+{
+	say_losses(page, profile);
+	page->ops->advice(page, profile, advice);
+	if (advice->doubts.text)
+		page->ops->conclude(page, "advice_note", advice->doubts.text);
+	if (advice->costliest.row) {
+		char *text = costliest_sentence(profile, &advice->costliest);
+
+		page->ops->conclude(page, "data_note", text);
+		free(text);
+	}
 }
 
 void page_profile(struct page *page, const struct profile *profile)

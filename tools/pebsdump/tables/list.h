@@ -6,6 +6,7 @@
 TABLE(totals),
 TABLE(functions),
 TABLE(lines),
+TABLE(types),
 TABLE(members),
 TABLE(allocations),
 TABLE(objects),

@@ -225,7 +225,8 @@ void levels_describe(struct builder *b, const struct table_entry *entry, struct 
 /* blocks.c: fills pid, address, data_symbol, data_offset and mapping. */
 void block_describe(struct builder *b, u64 address, u32 pid, u32 placement);
 
-/* members.c */
+/* types.c and members.c */
+const struct type *type_of_row(const struct builder *b, const struct row *row);
 const struct member *member_of_row(const struct builder *b, const struct row *row);
 
 #endif /* PEBSDUMP_TABLE_H */

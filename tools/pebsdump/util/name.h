@@ -29,6 +29,11 @@ unsigned int utf8_decode(const char *s, size_t left, u32 *c);
 bool is_disruptive(u32 c);
 char *put_visible(char *p, const struct name *name);
 
+static inline bool continues_character(char c)
+{
+	return (c & 0xc0) == 0x80;
+}
+
 static inline struct name name_of(const char *str)
 {
 	return name_bounded(str, strlen(str));

@@ -29,17 +29,13 @@ void lead_member(struct out *out, const struct name *type, const struct name *me
 	html_element(out, "", member, "");
 }
 
-/* Rounding must not turn something into nothing, or nearly all into all. */
 void lead_percent(struct out *out, double part, double whole)
 {
-	double percent = whole ? 100 * part / whole : 0;
+	struct prose p = {};
 
-	if (percent > 0 && percent < 0.1)
-		out_puts(out, "under 0.1%");
-	else if (percent > 99.5 && percent < 100)
-		out_puts(out, "over 99%");
-	else
-		out_printf(out, "%.*f%%", percent > 0 && percent < 9.95, percent);
+	prose_percent(&p, part, whole);
+	out_puts(out, p.text);
+	free(p.text);
 }
 
 void lead_losses(struct out *out, const char *tone, const char *headline, const char *text)

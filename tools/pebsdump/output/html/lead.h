@@ -15,4 +15,7 @@ void lead_link(struct out *out, const char *table, size_t row);
 void lead_member(struct out *out, const struct name *type, const struct name *member);
 void lead_percent(struct out *out, double part, double whole);
 
+/* lead_advice.c */
+void lead_advice(struct out *out, const struct profile *profile, const struct advice_list *list);
+
 #endif /* PEBSDUMP_LEAD_H */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The findings of a report: the costliest member and function, and the worst shared line. */
+/*
+ * The lead of a report: its advice, and the costliest data.  Where there is no
+ * advice, the costliest function and the worst shared line stand in for it.
+ */
 #include <ctype.h>
 
 #include "output/html/lead.h"
@@ -34,7 +37,7 @@ static void put_place(struct out *out, const struct name *file, u32 line)
 	out_printf(out, ":%u)", line);
 }
 
-/* Members, functions, source lines and sites. */
+/* Of any table of code or data. */
 static void put_row(const struct lead *lead, enum table_id table, const struct row *row)
 {
 	const struct rows *rows = &lead->profile->tables[table];
@@ -45,7 +48,9 @@ static void put_row(const struct lead *lead, enum table_id table, const struct r
 	struct out *out = lead->out;
 
 	lead_link(out, cells->key, i);
-	if (table == TABLE_members)
+	if (table == TABLE_objects)
+		symbol = table_name(cells, i, "data_symbol") ?: table_name(cells, i, "mapping");
+	if (table == TABLE_members || table == TABLE_types)
 		lead_member(out, table_name(cells, i, "type"), table_name(cells, i, "member"));
 	else if (symbol)
 		html_text(out, symbol);
@@ -107,21 +112,25 @@ static bool put_companion(const struct lead *lead, enum table_id table, const st
 	return true;
 }
 
-/* A scalar or a stack slot is in the table of members too, but is no member. */
-static void say_member(const struct lead *lead)
+static void say_data(const struct lead *lead, enum table_id table, const struct row *row)
 {
-	const struct row *row = hottest(lead, TABLE_members, "member");
+	const struct table *members = &lead->profile->tables[TABLE_members].cells;
+	const struct row *member = profile_companion(lead->profile, table, row, TABLE_members);
 
-	if (!row)
-		return;
-	lead_begin(lead->out, "hot", lead->by_cycles ? "Costliest member" : "Busiest member");
-	put_row(lead, TABLE_members, row);
+	lead_begin(lead->out, "hot", lead->by_cycles ? "Costliest data" : "Busiest data");
+	out_puts(lead->out, table == TABLE_allocations ? "What is allocated in " : "");
+	put_row(lead, table, row);
 	put_share(lead, &row->tally);
 	put_cost(lead->out, row);
-	if (!put_companion(lead, TABLE_members, row, TABLE_lines, " It is used mostly by "))
-		put_companion(lead, TABLE_members, row, TABLE_functions, " It is used mostly by ");
-	put_companion(lead, TABLE_members, row, TABLE_allocations,
-		      " The objects come mostly from ");
+	/* A scalar is in the table of members too, but is no member. */
+	if (member &&
+	    table_name(members, member - lead->profile->tables[TABLE_members].list, "member"))
+		put_companion(lead, table, row, TABLE_members, " Most of that goes to ");
+	if (!put_companion(lead, table, row, TABLE_lines, " It is used mostly by "))
+		put_companion(lead, table, row, TABLE_functions, " It is used mostly by ");
+	if (table != TABLE_allocations)
+		put_companion(lead, table, row, TABLE_allocations,
+			      " The objects come mostly from ");
 	lead_end(lead->out);
 }
 
@@ -153,12 +162,11 @@ static bool say_unnamed_code(const struct lead *lead, const struct row *best_nam
 	return true;
 }
 
-static void say_function(const struct lead *lead)
+static void say_function(const struct lead *lead, const struct row *row)
 {
-	const struct row *row = hottest(lead, TABLE_functions, "symbol");
 	struct out *out = lead->out;
 
-	if (say_unnamed_code(lead, row) || !lead->profile->tables[TABLE_functions].nr)
+	if (!lead->profile->tables[TABLE_functions].nr)
 		return;
 	if (!row) {
 		lead_begin(out, "plain", "Functions");
@@ -275,9 +283,11 @@ static void say_losses(struct out *out, const struct profile *profile)
 	free(text);
 }
 
-static void say_findings(struct out *out, const struct profile *profile)
+static void say_findings(struct out *out, const struct profile *profile,
+			 const struct advice_list *advice)
 {
 	struct lead lead = { out, profile, profile_main_event(profile) };
+	const struct row *function = hottest(&lead, TABLE_functions, "symbol");
 
 	if (!profile->nr_events) {
 		lead_begin(out, "bad", "No samples");
@@ -288,17 +298,22 @@ static void say_findings(struct out *out, const struct profile *profile)
 		return;
 	}
 	lead.by_cycles = profile->events[lead.event].total.cycles && !profile->by_events;
-	say_member(&lead);
-	say_function(&lead);
-	say_sharing(&lead);
+	if (advice->costliest.row)
+		say_data(&lead, advice->costliest.table, advice->costliest.row);
+	if (!say_unnamed_code(&lead, function) && !advice->nr)
+		say_function(&lead, function);
+	if (!advice->nr)
+		say_sharing(&lead);
 }
 
-void html_lead_profile(struct page *page, const struct profile *profile, bool only_losses)
+void html_lead_profile(struct page *page, const struct profile *profile,
+		       const struct advice_list *advice, bool is_layout)
 {
 	if (losses_lead(profile))
 		say_losses(page->out, profile);
-	if (!only_losses)
-		say_findings(page->out, profile);
+	lead_advice(page->out, profile, advice);
+	if (!is_layout)
+		say_findings(page->out, profile, advice);
 	if (!losses_lead(profile))
 		say_losses(page->out, profile);
 }

@@ -5,11 +5,6 @@
 /* The still part repeats a name in each row that has it, so it cuts names shorter. */
 #define STILL_NAME_LIMIT	300
 
-static bool continues_character(char c)
-{
-	return (c & 0xc0) == 0x80;
-}
-
 /*
  * As put_visible(), but a name of over @limit bytes loses its middle.  Both ends
  * matter: a C++ name has its class at one, and its method at the other.

@@ -7,7 +7,7 @@
 
 // In the order of the page. Any other table that has a description follows these.
 const FIRST_VIEWS = ["events", "heat", "members", "functions", "allocations", "lines", "layout", "shared_lines",
-	"latency", "objects", "pages", "cache_lines", "threads", "processes"];
+	"types", "latency", "objects", "pages", "cache_lines", "threads", "processes"];
 const SPECIAL_VIEWS = { heat: HeatMap, layout: Layout, shared_lines: Sharing, latency: Latency };
 
 // The event that the findings speak of.

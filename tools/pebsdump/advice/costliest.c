@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The data that costs most, whichever table knows it best. */
+#include "advice/kind.h"
+#include "debuginfo/type.h"
+
+/*
+ * "double" and "[heap]" each add up many things, so they would always win.  They
+ * lead only if they have this many times the weight of anything more precise.
+ */
+#define SCALAR_HANDICAP		4
+#define MAPPING_HANDICAP	8
+
+/* Of equals the first wins.  A variable is one object, which says more than its type. */
+static const enum table_id candidates[] = { TABLE_objects, TABLE_types, TABLE_allocations };
+
+/* 0 if the row cannot lead. */
+static unsigned int handicap(const struct adviser *a, enum table_id table, size_t row)
+{
+	const struct rows *rows = &a->profile->tables[table];
+
+	if (table == TABLE_types)
+		return type_is_compound(type_of_row(&a->builders[table], &rows->list[row])) ?
+		       1 : SCALAR_HANDICAP;
+	if (table == TABLE_allocations)
+		return !!table_name(&rows->cells, row, "alloc_symbol");
+	return table_name(&rows->cells, row, "data_symbol") ? 1 :
+	       table_name(&rows->cells, row, "mapping") ? MAPPING_HANDICAP : 0;
+}
+
+struct costliest costliest_data(const struct adviser *a)
+{
+	struct costliest best = {};
+	double best_score = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
+		const struct rows *rows = &a->profile->tables[candidates[i]];
+
+		for (const struct row *row = rows->list; row < rows->list + rows->nr; row++) {
+			unsigned int by = handicap(a, candidates[i], row - rows->list);
+
+			if (!by || row->event != a->event ||
+			    tally_is_thin(&row->tally, a->profile->by_events) ||
+			    adviser_weight(a, &row->tally) / by <= best_score)
+				continue;
+			best = (struct costliest){ candidates[i], row };
+			best_score = adviser_weight(a, &row->tally) / by;
+		}
+	}
+	return best;
+}
