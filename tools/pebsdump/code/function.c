@@ -158,13 +158,13 @@ void function_free(struct function *fn)
 }
 
 /* Puts a place in the frame in terms of the CFA, which pushes do not move. */
-struct location function_locate(struct function *fn, u32 index, u8 base, s64 offset)
+struct position function_locate(struct function *fn, u32 index, u8 base, s64 offset)
 {
 	struct node *node = &fn->nodes[index];
 	s64 cfa_offset = 0;
 
 	if (base != GPR_SP && base != GPR_BP)
-		return (struct location){ base, offset };
+		return (struct position){ base, offset };
 	if (!node->has_cfa) {
 		if (!unwind_cfa(fn->info->dso, node->insn.pc, &node->cfa_reg, &cfa_offset))
 			node->cfa_reg = GPR_NONE;
@@ -172,12 +172,12 @@ struct location function_locate(struct function *fn, u32 index, u8 base, s64 off
 		node->has_cfa = true;
 	}
 	if (base != node->cfa_reg)
-		return (struct location){ base, offset };
-	return (struct location){ GPR_CFA, offset - node->cfa_offset };
+		return (struct position){ base, offset };
+	return (struct position){ GPR_CFA, offset - node->cfa_offset };
 }
 
 /* The place in the frame whose address the instruction at @node leaves in a register. */
-static struct location exposed_by(struct function *fn, u32 node)
+static struct position exposed_by(struct function *fn, u32 node)
 {
 	const struct insn *insn = &fn->nodes[node].insn;
 
@@ -187,14 +187,14 @@ static struct location exposed_by(struct function *fn, u32 node)
 	if (insn->op == OP_COPY && node + 1 < fn->nr_nodes &&
 	    function_locate(fn, node + 1, insn->dest, 0).base != GPR_CFA)
 		return function_locate(fn, node, insn->source, 0);
-	return (struct location){ GPR_NONE };
+	return (struct position){ GPR_NONE };
 }
 
 /* Can only this function's own stores change @slot?  Nothing below every address taken can. */
-bool function_is_private(struct function *fn, struct location slot)
+bool function_is_private(struct function *fn, struct position slot)
 {
 	for (u32 node = 0; !fn->has_lowest_exposed && node < fn->nr_nodes; node++) {
-		struct location at = exposed_by(fn, node);
+		struct position at = exposed_by(fn, node);
 
 		if (at.base == GPR_SP)
 			fn->lowest_exposed = INT64_MIN;

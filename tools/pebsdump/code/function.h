@@ -43,7 +43,7 @@ struct function {
 };
 
 /* A register and an offset from it. */
-struct location {
+struct position {
 	u8 base;
 	s64 offset;
 };
@@ -51,8 +51,8 @@ struct location {
 struct function *function_load(struct debuginfo *info, debug_ref ref);
 void function_free(struct function *fn);
 u32 function_node_at(const struct function *fn, u64 pc);
-struct location function_locate(struct function *fn, u32 node, u8 base, s64 offset);
-bool function_is_private(struct function *fn, struct location slot);
+struct position function_locate(struct function *fn, u32 node, u8 base, s64 offset);
+bool function_is_private(struct function *fn, struct position slot);
 u32 function_written(const struct function *fn, u32 node);
 const struct type *function_call_result(struct function *fn, u32 node);
 const struct variable *function_next_variable(const struct function *fn, u32 node, size_t *pos);

@@ -15,7 +15,7 @@
  */
 struct object {
 	const struct type *type;
-	struct location start;
+	struct position start;
 	u64 first, end;
 };
 

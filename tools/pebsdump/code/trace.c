@@ -32,7 +32,7 @@ struct tracer {
 struct lead {
 	u32 node;
 	bool in_slot;		/* @holder is a stack slot, not a register */
-	struct location holder;
+	struct position holder;
 	struct reach reach;
 };
 
@@ -116,7 +116,7 @@ static void add_lead(struct search *search, struct lead lead)
 static void follow_register(struct search *search, struct lead lead, u8 reg)
 {
 	lead.in_slot = false;
-	lead.holder = (struct location){ reg };
+	lead.holder = (struct position){ reg };
 	add_lead(search, lead);
 }
 
@@ -139,7 +139,7 @@ static bool is_open(const struct tracer *tracer, u32 node)
 	return false;
 }
 
-static struct location accessed(struct function *fn, u32 node)
+static struct position accessed(struct function *fn, u32 node)
 {
 	const struct address *address = &fn->nodes[node].insn.address;
 
@@ -168,7 +168,7 @@ static struct reach with_index(struct function *fn, u32 node, u8 reg, int scale,
 static void cross_load(struct search *search, struct lead lead)
 {
 	struct tracer *tracer = search->tracer;
-	struct location from = accessed(tracer->fn, lead.node);
+	struct position from = accessed(tracer->fn, lead.node);
 	struct finding pointer;
 
 	if (is_frame(from.base) && tracer->fn->nodes[lead.node].insn.address.index == GPR_NONE) {
@@ -250,7 +250,7 @@ static void cross_for_slot(struct search *search, struct lead lead)
 {
 	struct function *fn = search->tracer->fn;
 	const struct insn *insn = &fn->nodes[lead.node].insn;
-	struct location at = { GPR_NONE };
+	struct position at = { GPR_NONE };
 	s64 distance;
 
 	/* A slot whose address is taken may be written by anything. */
@@ -411,7 +411,7 @@ static struct finding trace_operands(struct tracer *tracer, u32 node, struct rea
 {
 	struct function *fn = tracer->fn;
 	const struct address *address = &fn->nodes[node].insn.address;
-	struct location at = accessed(fn, node);
+	struct position at = accessed(fn, node);
 	struct finding found;
 	struct reach indexed;
 

@@ -199,7 +199,7 @@ struct function *types_function(struct types *types, u64 pc)
 static void list_objects(struct plan *plan, struct function *fn, u32 node)
 {
 	u8 frame_reg = function_locate(fn, node, GPR_SP, 0).base == GPR_CFA ? GPR_SP : GPR_BP;
-	struct location frame = function_locate(fn, node, frame_reg, 0);
+	struct position frame = function_locate(fn, node, frame_reg, 0);
 	struct object objects[MAX_OBJECTS], *object = objects;
 	const struct variable *variable;
 
