@@ -10,6 +10,7 @@ from perfdata import BASIC, S, Capture, Event
 BASE = 1 << 32
 LOAD, STORE, LOCKED, HITM = 2, 4, 2 << 24, 0x10 << 19
 L2, RAM, REMOTE_RAM = 0x22 << 5, 0x82 << 5, 0x102 << 5
+TLB_HIT, TLB_MISS = 0x1a << 26, 0x14 << 26
 MEMORY = BASIC | S.ADDR | S.DATA_SRC | S.WEIGHT | S.ID | S.PHYS_ADDR
 SOURCE = """struct conn { long rx, tx; } conn __attribute__((aligned(64)));
 long small[512] __attribute__((aligned(4096))), big[512] __attribute__((aligned(4096)));
@@ -46,6 +47,17 @@ class Ranking(Loaded):
         self.assertRegex(self.pebsdump("report", self.write(self.capture)),
                          "^The costliest data is the variable big, with 80% ")
         self.assertRegex(self.pebsdump("report", "--html"), "data</h2>\n.*>big</a> takes 80%")
+
+    def test_tlb_misses_are_a_share_of_each_rows_events(self):
+        self.start()
+        self.add(30, "cheap", "small", 14, L2 | TLB_HIT)
+        self.assertNotIn("TLB", self.pebsdump("report", self.write(self.capture)))
+        self.add(4, "costly", "conn", 200, RAM | TLB_MISS, period=3000)
+        self.add(4, "costly", "conn", 200, RAM | TLB_HIT)
+        report = self.report(self.write(self.capture))
+        for table in "functions", "types", "members", "objects":
+            self.assertEqual(column(report[table], "tlb_miss_percent"), [75, 0], table)
+        self.assertHas(report["events"][0], tlb_miss_percent=26.09)
 
     def test_total_latency_comes_before_events(self):
         self.start()

@@ -190,6 +190,8 @@ bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 		}
 	}
 	insn->op = classify(insn, &decoded, operands, has_imm);
+	insn->is_compare = decoded.mnemonic == ZYDIS_MNEMONIC_CMP && insn->dest != GPR_NONE &&
+			   (has_imm || insn->source != GPR_NONE);
 	note_inputs(insn, &decoded, operands);
 	return true;
 }

@@ -51,6 +51,7 @@ struct address {
  * @is_masked:	it may touch only some of the @size bytes
  * @is_canary:	it reads the stack protector's value
  * @is_prefetch: it only asks for a line
+ * @is_compare:	it compares @dest with @source, or else with @imm
  * @has_other_inputs: its result depends on more than @read and @address: on the flags, say
  */
 struct insn {
@@ -60,7 +61,7 @@ struct insn {
 	u16 written, read;
 	u8 op, length, dest, source, size;
 	bool stores, is_relative, is_narrow, uses_stack, is_masked, is_canary;
-	bool is_prefetch, has_other_inputs;
+	bool is_prefetch, is_compare, has_other_inputs;
 };
 
 bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc);

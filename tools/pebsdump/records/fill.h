@@ -3,6 +3,7 @@
 #ifndef PEBSDUMP_FILL_H
 #define PEBSDUMP_FILL_H
 
+#include "debuginfo/registers.h"
 #include "records/record.h"
 
 /* hardware.c */
@@ -19,6 +20,7 @@ bool record_has_log_time(const struct record *record);
 void record_fill_allocation(struct record *record);
 
 /* objects.c */
+void record_registers(const struct record *record, struct registers *regs);
 void record_fill_member(struct record *record);
 
 /* names.c */

@@ -10,6 +10,16 @@ static void take_raw_regs(struct registers *regs, const struct hardware *hw)
 	regs->known = BIT(NR_GPRS) - 1;
 }
 
+/* Not the user registers, which may be those of a later interrupt. */
+void record_registers(const struct record *record, struct registers *regs)
+{
+	regs->known = 0;
+	if (record->hardware && record->hardware->walk.layout.regs >= 0)
+		take_raw_regs(regs, record->hardware);
+	else if (record_has(record, FIELD_REGS))
+		registers_from_sample(regs, &record->sample->regs);
+}
+
 static const struct member *member_by_code(const struct record *record, struct types *types,
 					   struct plan *plan)
 {
@@ -17,12 +27,7 @@ static const struct member *member_by_code(const struct record *record, struct t
 
 	access.bias = record->value[FIELD_IP].n - record->code->vaddr;
 	access.addr = record->value[FIELD_ADDR].n;
-	access.regs.known = 0;
-	/* Not the user registers, which may be those of a later interrupt. */
-	if (record->hardware && record->hardware->walk.layout.regs >= 0)
-		take_raw_regs(&access.regs, record->hardware);
-	else if (record_has(record, FIELD_REGS))
-		registers_from_sample(&access.regs, &record->sample->regs);
+	record_registers(record, &access.regs);
 	return types_find_access(types, plan, &access);
 }
 

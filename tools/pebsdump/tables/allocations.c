@@ -31,6 +31,7 @@ static const struct column columns[] = {
 	{ "split", NULL, KIND_BOOL },
 	{ "callers", "Called from", KIND_NAME },
 	LEVELS_COLUMN,
+	TLB_COLUMN,
 	{ "alloc_line", "Line", KIND_DEC },
 	{ "alloc_file", "File", KIND_NAME },
 	{ "dso", "In", KIND_NAME },

@@ -46,6 +46,7 @@ void builder_count(struct builder *b, const struct group *group)
 		entry->first_level = subject->level;
 	if (subject->level != entry->first_level && has_levels(b))
 		levels_add(b, entry, subject->level, &group->counted.tally);
+	entry->tlb_misses += subject->misses_tlb ? group->counted.tally.period : 0;
 	tally_add(&entry->counted.tally, &group->counted.tally);
 }
 

@@ -28,6 +28,7 @@ static const struct column columns[] = {
 	{ "symbol", "Function", KIND_NAME },
 	{ "address", "Address", KIND_HEX },
 	LEVELS_COLUMN,
+	TLB_COLUMN,
 	{ "dso", "In", KIND_NAME },
 	{}
 };
@@ -96,6 +97,7 @@ static struct group group_of(const struct code_entry *instruction)
 			instruction->dso, instruction->symbol, instruction->vaddr,
 			.event = counted_event(counted),
 			.level = counted->key.b & NO_LEVEL,
+			.misses_tlb = counted->key.b >> LEVEL_BITS & 1,
 			.has_code = true,
 		},
 	};
@@ -122,12 +124,12 @@ static void add_group(struct builder *b, const struct group *group)
 	struct counts *counts = &((struct instructions *)b->state)->counts;
 	const struct subject *subject = &group->subject;
 	u32 file = subject->dso ? subject->dso->number : 0;
+	u32 rest = (file << 1 | subject->misses_tlb) << LEVEL_BITS | subject->level;
 	struct code_entry *entry;
 
 	if (!subject->has_code)
 		return;
-	entry = counts_get(counts, subject->vaddr,
-			   event_key(subject->event, file << LEVEL_BITS | subject->level));
+	entry = counts_get(counts, subject->vaddr, event_key(subject->event, rest));
 	/* The kernel can put another BPF program where one was. */
 	if (unlikely(entry->symbol != subject->symbol) && entry->entry.counted.tally.samples) {
 		add_to_function(counts, entry);

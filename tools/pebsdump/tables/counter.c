@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "libpebs/event.h"
 #include "libpebs/level.h"
 #include "records/access.h"
 #include "tables/counter.h"
@@ -51,7 +52,8 @@ static u64 mix_pointers(const void *a, const void *b)
 /* The pointers last as long as the capture, so they can stand for what they point to. */
 static struct hash_key key_of(const struct subject *s)
 {
-	u32 flags = s->level << 3 | s->has_code << 2 | s->has_data << 1 | s->has_task;
+	u32 flags = s->level << 4 | s->misses_tlb << 3 | s->has_code << 2 | s->has_data << 1 |
+		    s->has_task;
 	u64 code = hash_mix(mix_pointers(s->dso, s->symbol), s->vaddr);
 	u64 data = hash_mix(mix_pointers(s->data.dso, s->data.symbol), s->data.start);
 	u64 task = hash_mix((u64)s->pid << 32 | s->tid, event_key(s->event, flags));
@@ -120,6 +122,7 @@ void counter_add(struct counter *counter, struct access *accesses, size_t nr)
 
 	for (size_t i = 0; i < nr; i++) {
 		accesses[i].subject.level = level_of(counter, accesses[i].data_src);
+		accesses[i].subject.misses_tlb = accesses[i].data_src & PERF_MEM_S(TLB, MISS);
 		keys[i] = key_of(&accesses[i].subject);
 	}
 	for (size_t i = 0; i < nr; i++)

@@ -17,6 +17,13 @@ void levels_add(struct builder *b, struct table_entry *entry, u32 level, const s
 	tally_add(&part->tally, tally);
 }
 
+/* An event without a single miss may not report the TLB at all, so it gets no zeros. */
+void tlb_describe(struct builder *b, u32 event, u64 misses, u64 period)
+{
+	row_set_if(b, "tlb_miss_percent", b->profile->events[event].tlb_misses,
+		   10000.0 * misses / (period ?: 1) + 0.5);
+}
+
 /* Give @row the split of @entry, which it was made from. */
 void levels_describe(struct builder *b, const struct table_entry *entry, struct row *row)
 {
@@ -25,6 +32,7 @@ void levels_describe(struct builder *b, const struct table_entry *entry, struct 
 	struct tally tallies[NO_LEVEL + 1] = {};
 	const struct counted *part;
 
+	tlb_describe(b, row->event, entry->tlb_misses, row->tally.period);
 	tallies[entry->first_level] = entry->counted.tally;
 	for (u32 level = 0; level <= NO_LEVEL; level++) {
 		if (level == entry->first_level || (level < NO_LEVEL && !names[level]))

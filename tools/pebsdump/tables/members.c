@@ -17,6 +17,7 @@ static const struct column columns[] = {
 	{ "member_offset", "Offset", KIND_DEC },
 	{ "alloc_symbol", "Allocated in", KIND_NAME },
 	LEVELS_COLUMN,
+	TLB_COLUMN,
 	{}
 };
 

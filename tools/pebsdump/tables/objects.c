@@ -12,6 +12,7 @@ static const struct column columns[] = {
 	{ "size", "Size", KIND_DEC },
 	{ "address", "Mapped at", KIND_HEX },
 	LEVELS_COLUMN,
+	TLB_COLUMN,
 	{ "mapping", "In", KIND_NAME },
 	{}
 };

@@ -25,6 +25,7 @@ struct profile_event {
 	u64 code;			/* what it counts, whatever its name and period */
 	struct tally total;
 	u64 nr_typed, nr_allocated;	/* samples with a type, and with a site */
+	u64 tlb_misses;			/* in events */
 	struct event_losses losses;
 };
 

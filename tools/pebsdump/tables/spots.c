@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* This table has no rows.  Advice reads its entries. */
-#include "libpebs/level.h"
+#include "records/access.h"
 #include "tables/spots.h"
 
 static u64 key_of(const struct subject *s)
@@ -10,10 +10,10 @@ static u64 key_of(const struct subject *s)
 	return hash_mix(code, hash_mix((uintptr_t)s->member, (uintptr_t)s->site));
 }
 
-/* @rank is from access_level_rank().  A miss of L2 or of a farther level got at least to L3. */
-static bool is_far(u8 rank)
+/* A miss of one level got at least to the next. */
+static bool rank_is_beyond(u8 rank, enum libpebs_level level)
 {
-	return rank != NO_LEVEL && rank / 4 + rank % 2 > LIBPEBS_LEVEL_L2;
+	return rank != NO_LEVEL && rank_level(rank) + rank_is_miss(rank) > level;
 }
 
 static void add_group(struct builder *b, const struct group *group)
@@ -32,10 +32,14 @@ static void add_group(struct builder *b, const struct group *group)
 			.min_alloc_size = U64_MAX, .tid = s->tid,
 		};
 	tally_add(&spot->counted.tally, tally);
-	if (is_far(s->level))
+	if (rank_is_beyond(s->level, LIBPEBS_LEVEL_L1))
+		tally_add(&spot->waited, tally);
+	if (rank_is_beyond(s->level, LIBPEBS_LEVEL_FILL_BUFFER))
+		tally_add(&spot->fetched, tally);
+	if (rank_is_beyond(s->level, LIBPEBS_LEVEL_L2))
 		tally_add(&spot->missed, tally);
-	if (is_far(s->level) && s->level & 2)
-		tally_add(&spot->remote, tally);
+	if (s->misses_tlb)
+		tally_add(&spot->walked, tally);
 	spot->min_alloc_size = min_u64(spot->min_alloc_size, group->min_alloc_size);
 	spot->max_alloc_size = max_u64(spot->max_alloc_size, group->max_alloc_size);
 	spot->has_several_threads |= spot->tid != s->tid;

@@ -3,13 +3,16 @@
 #ifndef PEBSDUMP_SPOTS_H
 #define PEBSDUMP_SPOTS_H
 
+#include "heap/site.h"
 #include "tables/table.h"
 
 /**
  * struct spot - one instruction, as it touches one member of one variable, site or mapping
  * @counted:	all its samples, of one event
- * @missed:	those that were served from beyond the core's own caches
- * @remote:	those of @missed that another node served
+ * @waited:	those that L1 did not serve at once
+ * @fetched:	those of @waited that did not find their line already on its way
+ * @missed:	those of @fetched that were served from beyond the core's own caches
+ * @walked:	those of all that missed the TLB
  * @dso:	as in struct subject
  * @symbol:	likewise
  * @vaddr:	likewise
@@ -23,7 +26,7 @@
  */
 struct spot {
 	struct counted counted;
-	struct tally missed, remote;
+	struct tally waited, fetched, missed, walked;
 	struct dso *dso;
 	const struct symbol *symbol;
 	u64 vaddr;
@@ -34,6 +37,14 @@ struct spot {
 	u32 tid;
 	bool has_several_threads;
 };
+
+/* The same for all accesses to the blocks of one site, or else to one variable or mapping. */
+static inline u64 data_id(const struct alloc_site *site, const struct placement *data)
+{
+	u64 start = data->symbol ? data->symbol->start : data->start;
+
+	return site ? site->id : hash_mix(start, placement_kind(data));
+}
 
 /* All of them, for free(): those of @event first, and each event's costliest first. */
 const struct spot **spots_list(const struct builder *b, u32 event, size_t *nr);

@@ -22,6 +22,7 @@
  * @tid:	or 0
  * @placement:	the number of @data
  * @level:	of memory, as an index into the profile's levels
+ * @misses_tlb:	the access took a page walk
  * @has_code:	the sample has an instruction's address
  * @has_data:	and that of data
  * @has_task:	and a thread
@@ -37,7 +38,7 @@ struct subject {
 	u64 addr;
 	u32 event, pid, tid, placement;
 	u8 level;
-	bool has_code, has_data, has_task;
+	bool misses_tlb, has_code, has_data, has_task;
 };
 
 #define NO_CPU	U32_MAX

@@ -41,6 +41,7 @@ struct collector_options {
 struct table_entry {
 	struct counted counted;
 	u32 first_level;	/* see levels.c */
+	u64 tlb_misses;		/* in events */
 };
 
 /**
@@ -109,8 +110,9 @@ enum table_shape {
 	TABLE_TOP,	/* likewise, the most important first */
 };
 
-/* It shows a row's split by level, which is kept for the tables that have it. */
+/* It shows a row's split by level, which is kept for the tables that have it.  They have both. */
 #define LEVELS_COLUMN	{ "levels", "Served by", KIND_NAME }
+#define TLB_COLUMN	{ "tlb_miss_percent", "TLB miss", KIND_PERCENT }
 
 /**
  * struct table_type - all that there is to say of one table
@@ -221,6 +223,7 @@ static inline struct tally access_tally(const struct builder *b, const struct ac
 /* levels.c */
 void levels_add(struct builder *b, struct table_entry *entry, u32 level, const struct tally *tally);
 void levels_describe(struct builder *b, const struct table_entry *entry, struct row *row);
+void tlb_describe(struct builder *b, u32 event, u64 misses, u64 period);
 
 /* blocks.c: fills pid, address, data_symbol, data_offset and mapping. */
 void block_describe(struct builder *b, u64 address, u32 pid, u32 placement);

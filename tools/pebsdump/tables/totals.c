@@ -8,6 +8,7 @@ static const struct column columns[] = {
 	{ "total_latency", "Cycles", KIND_DEC },
 	{ "typed_samples", "With a type", KIND_DEC },
 	{ "allocated_samples", "With a site", KIND_DEC },
+	TLB_COLUMN,
 	{ "lost_percent", "Lost", KIND_PERCENT },
 	{ "event", "Event", KIND_NAME },
 	{}
@@ -21,6 +22,7 @@ static void add_group(struct builder *b, const struct group *group)
 	tally_add(&event->total, tally);
 	event->nr_typed += group->subject.member ? tally->samples : 0;
 	event->nr_allocated += group->subject.site ? tally->samples : 0;
+	event->tlb_misses += group->subject.misses_tlb ? tally->period : 0;
 }
 
 static void finish(struct builder *b)
@@ -36,6 +38,7 @@ static void finish(struct builder *b)
 		row_set_nonzero(b, "total_latency", event->total.cycles);
 		row_set_nonzero(b, "typed_samples", event->nr_typed);
 		row_set_nonzero(b, "allocated_samples", event->nr_allocated);
+		tlb_describe(b, i, event->tlb_misses, event->total.period);
 		row_set_if(b, "lost_percent", event->losses.lost,
 			   10000 * losses_share(&event->losses) + 0.5);
 		row_set_name(b, "event", event->name);

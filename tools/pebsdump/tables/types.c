@@ -12,6 +12,7 @@ static const struct column columns[] = {
 	{ "type", "Type", KIND_NAME },
 	{ "size", "Size", KIND_DEC },
 	LEVELS_COLUMN,
+	TLB_COLUMN,
 	{}
 };
 
