@@ -181,19 +181,25 @@ static u32 memory_events(struct pmu *pmu, const struct pmulab_insn *insn, u32 wa
 	struct access *load = &pmu->now.load, *store = &pmu->now.store;
 	u32 events = 0;
 
+	if (insn->prefetch && detailed) {
+		struct access hint = { .address = insn->load_address };
+		bool to_l1 = insn->prefetch == PREFETCH_TO_L1;
+
+		memory_access(pmu, &hint, to_l1 ? ACCESS_PREFETCH : ACCESS_PREFETCH_L2);
+	}
 	if (insn->loaded) {
 		*load = (struct access){ .address = insn->load_address, .locked = insn->locked };
 		events |= EV_LOAD | EV_LATENCY_AUX | (insn->locked ? EV_LOCKED_LOAD : 0);
 	}
 	if (insn->loaded && detailed) {
-		memory_access(pmu, load, false);
+		memory_access(pmu, load, ACCESS_LOAD);
 		events |= EV_L1_HIT << load->level | (load->stlb_miss ? EV_LOAD_STLB_MISS : 0);
 		if (load->latency > pmu->s.latency_threshold)
 			events |= EV_LOAD_LATENCY;
 	}
 	if (insn->stored && detailed) {
 		*store = (struct access){ .address = insn->store_address, .locked = insn->locked };
-		memory_access(pmu, store, true);
+		memory_access(pmu, store, ACCESS_STORE);
 		events |= EV_STORE | EV_STORE_LATENCY | (store->stlb_miss ? EV_STORE_STLB_MISS : 0);
 	}
 	return events;
@@ -244,13 +250,14 @@ static inline void retire(struct pmu *pmu, const struct pmulab_insn *insn, u64 n
 
 	pmu->next_ip = next_ip;
 	pmu->cc_op = cc_op;
+	pmu->unseen++;
 
 	/* A REP instruction comes by once for each round, and retires after the last. */
 	if (next_ip != insn->ip)
 		events |= EV_INSTRUCTION;
 	if (insn->branch)
 		events |= branch_events(pmu, insn, wanted);
-	if (wanted & (EV_LOADS | EV_STORES) && (insn->loaded || insn->stored))
+	if (wanted & (EV_LOADS | EV_STORES) && (insn->loaded || insn->stored || insn->prefetch))
 		events |= memory_events(pmu, insn, wanted);
 
 	if (events & wanted) {

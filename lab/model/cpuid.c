@@ -4,6 +4,7 @@
 #include "pmu.h"
 
 #define LEAF_FEATURES		0x01
+#define LEAF_CACHES		0x04
 #define LEAF_MORE_FEATURES	0x07
 #define LEAF_PERFMON		0x0a
 #define LEAF_PT			0x14
@@ -62,6 +63,17 @@ static void add_more_features(struct leaf *leaf, u32 subleaf)
 	}
 }
 
+/* Subleaf 1 is the instruction cache, which the model does not have. */
+static void set_cache_size(struct leaf *leaf, u32 subleaf)
+{
+	const u32 kib[] = { cache_sizes.l1_kib, 0, cache_sizes.l2_kib, cache_sizes.l3_kib };
+
+	if (subleaf >= ARRAY_SIZE(kib) || !kib[subleaf])
+		return;
+	leaf->ebx = (CACHE_WAYS - 1) << 22 | (CACHE_LINE - 1);
+	leaf->ecx = kib[subleaf] * (1024 / CACHE_LINE) / CACHE_WAYS - 1;
+}
+
 /* A hybrid part lists what its cores have in common. */
 static struct leaf perfmon_leaf(void)
 {
@@ -109,6 +121,9 @@ static struct leaf describe(struct pmu *pmu, u32 number, u32 subleaf)
 	switch (number) {
 	case LEAF_FEATURES:
 		add_features(&leaf);
+		break;
+	case LEAF_CACHES:
+		set_cache_size(&leaf, subleaf);
 		break;
 	case LEAF_MORE_FEATURES:
 		add_more_features(&leaf, subleaf);

@@ -24,7 +24,7 @@ static const struct event_rule architectural_rules[] = {
 	{ CODE(0xc4, 0x00), EV_BRANCH,			ANY, ANY },
 	{ CODE(0xc5, 0x00), EV_MISS,			ANY, ANY },
 	{ CODE(0x2e, 0x4f), EV_L2_MISS,			ANY, ANY },
-	{ CODE(0x2e, 0x41), EV_RAM,			ANY, ANY },
+	{ CODE(0x2e, 0x41), EV_L3_MISS,			ANY, ANY },
 	{}
 };
 
@@ -44,7 +44,8 @@ static const struct event_rule big_core_rules[] = {
 	{ CODE(0xd1, 0x04), EV_L3_HIT | EV_HITM,	GP(0, 3), ANY },
 	{ CODE(0xd1, 0x08), EV_L1_MISS,			GP(0, 3), ANY },
 	{ CODE(0xd1, 0x10), EV_L2_MISS,			GP(0, 3), ANY },
-	{ CODE(0xd1, 0x20), EV_RAM,			GP(0, 3), ANY },
+	{ CODE(0xd1, 0x20), EV_L3_MISS,			GP(0, 3), ANY },
+	{ CODE(0xd1, 0x40), EV_LFB_HIT,			GP(0, 3), ANY },
 	{ CODE(0xd2, 0x04), EV_HITM,			GP(0, 3), ANY },
 	{ CODE(0xd3, 0x01), EV_RAM,			GP(0, 3), ANY },
 	{}
@@ -58,7 +59,7 @@ static const struct event_rule haswell_rules[] = {
 	{ CODE(0xc4, 0x00), EV_BRANCH,			ANY, NO_PEBS },
 	{ CODE(0xc5, 0x00), EV_MISS,			ANY, NO_PEBS },
 	{ CODE(0x2e, 0x4f), EV_L2_MISS,			ANY, NO_PEBS },
-	{ CODE(0x2e, 0x41), EV_RAM,			ANY, NO_PEBS },
+	{ CODE(0x2e, 0x41), EV_L3_MISS,			ANY, NO_PEBS },
 	{ CODE(0xb7, 0x01), EV_L2_MISS,			ANY, NO_PEBS, RSP(0) },
 	{ CODE(0xbb, 0x01), EV_L2_MISS,			ANY, NO_PEBS, RSP(1) },
 	{ CODE(0xc0, 0x01), EV_INSTRUCTION,		ANY, GP(1, 1) },

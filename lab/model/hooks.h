@@ -24,10 +24,12 @@ enum pmulab_branch {
 	BRANCH_FAR,
 };
 
+enum pmulab_prefetch { PREFETCH_NONE, PREFETCH_TO_L1, PREFETCH_TO_L2 };
+
 /* The instruction in flight.  Translated code notes here what it does. */
 struct pmulab_insn {
 	u64 ip;
-	u64 load_address;
+	u64 load_address;	/* or what it prefetches */
 	u64 store_address;
 	union {
 		struct {
@@ -35,8 +37,9 @@ struct pmulab_insn {
 			u8 stored;
 			u8 locked;
 			u8 branch;
+			u8 prefetch;
 		};
-		u32 notes;
+		u64 notes;
 	};
 	u8 length;		/* of a conditional branch */
 	bool user;

@@ -5,14 +5,17 @@
  */
 
 #include "pmu.h"
+#include "hw/boards.h"
 #include "qemu/cutils.h"
 #include "qemu/timer.h"
+#include "sysemu/numa.h"
 
 /* lab/run tells these from QEMU's own failures. */
 #define EXIT_BAD_SETTING	2
 #define EXIT_VIOLATION		3
 
 const struct profile *profile;
+struct cache_sizes cache_sizes;
 
 /*
  * Turns have dice of their own, or their timing would change which records a
@@ -64,19 +67,35 @@ static void set_fault(const char *setting)
 	bad_setting("unknown fault '%s'; there are %s\n", parts[0], names->str);
 }
 
+static unsigned int number_setting(const char *name, unsigned int usual)
+{
+	const char *text = getenv(name);
+	unsigned int number = usual;
+
+	if (text && *text && qemu_strtoui(text, NULL, 10, &number))
+		bad_setting("%s: '%s' is not a number of 32 bits\n", name, text);
+	return number;
+}
+
 static void read_settings(void)
 {
 	g_auto(GStrv) faults = g_strsplit(getenv("PMULAB_FAULTS") ?: "", " ", 0);
-	const char *seed_text = getenv("PMULAB_SEED") ?: "1";
 	const char *name = getenv("PMULAB_CPU") ?: "haswell";
-	unsigned int seed;
+	unsigned int seed = number_setting("PMULAB_SEED", 1);
 
 	profile = profile_find(name);
 	if (!profile)
 		bad_setting("unknown CPU profile '%s'; there are %s\n", name, profile_names());
+	if (profile->atom_core && current_machine->numa_state->num_nodes > 1)
+		bad_setting("'%s' is a hybrid part, and those have one node\n", name);
 
-	if (qemu_strtoui(seed_text, NULL, 10, &seed))
-		bad_setting("seed '%s' is not a number of 32 bits\n", seed_text);
+	cache_sizes = (struct cache_sizes){
+		.l1_kib = number_setting("PMULAB_L1", 32),
+		.l2_kib = number_setting("PMULAB_L2", 256),
+		.l3_kib = number_setting("PMULAB_L3", 4096),
+		.tlb_entries = number_setting("PMULAB_TLB", 1024),
+	};
+
 	fault_seed(seed);
 	turn_dice = g_rand_new_with_seed(seed);
 	timer_dice = g_rand_new_with_seed(seed);
@@ -95,7 +114,7 @@ static struct pmu *new_pmu(CPUX86State *env)
 
 	pmu->env = env;
 	pmu->core = profile_core(env_cpu(env)->cpu_index);
-	pmu->caches = memory_new_caches();
+	pmu->caches = memory_new_caches(pmu);
 	cpuid_identify(env);
 	return pmu;
 }

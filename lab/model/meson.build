@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 i386_softmmu_ss.add(files(
   'buffer.c',
+  'cache.c',
   'control.c',
   'count.c',
   'cpuid.c',
@@ -11,6 +12,7 @@ i386_softmmu_ss.add(files(
   'msr.c',
   'pebs.c',
   'pmi.c',
+  'prefetcher.c',
   'profiles.c',
   'record.c',
 ))

@@ -67,14 +67,6 @@
 #define TSC_TICKS		5
 #define TSC_NANOSECONDS		2
 
-struct access {
-	u64 address;
-	enum level level;
-	unsigned int latency;
-	bool stlb_miss;
-	bool locked;
-};
-
 /* A retired instruction, as a record describes it. */
 struct retired {
 	u64 ip;
@@ -154,6 +146,7 @@ struct pmu {
 	unsigned int turn;	/* instructions until another CPU gets to run */
 	u64 total[PMULAB_NR_TOTALS];
 	struct caches *caches;
+	u64 unseen;		/* instructions since the caches last saw one */
 	u8 direction[4096];
 	u64 target[512];
 };
@@ -175,6 +168,7 @@ struct buffer {
 };
 
 extern const struct profile *profile;
+extern struct cache_sizes cache_sizes;
 /* Set by QEMU while it resets the machine to wake it from a suspend. */
 extern bool pmulab_waking;
 
@@ -259,8 +253,8 @@ void machine_maybe_switch(struct pmu *pmu);
 G_NORETURN void G_GNUC_PRINTF(2, 3) machine_violation(struct pmu *pmu, const char *format, ...);
 
 /* memory.c */
-struct caches *memory_new_caches(void);
-void memory_access(struct pmu *pmu, struct access *access, bool store);
+struct caches *memory_new_caches(struct pmu *pmu);
+void memory_access(struct pmu *pmu, struct access *access, enum access_kind kind);
 
 /* msr.c */
 bool msr_peek(struct pmu *pmu, u32 address, u64 *value);

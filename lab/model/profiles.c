@@ -5,31 +5,38 @@
 
 #define PDIST(gp_counters)	((gp_counters) | BIT_ULL(FIXED))
 
-static const struct source_encoding core_sources = {
-	.level = { 0x01, 0x03, 0x04, 0x07, 0x0a }, .stlb_miss_bit = 4, .locked_bit = 5,
+static const struct source_encoding haswell_sources = {
+	.level = { 0x01, 0x02, 0x03, 0x04, 0x07, 0x0a, 0x09, 0x0d },
+	.stlb_miss_bit = 4, .locked_bit = 5,
 };
 
+static const struct source_encoding core_sources = {
+	.level = { 0x01, 0x02, 0x03, 0x04, 0x07, 0x0a, 0x0d, 0x0b },
+	.stlb_miss_bit = 4, .locked_bit = 5,
+};
+
+/* The next three are in hybrid parts only, which have no remote levels. */
 static const struct source_encoding lion_cove_sources = {
-	.level = { 0x01, 0x05, 0x08, 0x0d, 0x11 }, .stlb_miss_bit = 10, .locked_bit = 11,
+	.level = { 0x01, 0x03, 0x05, 0x08, 0x0d, 0x11 }, .stlb_miss_bit = 10, .locked_bit = 11,
 };
 
 static const struct source_encoding gracemont_sources = {
-	.level = { 0x01, 0x03, 0x04, 0x06, 0x0a }, .stlb_miss_bit = 5, .locked_bit = 4,
+	.level = { 0x01, 0x02, 0x03, 0x04, 0x06, 0x0a }, .stlb_miss_bit = 5, .locked_bit = 4,
 };
 
 static const struct source_encoding crestmont_sources = {
-	.level = { 0x01, 0x03, 0x04, 0x08, 0x0a }, .stlb_miss_bit = 6, .locked_bit = 5,
+	.level = { 0x01, 0x02, 0x03, 0x04, 0x08, 0x0a }, .stlb_miss_bit = 6, .locked_bit = 5,
 };
 
 static const struct core haswell = {
 	.nr_gp = 4, .nr_fixed = 3, .offcore_mask = 0x3fffff8fff,
-	.events = &haswell_events, .sources = &core_sources,
+	.events = &haswell_events, .sources = &haswell_sources,
 };
 
 /* As with hyper-threading off: eight counters, of which four have PEBS. */
 static const struct core broadwell = {
 	.nr_gp = 8, .nr_fixed = 3, .offcore_mask = 0x3fffff8fff,
-	.events = &haswell_events, .sources = &core_sources,
+	.events = &haswell_events, .sources = &haswell_sources,
 };
 
 static const struct core skylake = {

@@ -53,6 +53,19 @@ static TCGv pmulab_gen_access(TCGv address, unsigned int kinds)
 }
 
 static u8 x86_ldub_code(struct CPUArchState *env, struct DisasContext *s);
+static void gen_lea_modrm(struct CPUArchState *env, struct DisasContext *s, int modrm);
+
+/* QEMU only skips the operand of a prefetch. The model needs its address. */
+static void pmulab_gen_prefetch(CPUX86State *env, DisasContext *s, int modrm,
+				enum pmulab_prefetch prefetch)
+{
+	gen_lea_modrm(env, s, modrm);
+	if (!(s->flags & HF_PMULAB_MASK))
+		return;
+
+	tcg_gen_st_tl(s->A0, cpu_env, INSN_FIELD(load_address));
+	pmulab_gen_note(INSN_FIELD(prefetch), prefetch);
+}
 
 static enum pmulab_branch pmulab_indirect_branch(CPUX86State *env, DisasContext *s)
 {

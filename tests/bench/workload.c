@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define LINES	131072	/* twice the lab's L3 */
+#define STEP	131	/* lines: too far for a prefetcher to follow */
 #define BLOCKS	256
 
 static volatile struct { long word, rest[7]; } lines[LINES];
@@ -18,7 +19,7 @@ static volatile struct { long word, rest[7]; } lines[LINES];
 /* Each turn has a load that misses, and a store. */
 static __attribute__((noipa)) void sweep(long turns)
 {
-	for (long i = 0; i < turns; i++)
+	for (long i = 0; i < turns * STEP; i += STEP)
 		lines[i % LINES].word = lines[i % LINES].word + 1;
 }
 

@@ -199,6 +199,28 @@ static bool missed_all(const struct sample *s)
 	       s->source.mem_dtlb & PERF_MEM_TLB_MISS && s->weight.var1_dw > 200;
 }
 
+static bool missed_but_not_tlb(const struct sample *s)
+{
+	return s->source.mem_lvl_num == PERF_MEM_LVLNUM_RAM &&
+	       s->source.mem_dtlb & PERF_MEM_TLB_HIT && !s->source.mem_remote;
+}
+
+static bool from_other_node(const struct sample *s)
+{
+	return s->source.mem_lvl_num == PERF_MEM_LVLNUM_RAM && s->source.mem_remote &&
+	       s->weight.var1_dw > 300;
+}
+
+static bool was_there(const struct sample *s)
+{
+	return s->source.mem_lvl_num == PERF_MEM_LVLNUM_L1;
+}
+
+static bool was_on_its_way(const struct sample *s)
+{
+	return s->source.mem_lvl_num == PERF_MEM_LVLNUM_LFB && s->weight.var1_dw > 100;
+}
+
 static bool has_retire_latency(const struct sample *s)
 {
 	return s->weight.var3_w > 200;
@@ -227,6 +249,49 @@ static void test_other_events(void)
 	      "a coin is mispredicted half of the time");
 }
 
+/* Give @large new pages, all written, as unwritten ones would be the same page of zeroes. */
+static void renew_large(int advice)
+{
+	if (mmap(large, sizeof(large), PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		err(1, "cannot map new pages");
+	madvise(large, sizeof(large), advice);	/* a kernel may have no huge pages at all */
+	for (size_t i = 0; i < LARGE_WORDS; i += 512)
+		large[i] = 1;
+}
+
+/* The first pass may find lines that an earlier process left in L3. */
+static void sample_large(void (*loop)(unsigned long))
+{
+	sample(core->load_latency, ALL_FIELDS, loop);
+	sample(core->load_latency, ALL_FIELDS, loop);
+}
+
+static void prefetch_early(unsigned long rounds)
+{
+	prefetch_loop(rounds, 32);
+}
+
+static void prefetch_late(unsigned long rounds)
+{
+	prefetch_loop(rounds, 0);
+}
+
+static void test_prefetching(void)
+{
+	sample(core->load_latency, ALL_FIELDS, prefetch_early);
+	check(samples_are(SAMPLES, was_there), "an early prefetch brings the line to L1");
+	sample(core->load_latency, ALL_FIELDS, prefetch_late);
+	check(samples_are(SAMPLES, was_on_its_way), "a late one leaves it in a fill buffer");
+}
+
+static void test_huge_pages(void)
+{
+	renew_large(MADV_HUGEPAGE);
+	sample_large(miss_loop);
+	check(samples_are(SAMPLES, missed_but_not_tlb), "huge pages fit the TLB");
+}
+
 static void test_memory_fields(void)
 {
 	unsigned long interrupts = pmulab_total(PMULAB_ALL_CPUS, PMULAB_INTERRUPTS);
@@ -243,16 +308,12 @@ static void test_memory_fields(void)
 	sample(core->load_latency, ALL_FIELDS, load_loop);
 	check(samples_are(SAMPLES, hit_l1), "a small array is served by L1");
 
-	/* Unwritten pages would all be the same page of zeroes. */
-	for (size_t i = 0; i < LARGE_WORDS; i += 512)
-		large[i] = 1;
-
-	/* The first pass may find lines that an earlier process left in L3. */
-	sample(core->load_latency, ALL_FIELDS, miss_loop);
-	sample(core->load_latency, ALL_FIELDS, miss_loop);
+	renew_large(MADV_NOHUGEPAGE);
+	sample_large(miss_loop);
 	check(samples_are(SAMPLES, missed_all), "a large array is served by RAM");
 	if (core->retire_latency)
 		check(samples_are(SAMPLES, has_retire_latency), "slow loads retire late");
+	test_prefetching();
 }
 
 static long count(struct perf_event_attr attr, void (*loop)(unsigned long), unsigned long rounds)
@@ -366,17 +427,34 @@ static void test_counting(void)
 	test_rdpmc();
 }
 
-static void enter(const char *pmu, int cpu)
+static void move_to(int cpu)
 {
-	char path[128];
 	cpu_set_t cpus;
-	FILE *file;
 
 	CPU_ZERO(&cpus);
 	CPU_SET(cpu, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "cannot run on CPU %d", cpu);
+}
 
+/* CPU 0 is on one node, and CPU 1 on the other. */
+static void test_nodes(void)
+{
+	for (int owner = 0; owner < 2; owner++) {
+		move_to(owner);
+		test_huge_pages();
+		move_to(!owner);
+		sample_large(miss_loop);
+		check(samples_are(SAMPLES, from_other_node), "the other node's memory is remote");
+	}
+}
+
+static void enter(const char *pmu, int cpu)
+{
+	char path[128];
+	FILE *file;
+
+	move_to(cpu);
 	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", pmu);
 	file = fopen(path, "r");
 	if (!file || fscanf(file, "%u", &pmu_type) != 1)
@@ -404,5 +482,7 @@ int main(int argc, char **argv)
 		test_umask2();
 		test_ten_counters();
 	}
+	if (!access("/sys/devices/system/node/node1", F_OK))
+		test_nodes();
 	return 0;
 }

@@ -8,7 +8,8 @@
 
 #define LARGE_STRIDE	520		/* a page and a line */
 
-unsigned long small[SMALL_WORDS], large[LARGE_WORDS], shared_word;
+unsigned long small[SMALL_WORDS], shared_word;
+unsigned long large[LARGE_WORDS] __attribute__((aligned(2 << 20)));
 
 void load_loop(unsigned long rounds)
 {
@@ -42,6 +43,14 @@ void miss_loop(unsigned long rounds)
 {
 	while (rounds--)
 		__atomic_load_n(&large[rounds * LARGE_STRIDE % LARGE_WORDS], __ATOMIC_RELAXED);
+}
+
+void prefetch_loop(unsigned long rounds, unsigned long ahead)
+{
+	while (rounds--) {
+		__builtin_prefetch(&large[(rounds - ahead) * LARGE_STRIDE % LARGE_WORDS]);
+		__atomic_load_n(&large[rounds * LARGE_STRIDE % LARGE_WORDS], __ATOMIC_RELAXED);
+	}
 }
 
 void coin_loop(unsigned long rounds)

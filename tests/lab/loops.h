@@ -25,6 +25,9 @@ void vector_loop(unsigned long rounds);
 /* A round has one load from @large, which misses everything. */
 void miss_loop(unsigned long rounds);
 
+/* The same, but the line was prefetched @ahead rounds before. */
+void prefetch_loop(unsigned long rounds, unsigned long ahead);
+
 /* A round has a branch that no predictor can learn. */
 void coin_loop(unsigned long rounds);
 
