@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ask each kind for its advice, and rank what they give. */
-#include "advice/kind.h"
+#include "advice/loads.h"
 #include "code/member.h"
 #include "heap/site.h"
 
 /* Unless the user asks for all rows. */
 #define MAX_ADVICE	5
+
+/* In cycles.  A hit in L1 takes less, unless it waits for something else. */
+#define FAST_LOAD	16
 
 const struct advice_kind *const advice_kinds[] = {
 #define KIND(name)	(&name##_advice)
@@ -19,6 +22,33 @@ bool adviser_is_worthwhile(const struct adviser *a, const struct tally *tally)
 	return tally->samples >= ADVICE_MIN_SAMPLES &&
 	       !tally_is_thin(tally, a->profile->by_events) &&
 	       adviser_weight(a, tally) >= ADVICE_MIN_SHARE * a->total;
+}
+
+void adviser_settle(struct adviser *a, const struct spot *spot)
+{
+	hash_get(&a->settled, (uintptr_t)spot, 0);
+}
+
+bool adviser_has_settled(const struct adviser *a, const struct spot *spot)
+{
+	return hash_find(&a->settled, (uintptr_t)spot, 0);
+}
+
+void adviser_doubt(struct adviser *a, const char *what, const struct spot *spot,
+		   const struct tally *tally, const char *remedy)
+{
+	struct prose *p = &a->list->doubts;
+
+	if (a->doubter == a->kind)
+		return;
+	a->doubter = a->kind;
+	prose_add(p, "%s%s", p->len ? " " : "", what);
+	if (spot->symbol)
+		prose_add(p, " in %.200s", spot->symbol->name.str);
+	prose_add(p, " has ");
+	prose_percent(p, adviser_weight(a, tally), a->total);
+	prose_add(p, " of the sampled %s: %s.",
+		  tally->cycles && !a->profile->by_events ? "cycles" : "events", remedy);
 }
 
 struct advice *advice_add(struct adviser *a, const struct tally *concerned)
@@ -92,6 +122,19 @@ static void keep_first(struct advice_list *list, size_t nr)
 	}
 }
 
+/* An event for misses, or one with a high threshold of latency, has no fast hit in L1 at all. */
+static bool sees_hits(const struct adviser *a)
+{
+	for_each_spot(spot, a) {
+		struct tally hits = spot->counted.tally;
+
+		tally_subtract(&hits, &spot->waited);
+		if (hits.latency && hits.latency < FAST_LOAD * hits.samples)
+			return true;
+	}
+	return false;
+}
+
 void advice_review(struct builder *builders, void *list)
 {
 	struct profile *profile = builders->profile;
@@ -101,12 +144,18 @@ void advice_review(struct builder *builders, void *list)
 		return;
 	a.total = adviser_weight(&a, &profile->events[a.event].total);
 	a.spots = spots_list(&builders[TABLE_spots], a.event, &a.nr_spots);
+	a.sees_hits = sees_hits(&a);
+	hash_init(&a.settled, sizeof(struct hash_key));
+	if (builder_is_for(builders, FOR_REPORT))
+		loads_study(&a);
 	for (const struct advice_kind *const *kind = advice_kinds; (a.kind = *kind); kind++)
 		if (builder_is_for(builders, a.kind->purposes))
 			a.kind->advise(&a);
 	rank(profile, list);
 	keep_first(list, builders->options->top == TOP_ALL ? TOP_ALL : MAX_ADVICE);
 	a.list->costliest = costliest_data(&a);
+	hash_free(&a.settled);
+	free(a.loads);
 	free(a.spots);
 }
 

@@ -22,7 +22,12 @@
  * @total:	its weight
  * @spots:	of all events, the costliest of @event first
  * @nr_spots:	their number
+ * @sees_hits:	@event samples fast loads too, so it gives rates of misses
+ * @loads:	see loads.h
+ * @nr_loads:	their number
+ * @settled:	the spots that some advice would cure
  * @kind:	the one that is running
+ * @doubter:	the last that had a doubt
  * @list:	the advice so far
  */
 struct adviser {
@@ -32,7 +37,11 @@ struct adviser {
 	double total;
 	const struct spot **spots;
 	size_t nr_spots;
-	const struct advice_kind *kind;
+	bool sees_hits;
+	struct load *loads;
+	size_t nr_loads;
+	struct hash settled;
+	const struct advice_kind *kind, *doubter;
 	struct advice_list *list;
 };
 
@@ -54,6 +63,19 @@ static inline double adviser_weight(const struct adviser *a, const struct tally 
 {
 	return tally_weight(tally, a->profile->by_events);
 }
+
+/* Those of the adviser's event, the costliest first. */
+#define for_each_spot(s, a) \
+	for (const struct spot **at_ = (a)->spots, *(s); at_ < (a)->spots + (a)->nr_spots && \
+	     ((s) = *at_, counted_event(&(s)->counted) == (a)->event); at_++)
+
+/* A kind that only hides misses leaves alone those that an earlier kind would remove. */
+void adviser_settle(struct adviser *a, const struct spot *spot);
+bool adviser_has_settled(const struct adviser *a, const struct spot *spot);
+
+/* Say that @what, at @spot, costs @tally, and then @remedy.  Each kind is heard once. */
+void adviser_doubt(struct adviser *a, const char *what, const struct spot *spot,
+		   const struct tally *tally, const char *remedy);
 
 /* Would advice on these samples of the adviser's event be kept? */
 bool adviser_is_worthwhile(const struct adviser *a, const struct tally *tally);

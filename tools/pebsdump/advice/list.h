@@ -4,3 +4,8 @@
  * see kind.h.  They run in this order, which also breaks ties, so a kind that removes
  * misses comes before one that only hides them.
  */
+KIND(stride),
+KIND(pool),
+KIND(numa),
+KIND(huge_pages),
+KIND(prefetch),

@@ -174,6 +174,7 @@ bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 		.dest = decoded.operand_count_visible ? operand_gpr(operands) : GPR_NONE,
 		.source = decoded.operand_count_visible > 1 ? operand_gpr(operands + 1) : GPR_NONE,
 		.is_narrow = decoded.operand_width < 64,
+		.is_if_unequal = decoded.mnemonic == ZYDIS_MNEMONIC_JNZ,
 		.is_prefetch = decoded.meta.category == ZYDIS_CATEGORY_PREFETCH,
 	};
 	for (unsigned int i = 0; i < decoded.operand_count; i++) {

@@ -52,6 +52,7 @@ struct address {
  * @is_canary:	it reads the stack protector's value
  * @is_prefetch: it only asks for a line
  * @is_compare:	it compares @dest with @source, or else with @imm
+ * @is_if_unequal: it branches unless what was compared is equal
  * @has_other_inputs: its result depends on more than @read and @address: on the flags, say
  */
 struct insn {
@@ -61,7 +62,7 @@ struct insn {
 	u16 written, read;
 	u8 op, length, dest, source, size;
 	bool stores, is_relative, is_narrow, uses_stack, is_masked, is_canary;
-	bool is_prefetch, is_compare, has_other_inputs;
+	bool is_prefetch, is_compare, is_if_unequal, has_other_inputs;
 };
 
 bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc);

@@ -25,7 +25,7 @@ u32 node_next_source(const struct function *fn, u32 node, u32 previous)
 }
 
 /* Alignment after a jump falls into the next block, but nothing leads to it. */
-static bool is_padding(const struct function *fn, u32 node)
+bool node_is_padding(const struct function *fn, u32 node)
 {
 	for (const struct node *at = &fn->nodes[node];
 	     at->insn.op == OP_NOP && at->first_jump == NO_NODE && !at->is_entry; at--)
@@ -88,7 +88,7 @@ static bool *reach(const struct function *fn, const bool *allowed, u32 node,
 static bool is_way_in(const struct loop *loop, u32 node)
 {
 	for_each_source(source, loop->fn, node)
-		if (!loop->has[source] && !is_padding(loop->fn, source))
+		if (!loop->has[source] && !node_is_padding(loop->fn, source))
 			return true;
 	return loop->fn->nodes[node].is_entry;
 }
@@ -144,6 +144,57 @@ void loop_free(struct loop *loop)
 	free(loop->has);
 	free(loop->nodes);
 	free(loop);
+}
+
+bool loop_has_inner_loop(const struct loop *loop)
+{
+	const struct function *fn = loop->fn;
+	bool *allowed = ememdup(loop->has, fn->nr_nodes), found = false;
+	u32 node;
+
+	allowed[loop->header] = false;
+	for_each_loop_node(node, loop) {
+		const struct insn *insn = &fn->nodes[node].insn;
+		bool *ahead;
+
+		/* Every circle has a jump backwards. */
+		if (found || (insn->op != OP_BRANCH && insn->op != OP_JUMP) ||
+		    (u64)insn->imm > insn->pc)
+			continue;
+		ahead = reach(fn, allowed, node, add_targets);
+		found = ahead[node];
+		free(ahead);
+	}
+	free(allowed);
+	return found;
+}
+
+/* The instructions on the shortest way round, with each call counted as @call_length. */
+u32 loop_length(const struct loop *loop, u32 call_length)
+{
+	const struct function *fn = loop->fn;
+	u32 *ends = ezalloc(fn->nr_nodes * sizeof(*ends)), shortest = U32_MAX, node;
+
+	for (bool has_changed = true; has_changed;) {
+		has_changed = false;
+		for_each_loop_node(node, loop) {
+			u32 own = fn->nodes[node].insn.op == OP_CALL ? call_length : 1;
+			u32 start = U32_MAX;
+
+			for_each_source(source, fn, node)
+				start = min_u64(start, ends[source] ?: U32_MAX);
+			if (node == loop->header) {
+				shortest = start;
+				start = 0;
+			}
+			if (start == U32_MAX || ends[node] == start + own)
+				continue;
+			ends[node] = start + own;
+			has_changed = true;
+		}
+	}
+	free(ends);
+	return shortest;
 }
 
 /* Look back from just before @node, as far as the header, but not first into @avoided. */

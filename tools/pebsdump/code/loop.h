@@ -32,6 +32,12 @@ struct loop {
 /* loop.c.  The innermost loop that has @node, or NULL.  It owns those around it. */
 struct loop *loop_around(struct function *fn, u32 node);
 void loop_free(struct loop *loop);
+
+/* These need a loop that has a header. */
+bool loop_has_inner_loop(const struct loop *loop);
+u32 loop_length(const struct loop *loop, u32 call_length);
+
+bool node_is_padding(const struct function *fn, u32 node);
 u32 node_next_source(const struct function *fn, u32 node, u32 previous);
 
 /* Each node that can run just before @node. */
@@ -81,14 +87,30 @@ static inline bool sum_is_constant(const struct sum *sum)
 	return sum->is_known && !sum->nr_terms;
 }
 
+static inline struct sum sum_of_source(u32 source)
+{
+	return (struct sum){ true, 0, 1, { { source, 1 } } };
+}
+
 /* step.c.  A step's terms do not change in the loop. */
 struct sum sum_add(struct sum sum, const struct sum *more, s64 factor);
 struct sum loop_address(const struct loop *loop, u32 node);
+struct sum loop_step_of(const struct loop *loop, const struct sum *value);
 struct sum loop_step(const struct loop *loop, u32 node);
 struct sum loop_outer_step(const struct loop *loop, u32 node);
 
+/* A loop ends when @distance, which is in terms of the registers, has stepped to 0. */
+struct countdown {
+	struct sum distance, step;
+};
+
+/* trips.c */
+struct countdown loop_countdown(const struct loop *loop);
+bool sum_evaluate(const struct sum *sum, const struct registers *regs, s64 *value);
+bool countdown_left(const struct countdown *countdown, const struct registers *regs, u64 *left);
+
 /* Where an address comes from, if it does not simply step. */
-enum origin {
+enum address_origin {
 	ORIGIN_UNKNOWN,
 	ORIGIN_COMPUTED,	/* from counters alone, as by a hash */
 	ORIGIN_INDEXED,		/* from what a load that steps has read */
@@ -96,6 +118,6 @@ enum origin {
 };
 
 /* origin.c.  @feeder gets the load that it comes from, if there is one. */
-enum origin loop_origin(const struct loop *loop, u32 node, u32 *feeder);
+enum address_origin loop_origin(const struct loop *loop, u32 node, u32 *feeder);
 
 #endif /* PEBSDUMP_LOOP_H */

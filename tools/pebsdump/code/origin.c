@@ -92,7 +92,7 @@ static bool is_chase(const struct inputs *inputs, u32 link)
 	return depends_on_itself(inputs->loop, link);
 }
 
-enum origin loop_origin(const struct loop *loop, u32 node, u32 *feeder)
+enum address_origin loop_origin(const struct loop *loop, u32 node, u32 *feeder)
 {
 	struct inputs inputs = inputs_of(loop, node);
 	bool all_step = true;

@@ -17,11 +17,6 @@ static struct sum constant(s64 value)
 	return (struct sum){ true, value };
 }
 
-static struct sum single(u32 source)
-{
-	return (struct sum){ true, 0, 1, { { source, 1 } } };
-}
-
 static bool add_term(struct sum *sum, u32 source, s64 factor)
 {
 	struct term *term = sum->terms, *end = term + sum->nr_terms;
@@ -64,7 +59,7 @@ static struct sum value_of(struct walk *walk, struct writers writers, u8 reg)
 
 	if (writers.is_unknown || ++walk->steps > MAX_STEPS)
 		return unknown;
-	value = writers.is_inherited ? single(reg) :
+	value = writers.is_inherited ? sum_of_source(reg) :
 		writers.nr ? result_of(walk, writers.nodes[--writers.nr], reg) : unknown;
 	while (writers.nr && value.is_known) {
 		other = sum_add(result_of(walk, writers.nodes[--writers.nr], reg), &value, -1);
@@ -74,10 +69,39 @@ static struct sum value_of(struct walk *walk, struct writers writers, u8 reg)
 	return value;
 }
 
+/* If the branch at @end repeats a loop until @reg has stepped to another register, that one. */
+static u8 limit_of(const struct function *fn, u32 end, u8 reg)
+{
+	const struct node *branch = &fn->nodes[end];
+	const struct insn *test = branch->follows ? &branch[-1].insn : NULL;
+	u32 written = 0;
+	u8 limit;
+
+	if (!branch->insn.is_if_unequal || branch->first_jump != NO_NODE || !test ||
+	    !test->is_compare || (test->dest != reg && test->source != reg))
+		return GPR_NONE;
+	limit = test->dest == reg ? test->source : test->dest;
+	for (u32 node = function_node_at(fn, branch->insn.imm); node < end; node++)
+		written |= function_written(fn, node);
+	return written & BIT(reg) && !(written & BIT(limit)) ? limit : GPR_NONE;
+}
+
 static struct sum before(struct walk *walk, u32 node, u8 reg)
 {
-	return reg == GPR_NONE ? constant(0) :
-				 value_of(walk, loop_writers(walk->loop, node, reg), reg);
+	const struct loop *loop = walk->loop;
+	const struct function *fn = loop->fn;
+
+	if (reg == GPR_NONE)
+		return constant(0);
+	/* Compilers go on from the last value of an inner loop's pointer, which is its limit. */
+	for (u32 at = node; at != loop->header && fn->nodes[at].follows &&
+	     fn->nodes[at].first_jump == NO_NODE && !(function_written(fn, --at) & BIT(reg));) {
+		u8 limit = limit_of(fn, at, reg);
+
+		if (limit != GPR_NONE)
+			return value_of(walk, loop_writers(loop, at, limit), limit);
+	}
+	return value_of(walk, loop_writers(loop, node, reg), reg);
 }
 
 static struct sum address_of(struct walk *walk, u32 node)
@@ -107,11 +131,11 @@ static struct sum result_of(struct walk *walk, u32 node, u8 reg)
 		return address_of(walk, node);
 	case OP_MULTIPLY:
 		if (insn->size)
-			return single(NR_GPRS + node);
+			return sum_of_source(NR_GPRS + node);
 		value = before(walk, node, insn->source);
 		return sum_add(constant(0), &value, insn->imm);
 	default:
-		return single(NR_GPRS + node);
+		return sum_of_source(NR_GPRS + node);
 	}
 }
 
@@ -123,7 +147,7 @@ static bool is_fixed(const struct loop *loop, u32 source)
 
 static struct sum step_of_source(const struct loop *loop, u32 source)
 {
-	struct sum start = single(source), step;
+	struct sum start = sum_of_source(source), step;
 	struct walk walk = { loop };
 
 	if (is_fixed(loop, source))
@@ -150,6 +174,12 @@ static struct sum step_of(const struct loop *loop, const struct sum *value,
 	return step;
 }
 
+/* What each iteration adds to @value. */
+struct sum loop_step_of(const struct loop *loop, const struct sum *value)
+{
+	return step_of(loop, value, step_of_source);
+}
+
 /* That of the access at @node. */
 struct sum loop_address(const struct loop *loop, u32 node)
 {
@@ -161,7 +191,7 @@ struct sum loop_step(const struct loop *loop, u32 node)
 {
 	struct sum address = loop_address(loop, node);
 
-	return step_of(loop, &address, step_of_source);
+	return loop_step_of(loop, &address);
 }
 
 static struct sum outer_step_of_source(const struct loop *loop, u32 source)
@@ -171,7 +201,7 @@ static struct sum outer_step_of_source(const struct loop *loop, u32 source)
 
 	if (source < NR_GPRS) {
 		value = value_of(&walk, loop_writers_on_entry(loop, source), source);
-		return step_of(loop->outer, &value, step_of_source);
+		return loop_step_of(loop->outer, &value);
 	}
 	/* What is loaded from the same places as last time is taken to be the same. */
 	if (loop->fn->nodes[source - NR_GPRS].insn.op != OP_LOAD)

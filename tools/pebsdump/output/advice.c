@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/advice.h"
+#include "output/fit.h"
 #include "util/prose.h"
+
+/* A function with a longer name is shown without its template arguments. */
+#define LONG_NAME	60
 
 static void put_share(struct prose *p, const struct profile *profile, u32 event, double weight)
 {
@@ -13,7 +17,12 @@ static void put_share(struct prose *p, const struct profile *profile, u32 event,
 
 static void put_place(struct prose *p, const struct name *symbol, const struct name *file, u32 line)
 {
-	prose_add(p, "%s", symbol ? symbol->str : "code that has no name");
+	char *name = estrdup(symbol ? symbol->str : "code that has no name");
+
+	if (strlen(name) > LONG_NAME)
+		*fit_templates(name, name + strlen(name)) = '\0';
+	prose_add(p, "%s", name);
+	free(name);
 	if (file)
 		prose_add(p, " (%s:%u)", basename(file->str), line);
 }

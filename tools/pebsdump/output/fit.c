@@ -69,7 +69,7 @@ char *fit_path(const struct column *column, char *start, char *end)
 }
 
 /* "map<K, V>::find" becomes "map<>::find".  The brackets of operator< do not pair, and stay. */
-static char *drop_template_arguments(char *start, char *end)
+char *fit_templates(char *start, char *end)
 {
 	char *to = start;
 	int depth = 0;
@@ -94,7 +94,7 @@ char *fit_cell(const struct column *column, char *start, char *end, int width)
 	char *head_end, *tail, *comma;
 
 	if (end - start > width)
-		end = drop_template_arguments(start, end);
+		end = fit_templates(start, end);
 	if (end - start <= width)
 		return end;
 	head_end = start + (is_list ? 0 : (width - NR_DOTS) / 2);

@@ -11,7 +11,8 @@
 /* @widths has what each column would like, or 0 if it is hidden.  True if any got less. */
 bool fit_columns(const struct column *columns, int *widths, int room);
 
-/* Both shorten the text of a cell where it is, and return its new end. */
+/* These shorten some text where it is, and return its new end. */
+char *fit_templates(char *start, char *end);
 char *fit_path(const struct column *column, char *start, char *end);
 char *fit_cell(const struct column *column, char *start, char *end, int width);
 

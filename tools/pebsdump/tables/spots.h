@@ -46,6 +46,14 @@ static inline u64 data_id(const struct alloc_site *site, const struct placement 
 	return site ? site->id : hash_mix(start, placement_kind(data));
 }
 
+/* Of its largest block, or of its variable; 0 if it is in neither. */
+static inline u64 spot_data_size(const struct spot *spot)
+{
+	const struct symbol *variable = spot->data.symbol;
+
+	return spot->max_alloc_size ?: variable ? variable->end - variable->start : 0;
+}
+
 /* All of them, for free(): those of @event first, and each event's costliest first. */
 const struct spot **spots_list(const struct builder *b, u32 event, size_t *nr);
 
