@@ -92,8 +92,9 @@ class Loops(Case):
 
         self.assertAdvice("look_up", "prefetch", "over 0?.?9.. .iB.* an array that the loop reads",
                           data_symbol="values")
+        self.assertAdvice("look_up_some", "prefetch", "The loop within")
         self.assertAdvice("scramble", "prefetch", "the loop's own counters")
-        self.assertSilent("look_ahead", "look_up_few", "gather", "follow_values")
+        self.assertSilent("look_ahead", "look_up_few", "gather", "follow_values", "skip_keys")
 
         self.assertAdvice("walk_scattered", "pool", "link next between blocks of 16 bytes",
                           type="node", member="next", alloc_symbol="new_node", alloc_size=16)

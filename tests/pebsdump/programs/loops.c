@@ -120,6 +120,30 @@ OPAQUE long look_up(const unsigned int *key, const unsigned int *value, int nr)
 	return sum;
 }
 
+/* gcc gives each branch its own copy of the loop's end. */
+OPAQUE int look_up_some(const unsigned int *key, const unsigned int *end, const unsigned int *value)
+{
+	int sum = 0;
+
+	for (; key != end; key++)
+		if (value[*key % VALUES] != 1)
+			for (int rest = *key; rest; rest /= 10)
+				sum += rest % 10;
+	return sum;
+}
+
+/* The next key depends on a branch on this value. */
+OPAQUE long skip_keys(const unsigned int *key, const unsigned int *value, int nr)
+{
+	long sum = 0;
+
+	for (int i = 0, at = 0; i < nr; i++) {
+		if (value[key[at] % VALUES] != 1)
+			sum += digits(key[at++] % 100);
+	}
+	return sum;
+}
+
 OPAQUE long look_ahead(const unsigned int *key, const unsigned int *value, int nr)
 {
 	long sum = 0;
@@ -253,6 +277,8 @@ int main(void)
 	transpose_tiles(table, turned, TILE);
 	one_member(bodies, &sum);
 	look_up(keys, values, KEYS);
+	look_up_some(keys, keys + KEYS, values);
+	skip_keys(keys, values, KEYS);
 	look_ahead(keys, values, KEYS - 16);
 	for (int i = 0; i < KEYS; i += 4)
 		look_up_few(keys + i, values, 4);

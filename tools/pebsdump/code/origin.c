@@ -40,6 +40,7 @@ static void add_writers(struct inputs *inputs, const struct writers *writers)
 static void add_registers(struct inputs *inputs, u32 node, u32 mask)
 {
 	for (u8 reg = 0; reg < NR_GPRS; reg++) {
+		struct sum value = sum_of_source(reg);
 		struct writers writers;
 
 		if (!(mask & inputs->loop->written & BIT(reg)))
@@ -50,7 +51,9 @@ static void add_registers(struct inputs *inputs, u32 node, u32 mask)
 			continue;
 		writers = loop_writers_at_end(inputs->loop, reg);
 		add_writers(inputs, &writers);
-		inputs->is_conditional |= writers.nr + writers.is_inherited > 1;
+		/* Compilers copy a counter's increment into each branch. */
+		inputs->is_conditional |= writers.nr + writers.is_inherited > 1 &&
+					  !loop_step_of(inputs->loop, &value).is_known;
 	}
 }
 
