@@ -8,6 +8,7 @@ from selenium.webdriver import Keys
 from depot import BASE, FIELDS, HEAP, HITM, LOAD, STORE, Depot
 from page import PageCase, number
 from perfdata import MMAP_DATA, USER, Capture, Event
+from test_culprits import RAM, TLB_HIT, TLB_MISS
 
 READ_SHARES = """
     return [...document.querySelectorAll(`#live-${arguments[0]} tr`)].slice(1).map(row =>
@@ -30,6 +31,16 @@ class Trust(PageCase):
         self.assertRegex(self.text("#lead"), r"(?s)no name takes \d\d%.* in /gone/libz.so")
         self.assertNotIn("COSTLIEST FUNCTION", self.text("#lead"))
         self.assertHas(self.rows("functions")[0], name="(no name, in libz.so)", Samples="900")
+
+    def test_tlb_misses_are_shown_only_for_the_whole(self):
+        capture = Capture(Event(fields=FIELDS))
+        for n in range(40):
+            capture.sample(ip=BASE, tid=1 + n % 2, addr=HEAP, weight=9, time=1 + n,
+                           data_src=LOAD | RAM | (TLB_HIT if n % 4 else TLB_MISS))
+        self.open("report", self.write(capture))
+        self.assertIn("TLB miss 25%", self.text("#live-functions"))
+        self.reveal(self.find("#live-threads tbody button")).click()
+        self.assertNotIn("TLB", self.text("#live-functions"))
 
     def test_each_table_adds_up(self):
         depot = Depot(self, 300)

@@ -17,6 +17,10 @@ from test_culprits import BASE, HITM, L2, LOAD, MEMORY, RAM, REMOTE_RAM, STORE
 NAMES = ["shop::Index<std::map<int, std::vector<%s>>>::find" % ("long, " * 60), "é" * 200, "short"]
 
 
+def cycles(report):
+    return re.findall(r"(?m)^ +([\d.]+)%", re.search(r"(?s)Functions.*?\n\n", report)[0])
+
+
 class Terminal(Case):
     def setUp(self):
         super().setUp()
@@ -50,13 +54,12 @@ class Terminal(Case):
     def test_tables_fit_and_keep_their_figures(self):
         whole = self.pebsdump("report", f"--sysroot={self.dir}")
         self.assertIn(NAMES[0], whole)
-        shares = re.search(r"(?s)Functions.*?\n\n", whole)[0]
+        self.assertEqual(len(cycles(whole)), 3)
         for width in 60, 80, 97, 132:
             text = self.screen(width=width)
             self.assertLessEqual(max(map(len, text.splitlines())), width, text)
             self.assertIn("cut to fit", text)
-            self.assertEqual(re.findall(r"\d+\.\d\d%", re.search(r"(?s)Functions.*?\n\n", text)[0]),
-                             re.findall(r"\d+\.\d\d%", shares))
+            self.assertEqual(cycles(text), cycles(whole))
             self.assertRegex(text, r"é\.\.é")
         self.assertIn(" shop::Index<>::find ", self.screen(width=80))
         self.assertEqual(self.screen(width=2000).split(), whole.split())

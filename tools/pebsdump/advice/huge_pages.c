@@ -65,7 +65,7 @@ static void give_advice(struct adviser *a, const struct expanse *expanse)
 	advice_set_code(a, advice, expanse->spot);
 	advice_set_data(a, advice, expanse->spot);
 	prose_add(&change,
-		  "Put it on huge pages: align it to 2 MiB, and call madvise(MADV_HUGEPAGE) on it before it is first touched.");
+		  "Put this data on huge pages: align it to 2 MiB, and call madvise(MADV_HUGEPAGE) on it before it is first touched.");
 	advice->change = change.text;
 	prose_add(&p, "It has ");
 	prose_bytes(&p, expanse->size);

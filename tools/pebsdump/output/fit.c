@@ -10,9 +10,9 @@
 
 /* The least missed first. */
 static const char *const spare_keys[] = {
-	"period", "folded_accesses", "samples", "dso", "pid", "callers", "data_offset", "mapping",
-	"mean_latency", "size", "min_size", "max_size", "member_offset", "writer_byte",
-	"other_byte",
+	"period", "folded_accesses", "samples", "dso", "pid", "callers", "data_offset",
+	"mean_latency", "size", "min_size", "max_size", "alloc_size", "member_offset",
+	"writer_byte", "other_byte", "percent",
 };
 
 static const char *const path_keys[] = { "dso", "file", "alloc_file", "mapping" };
@@ -33,6 +33,15 @@ static int total(const struct column *columns, const int *widths, int cap)
 	return sum;
 }
 
+/* An event without latencies has no share of the cycles to go by. */
+static bool is_only_share(const struct column *columns, const int *widths,
+			  const struct column *column)
+{
+	const struct column *cycles = columns_find(columns, "latency_percent");
+
+	return !strcmp(column->key, "percent") && !(cycles && widths[cycles - columns]);
+}
+
 bool fit_columns(const struct column *columns, int *widths, int room)
 {
 	int cap = SHORTEST_NAME;
@@ -43,7 +52,8 @@ bool fit_columns(const struct column *columns, int *widths, int room)
 	for (size_t i = 0; i < ARRAY_SIZE(spare_keys); i++) {
 		const struct column *spare = columns_find(columns, spare_keys[i]);
 
-		if (spare && total(columns, widths, READABLE_NAME) > room)
+		if (spare && !is_only_share(columns, widths, spare) &&
+		    total(columns, widths, READABLE_NAME) > room)
 			widths[spare - columns] = 0;
 	}
 	while (columns[nr].key)

@@ -21,6 +21,12 @@ function levelsCell(tally, levelNames) {
 		element("span", { class: "detail" }, words(parts.reduce((a, b) => b[1] > a[1] ? b : a))));
 }
 
+// The cube does not have the TLB, so a selection cannot be asked for it.
+function tlbNote(row, isWhole) {
+	return isWhole && row.tlb_miss_percent >= 1 &&
+		element("span", { class: "detail" }, `TLB miss ${Math.round(row.tlb_miss_percent)}%`);
+}
+
 // The columns for rows that have a tally. Those of a hole in a layout stay empty.
 function tallyColumns({ total, isEstimate }, hasLatency) {
 	const column = (heading, hint, kind, value, spell) => ({
@@ -122,7 +128,7 @@ class Ranking {
 	draw(selection) {
 		const { model } = this.page, { key } = this, describe = row => describeRow(this.description, row);
 		const result = model.narrow(selection, key), measure = model.measure(selection.event);
-		const rest = remainders(result);
+		const rest = remainders(result), isWhole = !isNarrowed(without(selection, key));
 		const picked = key in selection.picks ? selection.picks[key].values : [];
 		const name = {
 			heading: this.noun,
@@ -135,7 +141,7 @@ class Ranking {
 			hint: "The levels of memory that had the data. It sorts by the part that L1 did not serve.",
 			class: "levels",
 			value: ({ tally }) => 1 - (tally.levels[model.levelNames.indexOf("L1")] || 0) / tally.period,
-			cell: row => levelsCell(row.tally, model.levelNames),
+			cell: row => [levelsCell(row.tally, model.levelNames), tlbNote(row, isWhole)],
 		};
 
 		this.table.show({
@@ -146,7 +152,7 @@ class Ranking {
 			pick: row => this.page.toggle(key, this.pickOf(row)),
 			caption: captionOf(without(selection, key), result.isEstimate),
 			lastRows: hidden => this.lastRows(rest, hidden),
-			remark: this.remark(result, rest, measure, !isNarrowed(without(selection, key))),
+			remark: this.remark(result, rest, measure, isWhole),
 		});
 	}
 }
