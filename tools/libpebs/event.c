@@ -77,8 +77,9 @@ static u16 place(u64 sample_type, u64 bit, u16 *pos)
 	return *pos - 8;
 }
 
-static void lay_out_sample(struct sample_layout *layout, u64 type)
+static void lay_out_sample(struct sample_layout *layout, const struct perf_event_attr *attr)
 {
+	u64 type = attr->sample_type;
 	u16 pos = sizeof(struct perf_event_header);
 	u16 identifier = place(type, PERF_SAMPLE_IDENTIFIER, &pos), id;
 
@@ -97,6 +98,8 @@ static void lay_out_sample(struct sample_layout *layout, u64 type)
 	layout->data_src = place(type, PERF_SAMPLE_DATA_SRC, &pos);
 	layout->min_size =
 		pos + 8 * __builtin_popcountll(type & SAMPLE_RARE_WORDS);
+	layout->nr_regs = __builtin_popcountll(attr->sample_regs_intr);
+	layout->nr_user_regs = __builtin_popcountll(attr->sample_regs_user);
 	layout->simple = !(type & ~SAMPLE_SIMPLE);
 	layout->fixed = !(type & ~(SAMPLE_SIMPLE | SAMPLE_RARE_WORDS));
 }
@@ -173,7 +176,7 @@ static void parse_attr(struct event *event, const void *attr, u32 size, bool swa
 	memcpy(&event->attr, attr, min_u64(size, sizeof(event->attr)));
 	if (swap)
 		swap_attr(&event->attr);
-	lay_out_sample(&event->sample, event->attr.sample_type);
+	lay_out_sample(&event->sample, &event->attr);
 	event->blank.has = certain_members(event);
 	event->blank.period = event->attr.freq ? 0 : event->attr.sample_period;
 	if (event->attr.sample_id_all)

@@ -20,6 +20,7 @@ struct sample_layout {
 	u16 min_size;
 	bool simple;	/* it has nothing after the head but these two */
 	u16 weight, data_src;
+	u8 nr_regs, nr_user_regs;
 };
 
 /* The IDs that follow other records.  Offsets count back from the end. */

@@ -16,6 +16,9 @@
 /* With this many runs waiting, the oldest are let go early. */
 #define RUN_LIMIT	262144
 
+/* A record waits so long that it leaves the CPU's nearer caches. */
+#define PREFETCH_AHEAD	(4 * SZ_1K)
+
 #define NOT_SPILLED	U64_MAX
 
 /* Followed by the record's bytes, padded to 8. */
@@ -276,6 +279,15 @@ static noinline struct run *choose_run(struct order *order)
 	return run;
 }
 
+/* This much holds one with all the registers. */
+static __always_inline void prefetch_sample(const u8 *data)
+{
+	__builtin_prefetch(data);
+	__builtin_prefetch(data + CACHE_LINE);
+	__builtin_prefetch(data + 2 * CACHE_LINE);
+	__builtin_prefetch(data + 3 * CACHE_LINE);
+}
+
 const struct perf_record *order_next(struct order *order, u64 *time)
 {
 	struct entry *entry;
@@ -293,9 +305,25 @@ const struct perf_record *order_next(struct order *order, u64 *time)
 	entry = entry_at(run->block, run->pos);
 	entry->rec.data = (const u8 *)(entry + 1);
 	run->pos += entry_size(&entry->rec);
+	if (run->pos + PREFETCH_AHEAD < run->end)
+		prefetch_sample(run->block->data + run->pos + PREFETCH_AHEAD);
 	order->nr_barriers -= entry->rec.type != PERF_RECORD_SAMPLE;
 	*time = entry->time;
 	return &entry->rec;
+}
+
+/*
+ * The bytes of the record that is @nr after @last, if it and those between are of
+ * @last's size.  They are only good for a prefetch.  NULL if there is no guess.
+ */
+const u8 *order_guess(const struct order *order, const struct perf_record *last, unsigned int nr)
+{
+	const struct run *run = order->has_taken ? order->heads[0].run : NULL;
+	u32 distance = nr * entry_size(last);
+
+	if (!run || run->pos + distance > run->end)
+		return NULL;
+	return run->block->data + run->pos + distance - align8(last->size);
 }
 
 /*

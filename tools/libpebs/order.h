@@ -48,6 +48,7 @@ void order_add(struct order *order, const struct perf_record *rec, u64 time);
 void order_end_round(struct order *order);
 void order_flush(struct order *order);
 const struct perf_record *order_next(struct order *order, u64 *time);
+const u8 *order_guess(const struct order *order, const struct perf_record *last, unsigned int nr);
 bool order_hold(struct order *order, const struct perf_record *last);
 
 void order_init(struct order *order, struct problems *problems, bool samples_commute);

@@ -81,4 +81,13 @@ int reader_open(struct reader *reader, const char *path, const struct perf_file_
 enum step reader_next(struct reader *reader, int timeout_ms);
 void reader_close(struct reader *reader);
 
+/* After a sample: the address of the code of the one @nr later, or any other number. */
+static inline u64 reader_guess_ip(const struct reader *reader, unsigned int nr)
+{
+	const struct perf_record *rec = reader->item.rec;
+	const u8 *later = order_guess(&reader->order, rec, nr);
+
+	return later ? load64(later + rec->event->sample.ip, reader->events.swap) : 0;
+}
+
 #endif /* LIBPEBS_READER_H */

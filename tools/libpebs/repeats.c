@@ -16,13 +16,19 @@ struct index_entry {
 	size_t position;
 };
 
+static u64 add_to_hash(u64 hash, u64 first, u64 second)
+{
+	return (hash << 23 | hash >> 41) +
+	       (first * 0x9e3779b97f4a7c15ULL + second * 0xff51afd7ed558ccdULL);
+}
+
 /* Every sample comes through here, so the multiplications do not wait for each other. */
 static u64 hash_sample(const u8 *data, size_t size)
 {
-	u64 hash = 0;
+	u64 hash = size & 8 ? add_to_hash(0, load64(data, false), 0) : 0;
 
-	for (const u8 *end = data + (size & ~7UL); data < end; data += 8)
-		hash = (hash << 23 | hash >> 41) + load64(data, false) * 0x9e3779b97f4a7c15ULL;
+	for (size_t i = size & 8; i + 16 <= size; i += 16)
+		hash = add_to_hash(hash, load64(data + i, false), load64(data + i + 8, false));
 	return hash;
 }
 

@@ -4,12 +4,20 @@
 
 #define BRANCH_ENTRY_SIZE	24
 
-/* The cursor over the next @nr elements. */
-static struct cursor take_part(struct cursor *c, u64 nr, u64 size)
-{
-	const u8 *data = take_array(c, nr, size);
+#define SAMPLE_LISTS							\
+	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |	\
+	 PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-	return cursor_over(data, data ? nr * size : 0, c->swap);
+/*
+ * Make @part the cursor over the next @nr elements.  It is set in place, as a
+ * struct that is built in pieces and then copied whole stalls the CPU.
+ */
+static inline void take_part(struct cursor *part, struct cursor *c, u64 nr, u64 size)
+{
+	part->pos = take_array(c, nr, size);
+	part->left = part->pos ? nr * size : 0;
+	part->swap = c->swap;
+	part->overrun = false;
 }
 
 /* The size of one member's values, in a group. */
@@ -19,18 +27,20 @@ static size_t read_format_stride(u64 read_format)
 							   PERF_FORMAT_LOST));
 }
 
-static struct cursor take_counts(struct cursor *c, u64 format)
+static void take_counts(struct cursor *counts, struct cursor *c, u64 format)
 {
 	size_t stride = read_format_stride(format);
 	size_t times = (format & PERF_FORMAT_TOTAL_TIME_ENABLED ? 8 : 0) +
 		       (format & PERF_FORMAT_TOTAL_TIME_RUNNING ? 8 : 0);
 	u64 nr;
 
-	if (!(format & PERF_FORMAT_GROUP))
-		return take_part(c, 1, stride + times);
+	if (!(format & PERF_FORMAT_GROUP)) {
+		take_part(counts, c, 1, stride + times);
+		return;
+	}
 	nr = take64(c);
 	take(c, times);
-	return take_part(c, nr, stride);
+	take_part(counts, c, nr, stride);
 }
 
 /* @counts starts as a copy of the sample's.  Returns false at its end. */
@@ -48,20 +58,18 @@ bool sample_next_count(struct cursor *counts, u64 format, struct sample_count *c
 	return true;
 }
 
-static struct cursor take_branches(struct cursor *c, const struct event *event)
+static void take_branches(struct cursor *entries, struct cursor *c, const struct event *event)
 {
 	u64 nr = take64(c);
-	struct cursor entries;
 
 	if (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
 		take64(c);
-	entries = take_part(c, nr, BRANCH_ENTRY_SIZE);
+	take_part(entries, c, nr, BRANCH_ENTRY_SIZE);
 	if (event->has_branch_counters)
 		take_array(c, nr, 8);
-	return entries;
 }
 
-static void skip_simd_regs(struct cursor *c)
+static __always_inline void skip_simd_regs(struct cursor *c)
 {
 	u64 nr_vectors = take64(c), vector_words = take64(c);
 	u64 nr_predicates = take64(c), predicate_words = take64(c);
@@ -70,28 +78,24 @@ static void skip_simd_regs(struct cursor *c)
 	take_array(c, nr_predicates, 8 * min_u64(predicate_words, U32_MAX));
 }
 
-static struct sample_regs take_regs(struct cursor *c, u64 mask)
+static __always_inline void take_regs(struct sample_regs *regs, struct cursor *c, u64 mask,
+				      unsigned int nr)
 {
 	u64 abi = take64(c);
-	struct sample_regs regs = {
-		.values = take_part(c, abi ? __builtin_popcountll(mask) : 0, 8),
-		.mask = mask,
-		.is_32bit = abi & PERF_SAMPLE_REGS_ABI_32,
-		.has_simd = abi & REGS_ABI_SIMD,
-	};
 
-	if (regs.has_simd)
+	take_part(&regs->values, c, abi ? nr : 0, 8);
+	regs->mask = mask;
+	regs->is_32bit = abi & PERF_SAMPLE_REGS_ABI_32;
+	regs->has_simd = abi & REGS_ABI_SIMD;
+	if (unlikely(regs->has_simd))
 		skip_simd_regs(c);
-	return regs;
 }
 
-static struct cursor take_stack(struct cursor *c)
+static void take_stack(struct cursor *stack, struct cursor *c)
 {
-	struct cursor stack = take_part(c, take64(c), 1);
-
-	if (stack.left)
-		stack.left = min_u64(stack.left, take64(c));	/* how much of it is in use */
-	return stack;
+	take_part(stack, c, take64(c), 1);
+	if (stack->left)
+		stack->left = min_u64(stack->left, take64(c));	/* how much of it is in use */
 }
 
 static void parse_lists(struct sample *sample, struct cursor *c,
@@ -99,18 +103,20 @@ static void parse_lists(struct sample *sample, struct cursor *c,
 {
 	u64 type = attr->sample_type;
 
+	sample->deferred = (struct cursor){};
 	if (type & PERF_SAMPLE_READ)
-		sample->counts = take_counts(c, attr->read_format);
+		take_counts(&sample->counts, c, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		sample->callchain = take_part(c, take64(c), 8);
+		take_part(&sample->callchain, c, take64(c), 8);
 	if (type & PERF_SAMPLE_RAW)
-		sample->raw = take_part(c, take32(c), 1);
+		take_part(&sample->raw, c, take32(c), 1);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		sample->branches = take_branches(c, sample->rec->event);
+		take_branches(&sample->branches, c, sample->rec->event);
 	if (type & PERF_SAMPLE_REGS_USER)
-		sample->user_regs = take_regs(c, attr->sample_regs_user);
+		take_regs(&sample->user_regs, c, attr->sample_regs_user,
+			  sample->rec->event->sample.nr_user_regs);
 	if (type & PERF_SAMPLE_STACK_USER)
-		sample->user_stack = take_stack(c);
+		take_stack(&sample->user_stack, c);
 }
 
 /* Fields that are newer than these would come after them, and do no harm. */
@@ -119,7 +125,8 @@ static void parse_tail(struct sample *sample, struct cursor *c)
 	const struct perf_event_attr *attr = &sample->rec->event->attr;
 	u64 type = attr->sample_type;
 
-	parse_lists(sample, c, attr);
+	if (type & SAMPLE_LISTS)
+		parse_lists(sample, c, attr);
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
 		sample->weight = take64(c);
 	if (type & PERF_SAMPLE_DATA_SRC)
@@ -127,7 +134,8 @@ static void parse_tail(struct sample *sample, struct cursor *c)
 	if (type & PERF_SAMPLE_TRANSACTION)
 		sample->transaction = take64(c);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		sample->regs = take_regs(c, attr->sample_regs_intr);
+		take_regs(&sample->regs, c, attr->sample_regs_intr,
+			  sample->rec->event->sample.nr_regs);
 	if (type & PERF_SAMPLE_PHYS_ADDR)
 		sample->phys_addr = take64(c);
 	if (type & PERF_SAMPLE_CGROUP)
@@ -147,7 +155,6 @@ static noinline bool parse_rest(struct sample *sample)
 	struct cursor c = cursor_over(rec->data + head_size,
 				      rec->size - head_size, sample->swap);
 
-	sample->deferred = (struct cursor){};
 	parse_tail(sample, &c);
 	return !c.overrun;
 }
