@@ -10,15 +10,34 @@
 #include <zstd.h>
 
 #include "symbols/elffile.h"
+#include "util/thread.h"
 
 #define COMPRESS_ZSTD	2	/* ELFCOMPRESS_ZSTD, which older headers lack */
 
 /* The most that deflate can achieve.  A header that claims more is damaged. */
 #define MAX_RATIO	1032
 
+/* Fewer packed bytes than this take no longer than a thread takes to start. */
+#define THREAD_WORTH	(64 * SZ_1K)
+
 struct unpacked {
 	struct unpacked *next;
 	u8 bytes[];
+};
+
+struct section {
+	Elf_Scn *scn;
+	GElf_Shdr shdr;
+	struct unpacked *unpacked;	/* NULL if that failed */
+	u64 size;
+};
+
+/* The sections that one thread unpacks. */
+struct share {
+	const struct elffile *file;
+	struct section *sections;
+	size_t nr, room;
+	u64 packed_size;
 };
 
 static bool decompress(u32 type, const u8 *from, size_t from_size, u8 *to, size_t to_size)
@@ -76,30 +95,75 @@ static void replace_contents(Elf_Scn *scn, GElf_Shdr shdr, u8 *bytes, u64 size)
 	}
 }
 
-/* A section that cannot be unpacked is left as it is. */
-void elffile_unpack_debug(struct elffile *file)
+/* This changes nothing in libelf, which is not safe for threads. */
+static void *unpack_share(void *arg)
+{
+	const struct share *share = arg;
+
+	for (size_t i = 0; i < share->nr; i++) {
+		struct section *section = &share->sections[i];
+		u64 size = section->shdr.sh_size;
+		u8 *packed = elffile_read(share->file, section->shdr.sh_offset, size);
+
+		if (packed)
+			section->unpacked = unpack(share->file->elf, packed, size, &section->size);
+		free(packed);
+	}
+	return NULL;
+}
+
+/* .debug_info is about half of the whole, and cannot be divided.  It goes in the first. */
+static void share_out(const struct elffile *file, struct share shares[2])
 {
 	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 
 	while ((scn = elf_nextscn(file->elf, scn)) && gelf_getshdr(scn, &shdr)) {
-		struct unpacked *unpacked;
-		u8 *packed;
-		u64 size;
+		const char *name = elffile_section_name(file->elf, &shdr);
+		struct share *share = &shares[!!strcmp(name, ".debug_info")];
 
 		if (shdr.sh_type != SHT_PROGBITS || !(shdr.sh_flags & SHF_COMPRESSED) ||
-		    shdr.sh_size > (u64)file->stat.st_size ||
-		    !starts_with(elffile_section_name(file->elf, &shdr), ".debug_"))
+		    shdr.sh_size > (u64)file->stat.st_size || !starts_with(name, ".debug_"))
 			continue;
-		packed = elffile_read(file, shdr.sh_offset, shdr.sh_size);
-		unpacked = packed ? unpack(file->elf, packed, shdr.sh_size, &size) : NULL;
-		free(packed);
-		if (!unpacked)
-			continue;
-		unpacked->next = file->unpacked;
-		file->unpacked = unpacked;
-		replace_contents(scn, shdr, unpacked->bytes, size);
+		share->sections = egrow(share->sections, share->nr, &share->room,
+					sizeof(*share->sections));
+		share->sections[share->nr++] = (struct section){ scn, shdr };
+		share->packed_size += shdr.sh_size;
 	}
+}
+
+static void adopt_share(struct elffile *file, struct share *share)
+{
+	for (size_t i = 0; i < share->nr; i++) {
+		struct section *section = &share->sections[i];
+
+		if (!section->unpacked)
+			continue;
+		section->unpacked->next = file->unpacked;
+		file->unpacked = section->unpacked;
+		replace_contents(section->scn, section->shdr, section->unpacked->bytes,
+				 section->size);
+	}
+	free(share->sections);
+}
+
+/* A section that cannot be unpacked is left as it is. */
+void elffile_unpack_debug(struct elffile *file)
+{
+	struct share shares[2] = { { file }, { file } };
+
+	share_out(file, shares);
+	if (shares[1].packed_size < THREAD_WORTH) {
+		unpack_share(&shares[0]);
+		unpack_share(&shares[1]);
+	} else {
+		pthread_t thread = thread_start(unpack_share, &shares[1]);
+
+		unpack_share(&shares[0]);
+		pthread_join(thread, NULL);
+	}
+	adopt_share(file, &shares[0]);
+	adopt_share(file, &shares[1]);
 }
 
 void elffile_free_unpacked(struct elffile *file)
