@@ -39,9 +39,10 @@ struct dwarf_info {
 
 	/* dwarf_index.c */
 	struct extents units;
+	struct extents mentions;	/* the units that may have a variable at an address */
 	struct hash functions, variables, definitions, typedefs;
 	struct scan variable_scan, definition_scan;
-	bool lacks_split_unit, is_from_gold;
+	bool lacks_split_unit, is_from_gold, has_sought_mentions, has_mentions;
 
 	struct hash known_names;	/* dwarf_lines.c */
 	struct hash scopes;		/* dwarf_name.c */

@@ -4,6 +4,8 @@
  * so a unit is indexed when an address in it is first asked about, and a search
  * of all the units stops as soon as it has its answer.
  */
+#include <endian.h>
+
 #include "debuginfo/die.h"
 
 struct unit_functions {
@@ -23,6 +25,12 @@ struct definition {
 	bool is_ambiguous;
 };
 
+static void extents_add(struct extents *extents, u64 start, u64 end, const Dwarf_Die *die)
+{
+	extents->list = egrow(extents->list, extents->nr, &extents->room, sizeof(*extents->list));
+	extents->list[extents->nr++] = (struct extent){ start, end, *die };
+}
+
 static void add_extents(struct extents *extents, Dwarf_Die *die)
 {
 	Dwarf_Addr base, start, end;
@@ -30,11 +38,8 @@ static void add_extents(struct extents *extents, Dwarf_Die *die)
 
 	while ((pos = dwarf_ranges(die, pos, &base, &start, &end)) > 0) {
 		/* The linker moves the functions that it discards to 0. */
-		if (!start || start >= end)
-			continue;
-		extents->list = egrow(extents->list, extents->nr, &extents->room,
-				      sizeof(*extents->list));
-		extents->list[extents->nr++] = (struct extent){ start, end, *die };
+		if (start && start < end)
+			extents_add(extents, start, end, die);
 	}
 }
 
@@ -105,6 +110,7 @@ void index_free(struct dwarf_info *d)
 	hash_free(&d->definitions);
 	hash_free(&d->typedefs);
 	free(d->units.list);
+	free(d->mentions.list);
 }
 
 Dwarf_Die *index_unit(struct dwarf_info *d, u64 pc)
@@ -245,15 +251,61 @@ bool index_is_folded(struct dwarf_info *d, Dwarf_Die *function)
 	return false;
 }
 
+/*
+ * A variable's location is most often an expression of nine bytes: DW_OP_addr and
+ * the address.  To look for those among the raw bytes is twenty times as fast as
+ * to parse every unit, and a false match costs only the parsing of its unit.
+ * Returns false if the file is of a kind that spells them in another way.
+ */
+static bool find_mentions(struct dwarf_info *d)
+{
+	const struct dso_image *image = d->info.dso->image;
+	Elf *elf = dwarf_getelf(d->dwarf);
+	GElf_Shdr shdr;
+	Elf_Data *data = elf_getdata(elffile_section(elf, ".debug_info", &shdr), NULL);
+	const u8 start[] = { 1 + sizeof(u64), DW_OP_addr };
+	Dwarf_Die inside, unit;
+
+	if (!data || !data->d_buf || !elffile_is_x86_64(elf))
+		return false;
+	for (u8 *p = data->d_buf, *end = p + data->d_size; end - p > start[0]; p++) {
+		u64 addr;
+
+		if (likely(memcmp(p, start, sizeof(start))))
+			continue;
+		addr = le64toh(load64(p + sizeof(start), false));
+		if (addr && addr >= image->vaddr_start && addr < image->vaddr_end &&
+		    die_by_ref(d, (uintptr_t)p, &inside) && dwarf_diecu(&inside, &unit, NULL, NULL))
+			extents_add(&d->mentions, addr, addr + 1, &unit);
+	}
+	sort(d->mentions.list, d->mentions.nr, sizeof(struct extent), by_start);
+	return true;
+}
+
+/* Such a unit has its addresses in a table, in another section. */
+static bool hides_addresses(Dwarf_Die *unit)
+{
+	return dwarf_hasattr(unit, DW_AT_addr_base) || dwarf_hasattr(unit, DW_AT_GNU_addr_base);
+}
+
 debug_ref index_variable(struct debuginfo *info, u64 vaddr)
 {
 	struct dwarf_info *d = to_dwarf(info);
-	const struct known_variable *known;
+	const struct known_variable *known = hash_find(&d->variables, vaddr, 0);
+	struct extent *mention;
 	Dwarf_Die unit;
 
+	if (!known && !d->has_sought_mentions) {
+		d->has_sought_mentions = true;
+		d->has_mentions = find_mentions(d);
+	}
+	for_each_extent_at(mention, &d->mentions, vaddr)
+		if (!hash_find(&d->variables, vaddr, 0))
+			functions_of(d, &mention->die, false);
 	while (!(known = hash_find(&d->variables, vaddr, 0)) &&
 	       next_unit(d, &d->variable_scan, &unit))
-		functions_of(d, &unit, false);
+		if (!d->has_mentions || hides_addresses(&unit))
+			functions_of(d, &unit, false);
 	return known ? known->type : 0;
 }
 
