@@ -8,6 +8,7 @@
 #define MAX_NODES	262144
 #define MAX_CODE	(4 * SZ_1M)
 #define MAX_BYTES	(48 * SZ_1M)
+#define SHORT_INSN	3	/* bytes; the mean is above this, so the nodes seldom have to move */
 
 static void decode_range(struct function *fn, size_t *room, u64 start, u64 end)
 {
@@ -18,6 +19,10 @@ static void decode_range(struct function *fn, size_t *room, u64 start, u64 end)
 	if (fn->nr_nodes == MAX_NODES || size > MAX_CODE)
 		return;
 	code = dso_read_code(fn->info->dso, start, &size);
+	if (code) {
+		*room = min_u64(fn->nr_nodes + size / SHORT_INSN + 1, MAX_NODES);
+		fn->nodes = ereallocarray(fn->nodes, *room, sizeof(*fn->nodes));
+	}
 	for (u64 pc = start; code && fn->nr_nodes < MAX_NODES; pc += insn.length) {
 		if (!insn_decode(&insn, code + (pc - start), size - (pc - start), pc))
 			break;
@@ -27,9 +32,26 @@ static void decode_range(struct function *fn, size_t *room, u64 start, u64 end)
 	free(code);
 }
 
-static int by_pc(const void *a, const void *b)
+static int by_start(const void *a, const void *b)
 {
-	return cmp_u64(((const struct node *)a)->insn.pc, ((const struct node *)b)->insn.pc);
+	return cmp_u64(((const struct code_range *)a)->start,
+		       ((const struct code_range *)b)->start);
+}
+
+/* The nodes come out in order of address.  Only damaged ranges overlap. */
+static void decode_ranges(struct function *fn, struct code_range *ranges, size_t nr)
+{
+	size_t room = 0;
+	u64 end = 0;
+
+	sort(ranges, nr, sizeof(*ranges), by_start);
+	for (size_t i = 0; i < nr; i++) {
+		if (ranges[i].start < end)
+			continue;
+		decode_range(fn, &room, ranges[i].start, ranges[i].end);
+		end = max_u64(ranges[i].start, ranges[i].end);
+	}
+	fn->nodes = ereallocarray(fn->nodes, fn->nr_nodes + 1, sizeof(*fn->nodes));
 }
 
 /* The first node at or after @pc; the number of nodes if there is none. */
@@ -120,20 +142,19 @@ struct function *function_load(struct debuginfo *info, debug_ref ref)
 {
 	struct function *fn = emalloc(sizeof(*fn));
 	struct function_info described;
+	u64 entry_pc;
+	u32 entry;
 
 	info->ops->read_function(info, ref, &described);
 	*fn = (struct function){ info, described.abi };
 	fn->variables = ereallocarray(described.variables, described.nr_variables + 1,
 				      sizeof(*fn->variables));
-	for (size_t i = 0, room = 0; i < described.nr_ranges; i++)
-		decode_range(fn, &room, described.ranges[i].start, described.ranges[i].end);
-	if (fn->nr_nodes) {
-		fn->nodes->is_entry = true;
-		fn->is_merged = described.is_merged || is_merged(info, fn->nodes->insn.pc);
-	}
-	fn->nodes = ereallocarray(fn->nodes, fn->nr_nodes + 1, sizeof(*fn->nodes));
-	if (described.nr_ranges > 1)
-		sort(fn->nodes, fn->nr_nodes, sizeof(*fn->nodes), by_pc);
+	entry_pc = described.nr_ranges ? described.ranges->start : 0;
+	decode_ranges(fn, described.ranges, described.nr_ranges);
+	entry = function_node_at(fn, entry_pc);
+	if (entry != NO_NODE)
+		fn->nodes[entry].is_entry = true;
+	fn->is_merged = described.is_merged || is_merged(info, entry_pc);
 	fn->buckets = ezalloc((fn->nr_nodes / BUCKET_NODES + 1) * sizeof(*fn->buckets));
 	fn->bytes = sizeof(*fn) + fn->nr_nodes * sizeof(*fn->nodes) +
 		    described.nr_variables * sizeof(*fn->variables);
