@@ -2,24 +2,26 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "output/printer.h"
+#include "output/print_queue.h"
 #include "util/diag.h"
 
 struct dump {
 	struct consumer consumer;
 	struct printer printer;
+	struct print_queue *queue;
 };
 
 static void print_record(struct consumer *consumer, const struct record *record)
 {
-	struct printer *printer = &container_of(consumer, struct dump, consumer)->printer;
-
-	printer->ops->print(printer, record);
+	print_queue_add(container_of(consumer, struct dump, consumer)->queue, record);
 }
 
 static void flush_output(struct consumer *consumer)
 {
-	out_flush(container_of(consumer, struct dump, consumer)->printer.out);
+	struct dump *dump = container_of(consumer, struct dump, consumer);
+
+	print_queue_flush(dump->queue);
+	out_flush(dump->printer.out);
 }
 
 static void choose_fields(struct printer *printer,
@@ -58,7 +60,9 @@ int cmd_dump(const struct options *options, struct out *out)
 
 	if (!source_open(&source, &options->source, &dump.consumer)) {
 		printer_begin(&dump.printer);
+		dump.queue = print_queue_new(&dump.printer);
 		source_read(&source);
+		print_queue_free(dump.queue);
 		out_flush(out);
 		source_summarize(&source);
 	}

@@ -109,9 +109,9 @@ static const char *color_of(const struct record *record, enum field field)
 }
 
 /* A terminal has no room for the directories. */
-static inline const struct name *basename_of(const struct record *record, enum field field)
+static inline const struct name *basename_of(const struct name *path)
 {
-	return field == FIELD_DSO ? &record->code->dso->basename : &record->data.dso->basename;
+	return &container_of(path, struct dso, path)->basename;
 }
 
 static __always_inline char *put_aligned(char *p, int width, enum kind kind, union value value)
@@ -135,7 +135,7 @@ static noinline char *put_any(struct printer *printer, char *p,
 	if (column->field == FIELD_TIME_APPROXIMATE && column->joins)
 		return p;	/* the joint says it all */
 	if (way_of(column, false) == WAY_BASENAME)
-		value.name = basename_of(record, column->field);
+		value.name = basename_of(value.name);
 	p = put_aligned(color ? stpcpy(p, color) : p, column->width, column->kind, value);
 	return color ? stpcpy(p, COLOR_OFF) : p;
 }
@@ -167,7 +167,7 @@ static inline char *put_column(struct printer *printer, char *p,
 	case WAY_NAME:
 		return put_aligned(p, column->width, KIND_NAME, value);
 	case WAY_BASENAME:
-		return put_text_name(p, basename_of(record, column->field));
+		return put_text_name(p, basename_of(value.name));
 	case WAY_TIME:
 		return put_time(printer, p, column->width, value);
 	case WAY_NUMBER:

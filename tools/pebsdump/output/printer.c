@@ -7,6 +7,8 @@ void printer_begin(struct printer *printer)
 	for (unsigned int i = 0; i < printer->fields.nr; i++) {
 		printer->columns[i].field = printer->fields.fields[i];
 		printer->columns[i].kind = field_info[printer->fields.fields[i]].kind;
+		printer->columns[i].is_fleeting = FIELD_BIT(printer->fields.fields[i]) &
+						  FIELDS_FLEETING;
 	}
 	printer->ops->begin(printer);
 }
@@ -14,15 +16,18 @@ void printer_begin(struct printer *printer)
 /* The columns that are among @has, ended by NULL. */
 const struct printer_column *const *printer_present(struct printer *printer, fields_t has)
 {
+	struct present *present;
+
 	has &= printer->fields.mask;
-	if (unlikely(has != printer->last_has)) {
-		const struct printer_column **next = printer->present;
+	present = &printer->present[hash_small(has ^ has >> 64, PRESENT_BITS)];
+	if (unlikely(has != present->has)) {
+		const struct printer_column **next = present->columns;
 
 		for (unsigned int i = 0; i < printer->fields.nr; i++)
 			if (has & FIELD_BIT(printer->columns[i].field))
 				*next++ = &printer->columns[i];
 		*next = NULL;
-		printer->last_has = has;
+		present->has = has;
 	}
-	return printer->present;
+	return present->columns;
 }

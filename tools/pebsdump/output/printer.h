@@ -6,6 +6,7 @@
 #include "output/detail.h"
 
 #define LEAD_ROOM	32
+#define PRESENT_BITS	6
 
 /* Text that goes before a value.  It is copied whole, which is quickest. */
 struct lead {
@@ -20,6 +21,7 @@ struct printer_column {
 	u8 way;			/* of writing it; the format's own business */
 	signed char width;	/* negative to align left */
 	bool joins;		/* its lead replaces the separator before it */
+	bool is_fleeting;	/* see FIELDS_FLEETING */
 	struct lead lead;
 };
 
@@ -29,9 +31,11 @@ struct printer {
 	struct field_list fields;
 	struct printer_column columns[FIELD_NR];
 
-	/* The columns that the last record had, ended by NULL.  They seldom change. */
-	fields_t last_has;
-	const struct printer_column *present[FIELD_NR + 1];
+	/* The columns of each set of fields that records have had lately, ended by NULL. */
+	struct present {
+		fields_t has;
+		const struct printer_column *columns[FIELD_NR + 1];
+	} present[1 << PRESENT_BITS];
 
 	u64 tenth;		/* of a second, for text: the last time, rounded down */
 	struct lead time_lead;	/* and how it starts */

@@ -113,6 +113,10 @@ enum field {
 #define FIELDS_NAMED		(F(COMM) | FIELDS_CODE | FIELDS_DATA | FIELDS_OBJECT | F(CALLCHAIN))
 #define FIELDS_LARGE		FIELDS(REGS, BYTES)
 
+/* The next record may change or free these names.  All others last as long as their source. */
+#define FIELDS_FLEETING		(F(COMM) | F(CGROUP) | F(EVENT))
+#define NR_FLEETING		3
+
 struct field_info {
 	const char *key;
 	enum kind kind;

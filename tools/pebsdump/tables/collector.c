@@ -123,7 +123,7 @@ static void add_record(struct consumer *consumer, const struct record *record)
 	for (struct builder **b = c->record_takers; *b; b++)
 		(*b)->type->add_record(*b, record, access);
 	if (unlikely(++c->next == c->end))
-		start_batch(c, handoff_pass(&c->handoff));
+		start_batch(c, handoff_pass(&c->handoff, c->next));
 }
 
 static void count_batch(struct handoff *handoff, void *batch, size_t size)
@@ -241,7 +241,8 @@ void profile_read(struct profile *profile, struct reading *reading,
 	start_batch(c, handoff_init(&c->handoff, BATCH_SIZE * sizeof(*c->next), count_batch));
 	is_read = !source_open(&reading->source, input, &reading->consumer) &&
 		  !source_read(&reading->source);
-	handoff_finish(&c->handoff, c->next);
+	handoff_drain(&c->handoff, c->next);
+	handoff_free(&c->handoff);
 	if (is_read)
 		finish(c, &reading->source);
 	counter_free(&c->counter);

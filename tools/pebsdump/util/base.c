@@ -23,6 +23,13 @@ void *ezalloc(size_t size)
 	return must(calloc(1, size ?: 1));
 }
 
+/* The same, in cache lines of its own. */
+void *ezalloc_lines(size_t size)
+{
+	size = (size + CACHE_LINE - 1) & -CACHE_LINE;
+	return memset(must(aligned_alloc(CACHE_LINE, size)), 0, size);
+}
+
 void *ereallocarray(void *ptr, size_t nr, size_t size)
 {
 	return must(reallocarray(ptr, nr ?: 1, size));

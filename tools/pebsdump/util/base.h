@@ -18,6 +18,7 @@ static inline int hex_digit(char c)
 void *must(void *allocated);
 void *emalloc(size_t size);
 void *ezalloc(size_t size);
+void *ezalloc_lines(size_t size);
 void *ereallocarray(void *ptr, size_t nr, size_t size);
 void *ememdup(const void *src, size_t size);
 char *estrndup(const char *s, size_t max);

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <signal.h>
-
-#include "util/diag.h"
 #include "util/handoff.h"
+#include "util/thread.h"
 
 static u8 *batch_at(const struct handoff *handoff, u64 number)
 {
@@ -27,28 +24,15 @@ static void *take_batches(void *arg)
 			continue;
 		}
 		pthread_mutex_unlock(&handoff->lock);
-		handoff->take(handoff, batch_at(handoff, handoff->nr_taken), handoff->batch_size);
+		handoff->take(handoff, batch_at(handoff, handoff->nr_taken),
+			      handoff->used[handoff->nr_taken % HANDOFF_BATCHES]);
 		pthread_mutex_lock(&handoff->lock);
 		handoff->nr_taken++;
-		if (is_half_full(handoff))
+		if (is_half_full(handoff) || handoff->nr_taken == handoff->nr_passed)
 			pthread_cond_signal(&handoff->changed);
 	}
 	pthread_mutex_unlock(&handoff->lock);
 	return NULL;
-}
-
-/* Signals are left to the first thread, whose waits they must interrupt. */
-static void start_thread(struct handoff *handoff)
-{
-	sigset_t all, before;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	errno = pthread_create(&handoff->thread, NULL, take_batches, handoff);
-	if (errno)
-		die("cannot start a thread: %m");
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	handoff->has_thread = true;
 }
 
 void *handoff_init(struct handoff *handoff, size_t batch_size,
@@ -64,10 +48,13 @@ void *handoff_init(struct handoff *handoff, size_t batch_size,
 	return handoff->batches;
 }
 
-void *handoff_pass(struct handoff *handoff)
+void *handoff_pass(struct handoff *handoff, const void *end)
 {
+	handoff->used[handoff->nr_passed % HANDOFF_BATCHES] =
+		(const u8 *)end - batch_at(handoff, handoff->nr_passed);
 	if (!handoff->has_thread)
-		start_thread(handoff);
+		handoff->thread = thread_start(take_batches, handoff);
+	handoff->has_thread = true;
 	pthread_mutex_lock(&handoff->lock);
 	handoff->nr_passed++;
 	if (is_half_full(handoff))
@@ -78,10 +65,23 @@ void *handoff_pass(struct handoff *handoff)
 	return batch_at(handoff, handoff->nr_passed);
 }
 
-void handoff_finish(struct handoff *handoff, const void *end)
+/* When this returns all have been taken, and the other thread is at rest. */
+void *handoff_drain(struct handoff *handoff, const void *end)
 {
 	u8 *last = batch_at(handoff, handoff->nr_passed);
 
+	pthread_mutex_lock(&handoff->lock);
+	while (handoff->nr_taken < handoff->nr_passed) {
+		pthread_cond_signal(&handoff->changed);
+		pthread_cond_wait(&handoff->changed, &handoff->lock);
+	}
+	pthread_mutex_unlock(&handoff->lock);
+	handoff->take(handoff, last, (const u8 *)end - last);
+	return last;
+}
+
+void handoff_free(struct handoff *handoff)
+{
 	if (handoff->has_thread) {
 		pthread_mutex_lock(&handoff->lock);
 		handoff->is_ending = true;
@@ -89,7 +89,6 @@ void handoff_finish(struct handoff *handoff, const void *end)
 		pthread_mutex_unlock(&handoff->lock);
 		pthread_join(handoff->thread, NULL);
 	}
-	handoff->take(handoff, last, (const u8 *)end - last);
 	pthread_cond_destroy(&handoff->changed);
 	pthread_mutex_destroy(&handoff->lock);
 	free(handoff->batches);

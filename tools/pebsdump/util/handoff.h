@@ -13,6 +13,7 @@ struct handoff {
 	void (*take)(struct handoff *handoff, void *batch, size_t size);
 	u8 *batches;
 	size_t batch_size;
+	size_t used[HANDOFF_BATCHES];
 
 	pthread_t thread;
 	pthread_mutex_t lock;		/* of the rest */
@@ -21,12 +22,13 @@ struct handoff {
 	bool has_thread, is_ending;
 };
 
-/* These two return the batch to fill next, which handoff_pass() wants full. */
+/* These three return the batch to fill next.  The last one has been filled up to @end. */
 void *handoff_init(struct handoff *handoff, size_t batch_size,
 		   void (*take)(struct handoff *handoff, void *batch, size_t size));
-void *handoff_pass(struct handoff *handoff);
+void *handoff_pass(struct handoff *handoff, const void *end);
+void *handoff_drain(struct handoff *handoff, const void *end);
 
-/* The last batch is filled up to @end.  All have been taken when this returns. */
-void handoff_finish(struct handoff *handoff, const void *end);
+/* Drain it first. */
+void handoff_free(struct handoff *handoff);
 
 #endif /* PEBSDUMP_HANDOFF_H */
