@@ -29,6 +29,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct types *types;
 	struct dsos dsos;
 	struct dso *dso;
+	void *hint = NULL;
 
 	dsos_init(&dsos, &(struct symbol_paths){ .sysroot = "/proc/self/fd" });
 	dso = dsos_get(&dsos, name, DSO_FILE, NULL);
@@ -37,7 +38,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (u64 i = 0; types && i < 2 * SPAN; i++) {
 		access.addr = i % 3 * 8;
 		access.regs.known = i % 2 ? 0xffff : 0;
-		look_at(types_find_access(types, types_plan(types, TEXT + i / 2), &access));
+		look_at(types_find_access(types, types_plan(types, TEXT + i / 2, &hint), &access));
 		types_find_global(types, TEXT + i * 4, i % 3 * 16);
 	}
 	dsos_free(&dsos);

@@ -94,6 +94,7 @@ static int run(const struct command *command, struct options *options)
 	}
 	out_open(&out, options->output);
 	out.color = use_color(options->color, out.fd);
+	options->source.is_last = true;
 	status = command->run(options, &out);
 	if (status == STATUS_FAILED)
 		out_abandon(&out);

@@ -14,6 +14,7 @@ static int read_profile(const struct options *options, const char *path, struct 
 	struct reading reading;
 
 	input.path = path;
+	input.is_last &= path != options->baseline;
 	diag_set_input(strcmp(path, "-") ? path : "standard input");
 	profile_read(profile, &reading, &input, &wanted);
 	source_summarize(&reading.source);

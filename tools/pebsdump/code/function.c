@@ -8,7 +8,7 @@
 #define MAX_NODES	262144
 #define MAX_CODE	(4 * SZ_1M)
 #define MAX_BYTES	(48 * SZ_1M)
-#define SHORT_INSN	3	/* bytes; the mean is above this, so the nodes seldom have to move */
+#define SHORT_INSN	3	/* bytes: below the mean, so that the nodes seldom move */
 
 static void decode_range(struct function *fn, size_t *room, u64 start, u64 end)
 {

@@ -5,6 +5,7 @@
  * find one where the code alone gave none.
  */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "code/object.h"
 #include "code/types.h"
@@ -18,28 +19,42 @@
 /* Allocators do not always honour more. */
 #define SURE_ALIGN	8
 
+#define MAX_WINDOWS	3
+
+/* The bytes that the objects of one register cover, counted from the address in it. */
+struct window {
+	s64 start;
+	u32 size;
+	u8 reg;
+};
+
 /**
- * struct plan - what the code says of one instruction
- * @key:	its address
+ * struct plan - what the code says of one instruction; two cache lines
  * @insn:	the instruction; its length is 0 if it could not be found
- * @is_studied:	the rest has been worked out
- * @is_described: it is in a function that has debug information
  * @member:	the answer, or NULL
  * @phase:	what is to be taken from the data address before checking...
  * @align:	...that it is a multiple of this
+ * @is_studied:	all but @insn has been worked out
+ * @is_described: it is in a function that has debug information
  * @in_frame:	it addresses the stack frame
+ * @has_windows: @windows cover all the objects
+ * @nr_objects:	the number of @objects
  * @objects:	those that the registers lead to, to be tried by address
- * @nr_objects:	their number
+ * @windows:	the unused ones are empty
  */
 struct plan {
-	struct hash_key key;
 	struct insn insn;
-	bool is_studied, is_described;
 	const struct member *member;
 	u32 phase, align;
-	bool in_frame;
+	bool is_studied, is_described, in_frame, has_windows;
+	u32 nr_objects;
 	struct object *objects;
-	size_t nr_objects;
+	struct window windows[MAX_WINDOWS];
+};
+
+struct known_plan {
+	struct hash_key key;
+	struct plan *plan;
 };
 
 struct known_function {
@@ -48,6 +63,7 @@ struct known_function {
 };
 
 #define GLOBAL_CACHE_BITS	11
+#define SEEN_CACHE_BITS		11
 
 /* No variable is at address 0, so a zeroed entry is right. */
 struct known_global {
@@ -56,13 +72,21 @@ struct known_global {
 	u32 size;
 };
 
+/* What find_by_address() gave. */
+struct seen {
+	u64 signature;
+	const struct member *member;
+};
+
 struct types {
 	struct dso *dso;
 	struct debuginfo *info;		/* NULL if the file has none */
 	bool has_code;			/* that we can decode */
 	struct hash members, plans, functions;
 	struct known_global *globals;	/* a cache; NULL until it is needed */
+	struct seen *seen;		/* likewise */
 	size_t function_bytes;
+	size_t next_victim;		/* a slot of @plans */
 	bool has_changed;
 };
 
@@ -82,14 +106,15 @@ static void drop_functions(struct types *types)
 	types->function_bytes = 0;
 }
 
-static void drop_plans(struct types *types)
+static void free_plans(struct types *types)
 {
-	struct plan *plan;
+	struct known_plan *known;
 
-	hash_for_each(&types->plans, plan)
-		free(plan->objects);
+	hash_for_each(&types->plans, known) {
+		free(known->plan->objects);
+		free(known->plan);
+	}
 	hash_free(&types->plans);
-	hash_init(&types->plans, sizeof(*plan));
 }
 
 static void release(void *state)
@@ -97,11 +122,11 @@ static void release(void *state)
 	struct types *types = state;
 
 	drop_functions(types);
-	drop_plans(types);
+	free_plans(types);
 	hash_free(&types->functions);
-	hash_free(&types->plans);
 	member_table_free(&types->members);
 	free(types->globals);
+	free(types->seen);
 	free(types);
 }
 
@@ -118,7 +143,7 @@ struct types *types_attach(struct dso *dso)
 		dso, dso_debuginfo(dso), elffile_is_x86_64(dso->image->file.elf)
 	};
 	member_table_init(&types->members);
-	hash_init(&types->plans, sizeof(struct plan));
+	hash_init(&types->plans, sizeof(struct known_plan));
 	hash_init(&types->functions, sizeof(struct known_function));
 	dso->types = (struct attachment){ types, release, true };
 	return types;
@@ -220,7 +245,24 @@ static void list_objects(struct plan *plan, struct function *fn, u32 node)
 		plan->objects = ememdup(objects, plan->nr_objects * sizeof(*object));
 }
 
-static void study(struct types *types, struct plan *plan)
+/* Returns false if there are too few windows, or they are too narrow. */
+static bool add_to_window(struct plan *plan, const struct object *object)
+{
+	s64 start = object->start.offset, end = start + (u32)object->type->size;
+	struct window *window = plan->windows;
+
+	while (window->size && window->reg != object->start.base)
+		if (++window == plan->windows + MAX_WINDOWS)
+			return false;
+	if (window->size) {
+		start = MIN(start, window->start);
+		end = MAX(end, window->start + window->size);
+	}
+	*window = (struct window){ start, end - start, object->start.base };
+	return object->type->size <= U32_MAX && end - start <= U32_MAX;
+}
+
+static noinline void study(struct types *types, struct plan *plan)
 {
 	u64 pc = plan->insn.pc;
 	struct function *fn = function_at(types, pc);
@@ -246,50 +288,88 @@ static void study(struct types *types, struct plan *plan)
 	/* An index can take the access to another member than the first. */
 	if (!plan->member || !plan->member->path.len || plan->insn.address.index != GPR_NONE)
 		list_objects(plan, fn, node);
+	plan->has_windows = true;
+	for (size_t i = 0; i < plan->nr_objects; i++)
+		plan->has_windows &= add_to_window(plan, &plan->objects[i]);
 }
 
-struct plan *types_plan(struct types *types, u64 pc)
+/* Hints point to plans, so one is never freed, but given to another instruction. */
+static struct plan *empty_plan(struct types *types)
 {
-	struct plan *plan = hash_find(&types->plans, pc, 0);
+	struct known_plan *victim;
+	struct plan *plan;
 
-	if (likely(plan))
-		return plan;
-	if (types->plans.nr == MAX_PLANS)
-		drop_plans(types);
-	plan = hash_insert(&types->plans, pc, 0);
+	if (types->plans.nr < MAX_PLANS)
+		return ezalloc_lines(sizeof(*plan));
+	do
+		victim = (void *)hash_slot(&types->plans, types->next_victim++ & types->plans.mask);
+	while (!victim->plan);
+	plan = victim->plan;
+	hash_remove(&types->plans, victim);
+	free(plan->objects);
+	return memset(plan, 0, sizeof(*plan));
+}
+
+static noinline struct plan *find_plan(struct types *types, u64 pc)
+{
+	struct known_plan *known = hash_find(&types->plans, pc, 0);
+	struct plan *plan;
+
+	if (known)
+		return known->plan;
+	plan = empty_plan(types);
+	known = hash_insert(&types->plans, pc, 0);
+	known->plan = plan;
+	plan->insn.pc = pc;
 	plan->is_studied = !types->has_code || !insn_read(&plan->insn, types->dso, pc) ||
 			   !types->info;
 	return plan;
 }
 
-u32 plan_access_size(const struct plan *plan)
+struct plan *types_plan(struct types *types, u64 pc, void **hint)
 {
-	if (plan->insn.is_masked)
-		return 0;
-	return plan->insn.size ?: plan->insn.uses_stack ? sizeof(u64) : 0;
+	struct plan *plan = *hint;
+
+	if (unlikely(!plan || plan->insn.pc != pc)) {
+		plan = find_plan(types, pc);
+		*hint = plan;
+	}
+	return plan;
 }
 
-enum match { MATCH_UNKNOWN, MATCH_YES, MATCH_NO };
+/*
+ * What follows runs for every sample, and one sample's instruction says nothing
+ * of the next one's.  So it uses arithmetic where a branch would be mispredicted.
+ */
+u32 plan_access_size(const struct plan *plan)
+{
+	const struct insn *insn = &plan->insn;
 
-/* Does the instruction's operand come to the sample's address? */
-static enum match match_operand(const struct insn *insn, const struct sampled_access *access)
+	return (insn->size + (!insn->size & insn->uses_stack) * sizeof(u64)) * !insn->is_masked;
+}
+
+static u64 value_or_zero(const struct registers *regs, u8 reg)
+{
+	return regs->value[reg % NR_GPRS] * (reg != GPR_NONE);
+}
+
+/* Is it certain that the instruction's operand does not come to the sample's address? */
+static bool misses_operand(const struct insn *insn, const struct sampled_access *access)
 {
 	const struct address *address = &insn->address;
 	u32 needed = (BIT(address->base) | BIT(address->index)) & ~BIT(GPR_NONE);
-	u64 addr = address->disp + (insn->is_relative ? access->bias : 0);
+	u64 addr = address->disp + insn->is_relative * access->bias +
+		   value_or_zero(&access->regs, address->base) +
+		   value_or_zero(&access->regs, address->index) * address->scale;
+	bool can_tell = !(needed & (insn->written | ~access->regs.known));
 
-	if (needed & (insn->written | ~access->regs.known))
-		return MATCH_UNKNOWN;
-	if (address->base != GPR_NONE)
-		addr += access->regs.value[address->base];
-	if (address->index != GPR_NONE)
-		addr += access->regs.value[address->index] * address->scale;
-	return access->addr - addr < insn->size ? MATCH_YES : MATCH_NO;
+	/* With a size of 0, the last byte is U64_MAX, and nothing is past it. */
+	return access->addr - addr > (u64)(insn->size * can_tell) - 1;
 }
 
 /* The object that a variable puts at the sample's address. */
-static const struct member *find_by_address(struct types *types, const struct plan *plan,
-					    const struct sampled_access *access)
+static noinline const struct member *find_by_address(struct types *types, const struct plan *plan,
+						     const struct sampled_access *access)
 {
 	struct finding best = {}, found;
 
@@ -306,6 +386,35 @@ static const struct member *find_by_address(struct types *types, const struct pl
 	return member_of(types, &best);
 }
 
+/* Where in @window the sample's address is, or U64_MAX. */
+static u64 offset_in(const struct window *window, const struct sampled_access *access)
+{
+	u64 offset = access->addr - access->regs.value[window->reg] - window->start;
+	u64 is_in = (access->regs.known >> window->reg) & (offset < window->size);
+
+	return offset | (is_in - 1);
+}
+
+/* The answer depends only on the instruction, and on where in each window the address is. */
+static const struct member *recall_by_address(struct types *types, const struct plan *plan,
+					      const struct sampled_access *access)
+{
+	u64 signature = plan->insn.pc;
+	struct seen *seen;
+
+	if (unlikely(!plan->has_windows))
+		return find_by_address(types, plan, access);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < MAX_WINDOWS; i++)
+		signature = hash_mix(signature, offset_in(&plan->windows[i], access));
+	if (unlikely(!types->seen))
+		types->seen = ezalloc(sizeof(*seen) << SEEN_CACHE_BITS);
+	seen = &types->seen[signature >> (64 - SEEN_CACHE_BITS)];
+	if (unlikely(seen->signature != signature))
+		*seen = (struct seen){ signature, find_by_address(types, plan, access) };
+	return seen->member;
+}
+
 /* PUSH and CALL with a memory operand make two accesses. */
 static bool is_push(const struct insn *insn, const struct sampled_access *access)
 {
@@ -318,7 +427,6 @@ const struct member *types_find_access(struct types *types, struct plan *plan,
 				       const struct sampled_access *access)
 {
 	const struct member *member, *seen = NULL;
-	enum match match;
 
 	if (unlikely(!plan->is_studied)) {
 		plan->is_studied = true;
@@ -332,13 +440,13 @@ const struct member *types_find_access(struct types *types, struct plan *plan,
 		return &canary;
 	if (is_push(&plan->insn, access))
 		return &stack_slot;
-	match = plan->insn.size ? match_operand(&plan->insn, access) : MATCH_UNKNOWN;
-	if (match == MATCH_NO || (plan->insn.uses_stack && !(access->regs.known & BIT(GPR_SP))))
+	if (misses_operand(&plan->insn, access) ||
+	    (plan->insn.uses_stack && !(access->regs.known & BIT(GPR_SP))))
 		return NULL;
-	if (member && (access->addr - plan->phase) & (plan->align - 1))
+	if (!!member & !!((access->addr - plan->phase) & (plan->align - 1)))
 		member = NULL;
 	if (plan->nr_objects && access->regs.known)
-		seen = find_by_address(types, plan, access);
+		seen = recall_by_address(types, plan, access);
 	if (seen && (!member || !member->path.len || seen->type->id == member->type->id))
 		return seen;
 	return member ?: plan->in_frame ? &stack_slot : NULL;

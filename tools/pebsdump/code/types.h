@@ -14,7 +14,7 @@
  * struct sampled_access - what a sample says
  * @bias:	what loading added to the file's addresses
  * @addr:	the data address
- * @regs:	the registers after the instruction
+ * @regs:	the registers after the instruction; those that are not known are 0
  */
 struct sampled_access {
 	u64 bias;
@@ -34,8 +34,11 @@ static inline struct types *dso_types(struct dso *dso)
 	return likely(dso->types.is_known) ? dso->types.state : types_attach(dso);
 }
 
-/* The instruction at @pc, an address in the file.  The plan is valid until the next call. */
-struct plan *types_plan(struct types *types, u64 pc);
+/*
+ * The instruction at @pc, an address in the file.  The plan is valid until the next
+ * call.  *@hint spares a search: it is NULL, or as an earlier call for @types left it.
+ */
+struct plan *types_plan(struct types *types, u64 pc, void **hint);
 
 /* The function that has @pc, or NULL.  It is valid until the next call on @types. */
 struct function *types_function(struct types *types, u64 pc);

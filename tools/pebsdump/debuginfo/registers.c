@@ -4,6 +4,7 @@
 /* Every order has R8 to R15 in a row.  perf puts the IP, flags and segments before them. */
 #define PERF_IP		8
 #define PERF_R8		16
+#define PERF_GPRS	0xff00ff
 
 static const struct {
 	u8 by_encoding, by_perf;
@@ -34,6 +35,16 @@ void registers_from_sample(struct registers *regs, const struct sample_regs *sam
 	struct cursor values = sampled->values;
 	u32 known = 0;
 
+	/* The usual case, spelled so that it compiles to sixteen moves. */
+	if (likely(sampled->mask == PERF_GPRS && values.left == 8 * NR_GPRS && !values.swap)) {
+#pragma GCC unroll 8
+		for (unsigned int i = 0; i < GPR_R8; i++)
+			regs->value[order[i].by_perf] = load64(values.pos + 8 * i, false);
+		memcpy(regs->value + GPR_R8, values.pos + 8 * GPR_R8, 8 * (NR_GPRS - GPR_R8));
+		regs->known = BIT(NR_GPRS) - 1;
+		return;
+	}
+	memset(regs, 0, sizeof(*regs));
 	for (u64 mask = sampled->mask; mask && values.left; mask &= mask - 1) {
 		unsigned int reg = by_perf(__builtin_ctzll(mask));
 		u64 value = take64(&values);

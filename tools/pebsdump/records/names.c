@@ -11,8 +11,8 @@ static noinline bool is_inlined(const struct place *place)
 
 static void name_code(struct record *record, fields_t wanted)
 {
-	const struct place *place = resolve_code(record->machine, &record->context,
-						 record->value[FIELD_IP].n);
+	struct place *place = resolve_code(record->machine, &record->context,
+					   record->value[FIELD_IP].n);
 	const struct name *file;
 	u32 line;
 
@@ -20,6 +20,7 @@ static void name_code(struct record *record, fields_t wanted)
 		return;
 	record->own_code = *place;
 	record->code = &record->own_code;
+	record->code_hint = &place->hint;
 	record_set_name(record, FIELD_DSO, &place->dso->path);
 	if (place->symbol) {
 		record_set_name(record, FIELD_SYMBOL, &place->symbol->name);

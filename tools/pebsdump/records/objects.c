@@ -13,11 +13,12 @@ static void take_raw_regs(struct registers *regs, const struct hardware *hw)
 /* Not the user registers, which may be those of a later interrupt. */
 void record_registers(const struct record *record, struct registers *regs)
 {
-	regs->known = 0;
 	if (record->hardware && record->hardware->walk.layout.regs >= 0)
 		take_raw_regs(regs, record->hardware);
 	else if (record_has(record, FIELD_REGS))
 		registers_from_sample(regs, &record->sample->regs);
+	else
+		*regs = (struct registers){};
 }
 
 static const struct member *member_by_code(const struct record *record, struct types *types,
@@ -38,7 +39,7 @@ void record_fill_member(struct record *record)
 			     dso_types(record->code->dso) : NULL;
 	struct types *data = record_has(record, FIELD_DATA_SYMBOL) ?
 			     dso_types(record->data.dso) : NULL;
-	struct plan *plan = code ? types_plan(code, record->code->vaddr) : NULL;
+	struct plan *plan = code ? types_plan(code, record->code->vaddr, record->code_hint) : NULL;
 	const struct member *member = NULL;
 
 	record->access_size = plan ? plan_access_size(plan) : 0;

@@ -24,6 +24,7 @@ struct record {
 	bool is_guest;
 	const struct place *code;	/* if FIELD_DSO */
 	struct place own_code;		/* what that points to: lookups reuse their results */
+	void **code_hint;		/* in the lookup's result, until the next lookup of code */
 	struct place data;		/* if FIELD_MAPPING */
 	u32 access_size;		/* in bytes, once types are filled in; 0 if unknown */
 	const struct member *member;	/* if FIELD_TYPE */

@@ -223,6 +223,9 @@ static void take_record(struct source *source, const struct item *item)
 	struct record *record = &source->record;
 	bool is_loggers = false;
 
+	if (source->consumer->fields & FIELDS_TYPE && item->rec)
+		resolve_expect(record->machine, reader_guess_ip(&source->reader, EXPECT_DISTANCE),
+			       item->record.pid);
 	record_fill(record, item, source->consumer->fields);
 	if (unlikely(source->logger.is_loaded)) {
 		record_fill_context(record);
@@ -286,6 +289,22 @@ int source_read(struct source *source)
 	return conclude(source, step == STEP_FAILED);
 }
 
+/*
+ * libdw takes long to free what it has read, so the last machine is left to exit().
+ * A pointer to it is kept, which tells leak checkers that it was not lost.
+ */
+static void drop_machine(struct machine *machine, bool is_last)
+{
+	static struct machine *volatile left;
+
+	if (is_last && !left) {
+		left = machine;
+		return;
+	}
+	machine_free(machine);
+	free(machine);
+}
+
 int source_close(struct source *source)
 {
 	int status = source_status(source);
@@ -297,8 +316,7 @@ int source_close(struct source *source)
 	heap_close(source->record.heap);
 	sites_free(source->record.sites);
 	if (source->machine)
-		machine_free(source->machine);
-	free(source->machine);
+		drop_machine(source->machine, source->options->is_last);
 	free(source->event_names);
 	return status;
 }

@@ -16,6 +16,7 @@ struct source_options {
 	struct filter filter;
 	struct wrappers wrappers;
 	struct bare_options bare;	/* its format is 0 for perf.data */
+	bool is_last;			/* the program will soon exit */
 };
 
 /**

@@ -11,7 +11,7 @@
 /* Version 0 is an empty space, and the zeroed caches are right about those. */
 struct resolver *resolver_new(void)
 {
-	return ezalloc(sizeof(struct resolver));
+	return ezalloc_lines(sizeof(struct resolver));
 }
 
 /* The mapping says how long it is; the same name may be used again for another length. */
@@ -158,10 +158,8 @@ static struct place user_code(const struct lookup *lookup, u64 ip)
 	return place;
 }
 
-const struct place *resolve_any_code(struct machine *m,
-				     const struct context *ctx, u64 ip)
+struct place *resolve_any_code(struct machine *m, const struct context *ctx, u64 ip)
 {
-	static const struct place nowhere;
 	struct place *place = &m->resolver->uncached;
 	const struct kernel *kernel = &m->kernel;
 	const struct space *space;
@@ -169,7 +167,7 @@ const struct place *resolve_any_code(struct machine *m,
 	u64 version;
 
 	if (!ctx->kernel && !ctx->thread)
-		return &nowhere;
+		return memset(place, 0, sizeof(*place));
 	if (ctx->kernel)
 		space = kernel->modules.version > kernel->generated.version ? &kernel->modules :
 									      &kernel->generated;

@@ -3,6 +3,8 @@
 #ifndef PEBSDUMP_RESOLVE_H
 #define PEBSDUMP_RESOLVE_H
 
+#include <stdint.h>
+
 #include "symbols/machine.h"
 
 /* Whose address it is, and when. */
@@ -20,12 +22,14 @@ struct context {
  * @vaddr: the address in the terms of @dso's symbols; for data outside any
  *	symbol, the start of its mapping
  * @offset: of code, from the start of @symbol
+ * @hint: of code: NULL, or what a higher layer left here when it last had this address
  */
 struct place {
 	struct dso *dso;
 	const struct symbol *symbol;
 	u64 vaddr;
 	u64 offset;
+	void *hint;
 };
 
 #define CODE_CACHE_BITS	13
@@ -35,11 +39,13 @@ struct place {
 #define NEARBY_SHIFT	18
 #define NEARBY_BITS	12
 
+#define EXPECT_DISTANCE	8
+
 struct cached_code {
 	u64 version;
 	u64 ip;
 	struct place place;
-};
+} __attribute((aligned(CACHE_LINE)));
 
 /* A range of data addresses that all have the same mapping and image. */
 struct region {
@@ -56,11 +62,12 @@ struct resolver {
 	struct region pages[1 << PAGE_CACHE_BITS];
 	u16 nearby[1 << NEARBY_BITS];	/* indexes into @pages */
 	struct place uncached;
+	u16 expected[EXPECT_DISTANCE / 2];	/* indexes into @code */
+	unsigned int nr_expected;
 };
 
 struct resolver *resolver_new(void);
-const struct place *resolve_any_code(struct machine *m,
-				     const struct context *ctx, u64 ip);
+struct place *resolve_any_code(struct machine *m, const struct context *ctx, u64 ip);
 void resolve_any_data(struct machine *m, const struct context *ctx, u64 addr,
 		      struct place *place);
 
@@ -79,12 +86,27 @@ static inline struct cached_code *code_slot(struct machine *m, u64 ip, u64 pid)
 	return &m->resolver->code[hash_small(ip + (pid << 12), CODE_CACHE_BITS)];
 }
 
+/*
+ * @ip may be asked about in EXPECT_DISTANCE samples.  Samples stream through the
+ * CPU's cache and push out all else, so fetch its slot now, and its hint half-way.
+ */
+static inline void resolve_expect(struct machine *m, u64 ip, u32 pid)
+{
+	struct resolver *r = m->resolver;
+	u16 *expected = &r->expected[r->nr_expected++ % ARRAY_SIZE(r->expected)];
+	uintptr_t hint = (uintptr_t)r->code[*expected].place.hint;
+
+	__builtin_prefetch((void *)hint);
+	__builtin_prefetch((void *)(hint + CACHE_LINE));
+	*expected = code_slot(m, ip, pid) - r->code;
+	__builtin_prefetch(&r->code[*expected]);
+}
+
 /* The result is valid until the next call. */
-static inline const struct place *
-resolve_code(struct machine *m, const struct context *ctx, u64 ip)
+static inline struct place *resolve_code(struct machine *m, const struct context *ctx, u64 ip)
 {
 	const struct space *space = current_space(ctx);
-	const struct cached_code *entry;
+	struct cached_code *entry;
 
 	if (likely(space && !ctx->kernel)) {
 		entry = code_slot(m, ip, ctx->pid);

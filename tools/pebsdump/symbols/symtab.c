@@ -12,6 +12,8 @@
 /* How many later symbols each is compared with, so that the time stays linear. */
 #define OVERLAP_LIMIT		1024
 
+#define MAX_RECENT_BITS		12
+
 struct string_block {
 	struct string_block *next;
 	size_t used, size;
@@ -180,6 +182,19 @@ static const struct symbol *prepared(struct symtab *tab, struct symbol *sym)
 	return sym;
 }
 
+/* A symbol with another inside it is not the answer for all of its addresses. */
+static const struct symbol *remember(struct symtab *tab, u64 addr, const struct symbol *sym)
+{
+	if (sym + 1 < tab->symbols + tab->nr && sym[1].start < sym->end)
+		return sym;
+	if (!tab->recent) {
+		tab->recent_bits = min_u64(64 - __builtin_clzll(tab->nr), MAX_RECENT_BITS);
+		tab->recent = ezalloc(sizeof(*tab->recent) << tab->recent_bits);
+	}
+	*symtab_slot(tab, addr) = sym;
+	return sym;
+}
+
 const struct symbol *symtab_search(struct symtab *tab, u64 addr)
 {
 	size_t low = 0, high = tab->nr;
@@ -192,21 +207,9 @@ const struct symbol *symtab_search(struct symtab *tab, u64 addr)
 		else
 			high = middle;
 	}
-	for (size_t i = low; i && low - i < NESTING_LIMIT; i--) {
-		struct symbol *sym = &tab->symbols[i - 1];
-
-		if (addr >= sym->end)
-			continue;
-		if (i == low) {
-			tab->last = sym;
-			tab->last_size =
-				min_u64(sym->end,
-					i < tab->nr ? sym[1].start : U64_MAX) -
-				sym->start;
-			tab->last_start = sym->start;
-		}
-		return prepared(tab, sym);
-	}
+	for (size_t i = low; i && low - i < NESTING_LIMIT; i--)
+		if (addr < tab->symbols[i - 1].end)
+			return remember(tab, addr, prepared(tab, &tab->symbols[i - 1]));
 	return NULL;
 }
 
@@ -219,5 +222,6 @@ void symtab_free(struct symtab *tab)
 		tab->strings = next;
 	}
 	free(tab->symbols);
+	free(tab->recent);
 	*tab = (struct symtab){};
 }

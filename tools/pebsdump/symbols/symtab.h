@@ -3,6 +3,7 @@
 #ifndef PEBSDUMP_SYMTAB_H
 #define PEBSDUMP_SYMTAB_H
 
+#include "util/hash.h"
 #include "util/name.h"
 
 struct symbol {
@@ -18,8 +19,8 @@ struct symbol {
 struct symtab {
 	struct symbol *symbols;
 	size_t nr, room;
-	const struct symbol *last; /* found, and the answer for this range */
-	u64 last_start, last_size;
+	const struct symbol **recent;	/* by a hash of the address; NULL until a search */
+	unsigned int recent_bits;
 	struct string_block *strings;
 };
 
@@ -31,10 +32,17 @@ void symtab_sort_latest(struct symtab *tab);
 const struct symbol *symtab_search(struct symtab *tab, u64 addr);
 void symtab_free(struct symtab *tab);
 
+static inline const struct symbol **symtab_slot(const struct symtab *tab, u64 addr)
+{
+	return &tab->recent[hash_small(addr / sizeof(u64), tab->recent_bits)];
+}
+
 static inline const struct symbol *symtab_find(struct symtab *tab, u64 addr)
 {
-	if (addr - tab->last_start < tab->last_size)
-		return tab->last;
+	const struct symbol *sym = likely(tab->recent) ? *symtab_slot(tab, addr) : NULL;
+
+	if (likely(sym && addr - sym->start < sym->end - sym->start))
+		return sym;
 	return symtab_search(tab, addr);
 }
 

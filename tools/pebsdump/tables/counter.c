@@ -5,6 +5,7 @@
 #include "tables/counter.h"
 
 #define GROUP_LIMIT	COUNTS_LIMIT(17)
+#define LOOK_AHEAD	12	/* samples, in the time that a group takes to reach the cache */
 
 void counter_init(struct counter *counter, struct profile *profile,
 		  const struct collector_options *options)
@@ -125,8 +126,11 @@ void counter_add(struct counter *counter, struct access *accesses, size_t nr)
 		accesses[i].subject.misses_tlb = accesses[i].data_src & PERF_MEM_S(TLB, MISS);
 		keys[i] = key_of(&accesses[i].subject);
 	}
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < nr; i++) {
+		if (i + LOOK_AHEAD < nr)
+			hash_prefetch(&counter->groups, keys[i + LOOK_AHEAD], sizeof(struct group));
 		add_to_group(counter, &accesses[i], keys[i]);
+	}
 	for_each_builder(b, counter)
 		if (b->type->add_accesses)
 			b->type->add_accesses(b, accesses, nr);

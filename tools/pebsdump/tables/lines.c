@@ -111,6 +111,10 @@ noinline void lines_flush(struct lines *lines)
 	struct line *found[LINE_BATCH];
 
 	reserve(lines);
+	for (unsigned int i = 0; i < nr; i++)
+		hash_prefetch(&lines->pages,
+			      (struct hash_key){ batch[i].addr >> PAGE_SHIFT, batch[i].owner },
+			      sizeof(struct line_page));
 	for (unsigned int i = 0; i < nr; i++) {
 		found[i] = find_line(lines, &batch[i]);
 		__builtin_prefetch(found[i], 1);

@@ -18,6 +18,21 @@ static inline void *hash_get(struct hash *hash, u64 a, u64 b)
 	return hash_find(hash, a, b) ?: hash_insert(hash, a, b);
 }
 
+/*
+ * Start to fetch the first @size bytes of the entry that @key probably has.  gcc
+ * drops a call to a function that only prefetches, unless it is inlined early.
+ */
+static __always_inline void hash_prefetch(const struct hash *hash, struct hash_key key, size_t size)
+{
+	if (likely(hash->nr)) {
+		const u8 *slot = (u8 *)hash_slot(hash, hash_home(hash, key.a, key.b));
+
+		for (size_t i = 0; i < size; i += CACHE_LINE)
+			__builtin_prefetch(slot + i, 1);
+		__builtin_prefetch(slot + size - 1, 1);
+	}
+}
+
 /* FNV-1a. */
 static inline u64 hash_bytes(const char *s, size_t len)
 {
