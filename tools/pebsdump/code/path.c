@@ -16,15 +16,6 @@ struct fits {
 static bool walk(struct path *path, struct path_step step, struct reach reach,
 		 bool at_end, unsigned int *tries);
 
-/* Can an object with this as its last part be longer than its type says? */
-static bool is_open_ended(const struct type *type)
-{
-	if (type->kind == TYPE_ARRAY)
-		return type->size <= type->element->size;
-	return type->kind == TYPE_STRUCT && type->nr_parts &&
-	       is_open_ended(type->parts[type->nr_parts - 1].type);
-}
-
 static bool is_last(const struct type *type, const struct part *part)
 {
 	return type->kind == TYPE_UNION || part == &type->parts[type->nr_parts - 1];
@@ -41,7 +32,7 @@ static bool covers(const struct part *part, struct reach reach, bool at_end)
 	    (part->role == PART_TAG && reach.is_pointer))
 		return false;
 	return offset >= part->offset &&
-	       (offset - part->offset < part->size || (at_end && is_open_ended(part->type)));
+	       (offset - part->offset < part->size || (at_end && type_is_open_ended(part->type)));
 }
 
 static struct reach within(const struct part *part, struct reach reach)
@@ -117,7 +108,7 @@ static bool walk_array(struct path *path, const struct type *type, struct reach 
 		       bool at_end, unsigned int *tries)
 {
 	const struct type *element = type->element;
-	bool is_endless = at_end && is_open_ended(type);
+	bool is_endless = at_end && type_is_open_ended(type);
 	u64 offset = reach.offset;
 
 	if (offset >= type->size && !is_endless)

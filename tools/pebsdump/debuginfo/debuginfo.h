@@ -7,6 +7,7 @@
 #ifndef PEBSDUMP_DEBUGINFO_H
 #define PEBSDUMP_DEBUGINFO_H
 
+#include "debuginfo/declaration.h"
 #include "debuginfo/registers.h"
 #include "debuginfo/source.h"
 #include "debuginfo/type.h"
@@ -72,6 +73,9 @@ struct function_info {
  * @find_class:		the definition of the C++ class with a qualified name
  * @load_type:		NULL if it has no layout.  It lasts as long as the provider
  * @has_typedef:	is a name, with or without its namespaces, another for a type?
+ * @find_definition:	the file and line of a struct or union, or NULL
+ * @read_declaration:	fill in what follows those; false if that cannot be done in full
+ * @list_includers:	the source files of the units that were compiled with a file
  */
 struct debuginfo_ops {
 	const struct name *(*find_line)(struct debuginfo *info, u64 pc, u32 *line);
@@ -84,6 +88,10 @@ struct debuginfo_ops {
 	debug_ref (*find_class)(struct debuginfo *info, const char *name);
 	const struct type *(*load_type)(struct debuginfo *info, debug_ref type);
 	bool (*has_typedef)(struct debuginfo *info, const struct type *type, const char *name);
+	const struct name *(*find_definition)(struct debuginfo *info, const struct type *type,
+					      u32 *line);
+	bool (*read_declaration)(struct debuginfo *info, struct declaration *result);
+	struct words (*list_includers)(struct debuginfo *info, const struct name *file);
 };
 
 /* The start of a provider's state. */

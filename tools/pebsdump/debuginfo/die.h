@@ -98,14 +98,26 @@ bool index_has_typedef(struct debuginfo *info, const struct type *type, const ch
 void line_table_init(struct dwarf_info *d);
 const struct name *line_table_find(struct debuginfo *info, u64 pc, u32 *line);
 size_t line_table_find_frames(struct debuginfo *info, u64 pc, struct source_frame *frames);
+struct words line_table_list_includers(struct debuginfo *info, const struct name *file);
+const struct name *line_table_find_definition(struct debuginfo *info, const struct type *type,
+					      u32 *line);
 
 /* dwarf_function.c */
 void subprogram_read(struct debuginfo *info, debug_ref function, struct function_info *result);
 struct callee subprogram_read_callee(struct debuginfo *info, debug_ref function);
 
 /* dwarf_type.c */
+u64 die_array_length(Dwarf_Die *subrange, u64 first);
+bool die_first_bit(Dwarf_Die *die, u64 offset, u64 type_size, u64 *first);
 void type_cache_init(struct dwarf_info *d);
 void type_cache_free(struct dwarf_info *d);
 const struct type *type_cache_load(struct debuginfo *info, debug_ref ref);
+
+/* dwarf_declarator.c */
+const char *die_keyword(Dwarf_Die *die);
+char *die_declarator(struct dwarf_info *d, Dwarf_Die *member);
+
+/* dwarf_declaration.c */
+bool declaration_read(struct debuginfo *info, struct declaration *result);
 
 #endif /* PEBSDUMP_DIE_H */

@@ -29,6 +29,9 @@ static const struct debuginfo_ops dwarf_ops = {
 	.find_class	= find_class,
 	.load_type	= type_cache_load,
 	.has_typedef	= index_has_typedef,
+	.find_definition = line_table_find_definition,
+	.read_declaration = declaration_read,
+	.list_includers	= line_table_list_includers,
 };
 
 static Dwarf *open_dwarf(struct elffile *file)

@@ -64,18 +64,62 @@ static const struct name *function_name(struct dwarf_info *d, Dwarf_Die *die)
 	return known->name;
 }
 
+static const struct name *file_by_index(struct dwarf_info *d, Dwarf_Die *unit, u64 index)
+{
+	Dwarf_Files *files;
+	size_t nr;
+
+	return dwarf_getsrcfiles(unit, &files, &nr) || index >= nr ? NULL :
+	       file_name(d, unit, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+/* dwarf_decl_file() refuses clang's file 0, so this goes by the index. */
+const struct name *line_table_find_definition(struct debuginfo *info, const struct type *type,
+					      u32 *line)
+{
+	struct dwarf_info *d = to_dwarf(info);
+	Dwarf_Word index, number = 0;
+	Dwarf_Die die, unit;
+
+	if (!die_by_ref(d, type->definition, &die) || !dwarf_diecu(&die, &unit, NULL, NULL) ||
+	    !die_number(&die, DW_AT_decl_file, &index))
+		return NULL;
+	die_number(&die, DW_AT_decl_line, &number);
+	*line = number;
+	return file_by_index(d, &unit, index);
+}
+
+/* Units reach one header by different paths, so this goes by the last part. */
+struct words line_table_list_includers(struct debuginfo *info, const struct name *file)
+{
+	struct dwarf_info *d = to_dwarf(info);
+	struct words sources = {};
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die unit;
+
+	while (!dwarf_get_units(d->dwarf, cu, &cu, NULL, NULL, &unit, NULL)) {
+		const struct name *source = file_name(d, &unit, dwarf_diename(&unit)), *each;
+		u64 index = 0;
+
+		do
+			each = file_by_index(d, &unit, index++);
+		while (each && strcmp(basename(each->str), basename(file->str)));
+		if (source && each)
+			words_add(&sources, estrdup(source->str));
+	}
+	return sources;
+}
+
 static void find_call(struct dwarf_info *d, Dwarf_Die *unit, Dwarf_Die *inlined,
 		      struct source_frame *caller)
 {
 	Dwarf_Word index = U64_MAX, line = 0;
-	Dwarf_Files *files;
-	size_t nr;
 
 	die_number(inlined, DW_AT_call_file, &index);
 	die_number(inlined, DW_AT_call_line, &line);
 	caller->line = line;
-	if (caller->line && !dwarf_getsrcfiles(unit, &files, &nr) && index < nr)
-		caller->file = file_name(d, unit, dwarf_filesrc(files, index, NULL, NULL));
+	if (caller->line)
+		caller->file = file_by_index(d, unit, index);
 }
 
 /* Replace @scope by its child that has @vaddr.  A block with no range is searched too. */

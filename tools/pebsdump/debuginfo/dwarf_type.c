@@ -62,7 +62,7 @@ static struct type *new_type(struct dwarf_info *d, Dwarf_Die *named, unsigned in
 }
 
 /* 0 if it is not a constant. */
-static u64 array_length(Dwarf_Die *subrange, u64 first)
+u64 die_array_length(Dwarf_Die *subrange, u64 first)
 {
 	Dwarf_Attribute attr;
 	Dwarf_Word n;
@@ -94,7 +94,7 @@ static const struct type *load_array(struct dwarf_info *d, Dwarf_Die *die, int d
 	for_each_child(&child, die) {
 		if (nr == MAX_DIMENSIONS)
 			return NULL;
-		lengths[nr++] = array_length(&child, first);
+		lengths[nr++] = die_array_length(&child, first);
 	}
 	for (unsigned int i = nr; i--;) {
 		u64 length = lengths[ordering == DW_ORD_col_major ? nr - 1 - i : i];
@@ -111,16 +111,25 @@ static const struct type *load_array(struct dwarf_info *d, Dwarf_Die *die, int d
 	return nr ? type : NULL;
 }
 
+/* Where a bit-field starts in its struct, given its location and the size of its type. */
+bool die_first_bit(Dwarf_Die *die, u64 offset, u64 type_size, u64 *first)
+{
+	Dwarf_Word from_top, bits = 0, unit = type_size;
+
+	if (!die_number(die, DW_AT_bit_offset, &from_top))
+		return die_number(die, DW_AT_data_bit_offset, (Dwarf_Word *)first);
+	die_number(die, DW_AT_byte_size, &unit);
+	die_number(die, DW_AT_bit_size, &bits);
+	*first = 8 * (offset + unit) - from_top - bits;
+	return true;
+}
+
 static bool place_bit_field(Dwarf_Die *die, struct part *part, u64 bits)
 {
-	Dwarf_Word first, from_top, unit = part->type->size;
+	u64 first;
 
-	if (die_number(die, DW_AT_bit_offset, &from_top)) {
-		die_number(die, DW_AT_byte_size, &unit);
-		first = 8 * (part->offset + unit) - from_top - bits;
-	} else if (!die_number(die, DW_AT_data_bit_offset, &first)) {
+	if (!die_first_bit(die, part->offset, part->type->size, &first))
 		return false;
-	}
 	part->offset = first / 8;
 	part->size = (first % 8 + bits + 7) / 8;
 	part->role = PART_BIT_FIELD;
@@ -297,6 +306,7 @@ static struct type *make_compound(struct dwarf_info *d, Dwarf_Die *die, char *na
 	load_parts(d, &parts, die, PART_MEMBER, depth);
 	type = type_new(&d->info, dwarf_tag(die) == DW_TAG_union_type || parts.has_variants ?
 			TYPE_UNION : TYPE_STRUCT, name, size);
+	type->definition = die_ref(die);
 	type->is_partial = parts.is_partial;
 	type->is_library = is_library(type->name.str, language, &parts);
 	if (die_number(die, DW_AT_alignment, &align) && align && align <= MAX_ALIGN)

@@ -61,7 +61,7 @@ static u64 align_up(u64 n, u64 align)
 }
 
 /* Where its own data ends.  A class that derives from it may use the rest. */
-static u64 data_size(const struct type *type)
+u64 type_data_size(const struct type *type)
 {
 	u64 end = 0;
 
@@ -69,6 +69,15 @@ static u64 data_size(const struct type *type)
 		if (type->parts[i].role != PART_VIRTUAL_BASE)
 			end = max_u64(end, type->parts[i].offset + type->parts[i].size);
 	return end;
+}
+
+/* Can an object with this as its last part be longer than its type says? */
+bool type_is_open_ended(const struct type *type)
+{
+	if (type->kind == TYPE_ARRAY)
+		return type->size <= type->element->size;
+	return type->kind == TYPE_STRUCT && type->nr_parts &&
+	       type_is_open_ended(type->parts[type->nr_parts - 1].type);
 }
 
 static u32 parts_align(const struct type *type, bool with_virtual_bases)
@@ -151,7 +160,7 @@ static void share_vptr(struct type *type)
  */
 static void place_virtual_bases(struct type *type)
 {
-	u64 tight = data_size(type), loose = tight, align = type->align;
+	u64 tight = type_data_size(type), loose = tight, align = type->align;
 	size_t nr_own = type->nr_parts;
 	bool has_opaque = false;
 
@@ -217,14 +226,15 @@ static void add_part(struct type *type, struct part part)
 	const struct type *own = part.type;
 
 	if (part.role != PART_BIT_FIELD)
-		part.size = part_is_base(&part) && !own->is_partial ? data_size(own) : own->size;
+		part.size = part_is_base(&part) && !own->is_partial ? type_data_size(own) :
+								      own->size;
 	if (part.role == PART_VIRTUAL_BASE)
 		add_virtual_base(type, &part);
 	if (part_is_base(&part)) {
 		for (size_t i = 0; i < own->nr_virtual_bases; i++)
 			add_virtual_base(type, &own->virtual_bases[i]);
 		if (own->is_partial && own->nr_virtual_bases)
-			part.size = data_size(own);
+			part.size = type_data_size(own);
 		type->is_partial |= own->is_partial;
 	}
 	/* An empty class has no data, so the byte that it may take is padding. */

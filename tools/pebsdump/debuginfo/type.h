@@ -53,6 +53,7 @@ struct part {
  * @align:	what its address is a multiple of
  * @element:	of an array
  * @owner:	the provider that made it
+ * @definition:	of a struct or union, for declaration_of()
  * @target:	of a pointer, for type_target().  A container that keeps its elements
  *		behind a pointer to bytes has their real type here.
  * @parts:	of a struct, by offset, or of a union
@@ -70,7 +71,7 @@ struct type {
 	u32 align;
 	const struct type *element;
 	struct debuginfo *owner;
-	debug_ref target;
+	debug_ref definition, target;
 	struct part *parts;
 	size_t nr_parts;
 	struct part *virtual_bases;
@@ -90,6 +91,8 @@ static inline bool part_is_base(const struct part *part)
 
 /* NULL for void, for functions and for what is not defined. */
 const struct type *type_target(const struct type *pointer);
+u64 type_data_size(const struct type *type);
+bool type_is_open_ended(const struct type *type);
 bool type_is_called(const struct type *type, const char *wanted);
 bool name_ends_with(const char *qualified, const char *wanted);
 
