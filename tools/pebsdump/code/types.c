@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "code/object.h"
+#include "code/together.h"
 #include "code/types.h"
 
 /* Past these, what was worked out is dropped, and worked out again if need be. */
@@ -38,6 +39,8 @@ struct window {
  * @is_described: it is in a function that has debug information
  * @in_frame:	it addresses the stack frame
  * @has_windows: @windows cover all the objects
+ * @has_written_back: the next has been worked out
+ * @is_written_back: it loads what a later instruction stores to
  * @nr_objects:	the number of @objects
  * @objects:	those that the registers lead to, to be tried by address
  * @windows:	the unused ones are empty
@@ -46,7 +49,7 @@ struct plan {
 	struct insn insn;
 	const struct member *member;
 	u32 phase, align;
-	bool is_studied, is_described, in_frame, has_windows;
+	bool is_studied, is_described, in_frame, has_windows, has_written_back, is_written_back;
 	u32 nr_objects;
 	struct object *objects;
 	struct window windows[MAX_WINDOWS];
@@ -220,6 +223,18 @@ struct function *types_function(struct types *types, u64 pc)
 	return types->has_changed ? NULL : fn;
 }
 
+const struct member *types_member_at(struct types *types, struct function *fn, u32 node)
+{
+	const struct insn *insn = &fn->nodes[node].insn;
+	struct finding found;
+
+	if (fn->is_merged || !insn->size)
+		return NULL;
+	found = trace_access(fn, node);
+	found.reach.size = insn->is_masked ? 0 : insn->size;
+	return member_of(types, &found);
+}
+
 /* A sample has the registers after the instruction, so its own are no use. */
 static void list_objects(struct plan *plan, struct function *fn, u32 node)
 {
@@ -335,6 +350,21 @@ struct plan *types_plan(struct types *types, u64 pc, void **hint)
 		*hint = plan;
 	}
 	return plan;
+}
+
+bool types_is_write(struct types *types, u64 pc)
+{
+	struct plan *plan = find_plan(types, pc);
+	struct function *fn;
+	u32 node;
+
+	if (plan->insn.stores || plan->has_written_back)
+		return plan->insn.stores || plan->is_written_back;
+	fn = types_function(types, pc);
+	node = fn ? function_node_at(fn, pc) : NO_NODE;
+	plan->has_written_back = true;
+	plan->is_written_back = node != NO_NODE && is_written_back(fn, node);
+	return plan->is_written_back;
 }
 
 /*

@@ -43,6 +43,12 @@ struct plan *types_plan(struct types *types, u64 pc, void **hint);
 /* The function that has @pc, or NULL.  It is valid until the next call on @types. */
 struct function *types_function(struct types *types, u64 pc);
 
+/* What the code alone says that @node of such a function touches, or NULL. */
+const struct member *types_member_at(struct types *types, struct function *fn, u32 node);
+
+/* Does the instruction at @pc write what it accesses, or load what is then written back? */
+bool types_is_write(struct types *types, u64 pc);
+
 /* In bytes; 0 if that is unknown. */
 u32 plan_access_size(const struct plan *plan);
 

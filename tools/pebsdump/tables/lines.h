@@ -13,6 +13,7 @@
 #include "tables/counts.h"
 
 #define LINE_SHIFT	6
+#define LINE_PAIR	128UL	/* Intel's cores fetch lines in aligned pairs */
 #define PAGE_SHIFT	12
 #define PAGE_LINES	(1 << (PAGE_SHIFT - LINE_SHIFT))
 #define GROUP_LINES	8

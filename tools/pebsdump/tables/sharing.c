@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cache lines that one thread wrote while another used them. */
+#include "code/types.h"
 #include "tables/sharing.h"
 
 /* Every pair of parties is compared, so only this many of a line's take part. */
@@ -8,17 +9,21 @@
 /* The lines that a page holds, however few it shows. */
 #define PAGE_SHARED_LINES	50
 
+/* A thread that changes CPU finds its own lines modified, but not as often as once in this many. */
+#define PAIR_HITM_RATIO	16
+
 struct span {
 	u64 samples, first, last;
 };
 
-/* One thread at some bytes.  The spans are of all that it did to the line. */
+/* One thread at some bytes of a pair of lines.  The spans are of all that it did to the line. */
 struct party {
 	u32 tid;
 	u8 byte, size;
 	bool wrote;
 	u64 samples;
 	struct span active, writing;
+	const struct use_entry *busiest;
 };
 
 struct conflict {
@@ -77,6 +82,14 @@ static void span_add(struct span *span, const struct use_entry *entry)
 	span->samples += entry->counted.tally.samples;
 }
 
+static void party_add(struct party *party, const struct use_entry *entry)
+{
+	party->samples += entry->counted.tally.samples;
+	party->wrote |= entry->use.writes;
+	if (!party->busiest || entry->counted.tally.samples > party->busiest->counted.tally.samples)
+		party->busiest = entry;
+}
+
 /* @uses are in the order of by_party().  Returns the number of parties. */
 static size_t list_parties(const struct line_use *uses, size_t nr, struct party *parties)
 {
@@ -89,13 +102,12 @@ static size_t list_parties(const struct line_use *uses, size_t nr, struct party 
 
 		for (; i < nr && uses[i].entry->use.tid == tid; i++) {
 			const struct use_entry *entry = uses[i].entry;
-			u8 byte = use_byte(&entry->use), size = entry->use.size;
+			u8 byte = entry->use.addr % LINE_PAIR, size = entry->use.size;
 
 			if (nr_parties == first || parties[nr_parties - 1].byte != byte ||
 			    parties[nr_parties - 1].size != size)
 				parties[nr_parties++] = (struct party){ tid, byte, size };
-			parties[nr_parties - 1].samples += entry->counted.tally.samples;
-			parties[nr_parties - 1].wrote |= entry->use.writes;
+			party_add(&parties[nr_parties - 1], entry);
 			span_add(&active, entry);
 			if (entry->use.writes)
 				span_add(&writing, entry);
@@ -166,10 +178,8 @@ static bool judge(const struct party *parties, size_t nr, struct shared_line *li
 	line->is_true = weights[true] >= weights[false];
 	if (!heaviest[line->is_true].weight)
 		return false;
-	line->writer = heaviest[line->is_true].writer->tid;
-	line->writer_byte = heaviest[line->is_true].writer->byte;
-	line->other = heaviest[line->is_true].other->tid;
-	line->other_byte = heaviest[line->is_true].other->byte;
+	line->writer = &heaviest[line->is_true].writer->busiest->use;
+	line->other = &heaviest[line->is_true].other->busiest->use;
 	return true;
 }
 
@@ -202,69 +212,132 @@ static struct tally rank(const struct shared_line *line)
 	};
 }
 
-static void consider(struct ranking *ranking, struct line_use *uses, size_t nr,
-		     struct party *parties)
+static bool has_hitm(const struct line_use *uses, size_t nr)
+{
+	while (nr && !uses[nr - 1].entry->nr_hitm)
+		nr--;
+	return nr;
+}
+
+/* A HITM shows that a line is written.  If no stores were sampled, the code says by whom. */
+static void find_writers(const struct line_use *uses, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		struct use *use = &uses[i].entry->use;
+		struct types *types = use->has_size && !use->writes ? dso_types(use->dso) : NULL;
+
+		use->writes |= types && types_is_write(types, use->vaddr);
+	}
+}
+
+static void consider(struct sharing *sharing, const struct line_use *uses, size_t nr,
+		     struct party *parties, bool is_pair)
 {
 	struct shared_line line = {
 		.counted.key = { uses->entry->use.addr, uses->entry->use.pid },
 		.uses = uses,
 		.nr_uses = nr,
+		.is_pair = is_pair,
 	};
-	size_t nr_parties = list_parties(uses, nr, parties);
+	size_t nr_parties;
 
+	if (has_hitm(uses, nr))
+		find_writers(uses, nr);
+	nr_parties = list_parties(uses, nr, parties);
 	sort(parties, nr_parties, sizeof(*parties), writers_first);
 	if (!judge(parties, min_u64(nr_parties, PARTY_LIMIT), &line))
 		return;
 	gather_evidence(&line);
+	if (is_pair && line.nr_hitm * PAIR_HITM_RATIO < line.samples)
+		return;
+	for (size_t i = 0; i < nr; i++)
+		uses[i].entry->is_shared = true;
 	line.counted.tally = rank(&line);
-	ranking_offer(ranking, &line);
+	sharing->lines = egrow(sharing->lines, sharing->nr_lines, &sharing->room, sizeof(line));
+	sharing->lines[sharing->nr_lines++] = line;
+}
+
+/* Are they the two lines of a pair, each with a thread of its own?  They end at @end. */
+static bool is_split_pair(const struct line_use *first, const struct line_use *second,
+			  const struct line_use *end)
+{
+	const struct use *a = &first->entry->use, *b = &second->entry->use;
+
+	return a->pid == b->pid && a->addr / LINE_PAIR == b->addr / LINE_PAIR &&
+	       a->tid == second[-1].entry->use.tid && b->tid == end[-1].entry->use.tid &&
+	       a->tid != b->tid;
+}
+
+static void list_lines(struct sharing *sharing)
+{
+	const struct hash *entries = &sharing->uses.counts.hash;
+	struct party *parties = ereallocarray(NULL, entries->nr, sizeof(*parties));
+	struct line_use *uses = ereallocarray(NULL, entries->nr, sizeof(*uses));
+	struct use_entry *entry;
+	size_t nr = 0;
+
+	hash_for_each(entries, entry)
+		uses[nr++] = (struct line_use){ entry };
+	find_physical(uses, nr);
+	sort(uses, nr, sizeof(*uses), by_party);
+	for (size_t last = 0, first = 0, end = 0; first < nr; last = first, first = end) {
+		while (end < nr && !by_line(&uses[first], &uses[end]))
+			end++;
+		if (first && is_split_pair(uses + last, uses + first, uses + end))
+			consider(sharing, uses + last, end - last, parties, true);
+		else
+			consider(sharing, uses + first, end - first, parties, false);
+	}
+	free(parties);
+	sharing->sorted = uses;
 }
 
 static void init(struct builder *b)
 {
-	uses_init(b->state);
+	struct sharing *sharing = b->state;
+
+	uses_init(&sharing->uses, b->options->by_events);
+	/* Beside a layout it is only there for advice. */
+	if (!b->rows->is_shown)
+		b->rows->cells.columns = NULL;
 }
 
 static void add_accesses(struct builder *b, const struct access *accesses, size_t nr)
 {
+	struct sharing *sharing = b->state;
+
 	for (size_t i = 0; i < nr; i++)
 		if (accesses[i].subject.has_data)
-			uses_add(b->state, &accesses[i]);
+			uses_add(&sharing->uses, &accesses[i]);
 }
 
 static void finish(struct builder *b)
 {
-	size_t least = builder_is_for(b, FOR_HTML) ? PAGE_SHARED_LINES : 0, nr = 0;
+	size_t least = builder_is_for(b, FOR_HTML) ? PAGE_SHARED_LINES : 0;
 	struct ranking ranking = { sizeof(struct shared_line), max_u64(b->options->top, least) };
-	struct counts *counts = &((struct uses *)b->state)->counts;
+	struct sharing *sharing = b->state;
 	const struct shared_line *line;
-	const struct use_entry *entry;
-	struct party *parties;
-	struct line_use *uses;
 
-	uses_finish(b->state);
-	uses = ereallocarray(NULL, counts->hash.nr, sizeof(*uses));
-	parties = ereallocarray(NULL, counts->hash.nr, sizeof(*parties));
-	hash_for_each(&counts->hash, entry)
-		uses[nr++] = (struct line_use){ entry };
-	find_physical(uses, nr);
-	sort(uses, nr, sizeof(*uses), by_party);
-	for (size_t first = 0, end = 0; first < nr; first = end) {
-		while (end < nr && !by_line(&uses[first], &uses[end]))
-			end++;
-		consider(&ranking, uses + first, end - first, parties);
-	}
+	uses_finish(&sharing->uses);
+	list_lines(sharing);
+	if (!b->rows->is_shown)
+		return;
+	for (size_t i = 0; i < sharing->nr_lines; i++)
+		if (!sharing->lines[i].is_pair)
+			ranking_offer(&ranking, &sharing->lines[i]);
 	ranking_drain(&ranking, line)
 		sharing_add_row(b, line);
-	free(parties);
-	free(uses);
-	if (counts->is_approximate)
+	if (sharing->uses.counts.is_approximate)
 		profile_note_forgotten(b->profile, b->type->key, "Shared lines");
 }
 
-static void free_uses(struct builder *b)
+static void free_sharing(struct builder *b)
 {
-	uses_free(b->state);
+	struct sharing *sharing = b->state;
+
+	uses_free(&sharing->uses);
+	free(sharing->sorted);
+	free(sharing->lines);
 }
 
 const struct table_type shared_lines_table = {
@@ -272,11 +345,12 @@ const struct table_type shared_lines_table = {
 	.title = "Cache lines written by one thread and used by another",
 	.columns = shared_line_columns,
 	.shape = TABLE_TOP,
-	.purposes = FOR_REPORT,
+	.purposes = FOR_REPORT | FOR_LAYOUT,
+	.shown_for = FOR_REPORT,
 	.fields = FIELDS_DATA | FIELDS_OBJECT,
-	.state_size = sizeof(struct uses),
+	.state_size = sizeof(struct sharing),
 	.init = init,
 	.add_accesses = add_accesses,
 	.finish = finish,
-	.free = free_uses,
+	.free = free_sharing,
 };

@@ -8,7 +8,7 @@
 #include "tables/uses.h"
 
 struct line_use {
-	const struct use_entry *entry;
+	struct use_entry *entry;
 	u64 phys_line;		/* 0 if unknown */
 };
 
@@ -20,21 +20,28 @@ struct line_use {
  * @samples:	of them all
  * @nr_hitm:	how many of those found the line modified in another core's cache
  * @nr_threads:	that use it
- * @writer:	of the two threads that meet most, the one that writes
- * @other:	the other one
- * @writer_byte: where the writer's access starts
- * @other_byte:	and the other's
+ * @writer:	of the two threads that meet most, the busiest use of the one that writes
+ * @other:	and that of the other
  * @is_true:	or else it is false sharing
  * @is_on_one_cpu: nothing says that the line ever moved
+ * @is_pair:	it is two lines that are fetched together, and neither is shared by itself
  */
 struct shared_line {
 	struct counted counted;
 	const struct line_use *uses;
 	size_t nr_uses;
 	u64 samples, nr_hitm;
-	u32 nr_threads, writer, other;
-	u8 writer_byte, other_byte;
-	bool is_true, is_on_one_cpu;
+	u32 nr_threads;
+	const struct use *writer, *other;
+	bool is_true, is_on_one_cpu, is_pair;
+};
+
+/* The table's state.  Once it is finished, advice reads @lines, which has them all. */
+struct sharing {
+	struct uses uses;
+	struct line_use *sorted;
+	struct shared_line *lines;
+	size_t nr_lines, room;
 };
 
 static inline u8 use_byte(const struct use *use)

@@ -212,8 +212,8 @@ static const struct use *set_accesses(struct builder *b, const struct shared_lin
 	for (size_t i = 0; i < line->nr_uses; i++)
 		list[i] = describe_access(&b->profile->names, line->uses[i].entry);
 	nr = merge_accesses(list, line->nr_uses);
-	find_party(list, nr, line->other, line->other_byte, false)->role = "other";
-	writer = find_party(list, nr, line->writer, line->writer_byte, true);
+	find_party(list, nr, line->other->tid, use_byte(line->other), false)->role = "other";
+	writer = find_party(list, nr, line->writer->tid, use_byte(line->writer), true);
 	writer->role = "writer";
 	written = writer->use;
 
@@ -244,10 +244,10 @@ void sharing_add_row(struct builder *b, const struct shared_line *line)
 	table_set_string(cells, "sharing", line->is_on_one_cpu ? "on one CPU" :
 					   line->is_true ? "true sharing" : "false sharing");
 	row_set(b, "threads", line->nr_threads);
-	row_set(b, "writer", line->writer);
-	row_set(b, "writer_byte", line->writer_byte);
-	row_set(b, "other", line->other);
-	row_set(b, "other_byte", line->other_byte);
+	row_set(b, "writer", line->writer->tid);
+	row_set(b, "writer_byte", use_byte(line->writer));
+	row_set(b, "other", line->other->tid);
+	row_set(b, "other_byte", use_byte(line->other));
 	row_set_if(b, "hitm", line->nr_hitm, true);
 	row_set_nonzero(b, "hitm_samples", line->nr_hitm);
 	row_set_if(b, "one_cpu", line->is_on_one_cpu, true);

@@ -42,6 +42,7 @@ static void add_group(struct builder *b, const struct group *group)
 		tally_add(&spot->walked, tally);
 	spot->min_alloc_size = min_u64(spot->min_alloc_size, group->min_alloc_size);
 	spot->max_alloc_size = max_u64(spot->max_alloc_size, group->max_alloc_size);
+	spot->threads |= thread_bit(s->tid);
 	spot->has_several_threads |= spot->tid != s->tid;
 }
 

@@ -21,6 +21,7 @@
  * @site:	likewise
  * @min_alloc_size: of the blocks that it touched
  * @max_alloc_size: likewise
+ * @threads:	those that ran it; see thread_bit()
  * @tid:	of a thread that ran it
  * @has_several_threads: others did too
  */
@@ -34,6 +35,7 @@ struct spot {
 	const struct member *member;
 	const struct alloc_site *site;
 	u64 min_alloc_size, max_alloc_size;
+	u64 threads;
 	u32 tid;
 	bool has_several_threads;
 };
@@ -52,6 +54,12 @@ static inline u64 spot_data_size(const struct spot *spot)
 	const struct symbol *variable = spot->data.symbol;
 
 	return spot->max_alloc_size ?: variable ? variable->end - variable->start : 0;
+}
+
+/* A program's threads mostly have consecutive IDs, so up to 64 get a bit each. */
+static inline u64 thread_bit(u32 tid)
+{
+	return BIT_ULL(tid % 64);
 }
 
 /* All of them, for free(): those of @event first, and each event's costliest first. */

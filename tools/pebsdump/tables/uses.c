@@ -14,23 +14,30 @@
 #define MARK_SEVERAL	BIT(30)
 #define MARK_WRITTEN	BIT(31)
 
-void uses_init(struct uses *uses)
+void uses_init(struct uses *uses, bool by_events)
 {
-	*uses = (struct uses){ .queue = ereallocarray(NULL, QUEUE_SIZE, sizeof(struct use)) };
+	*uses = (struct uses){
+		.queue = ereallocarray(NULL, QUEUE_SIZE, sizeof(struct use)),
+		.by_events = by_events,
+	};
 	counts_init(&uses->counts, sizeof(struct use_entry), COUNTS_LIMIT(18));
 }
 
 static void count(struct uses *uses, const struct use *use)
 {
 	u64 code = hash_mix(use->vaddr, use->dso ? use->dso->number : 0);
-	struct use_entry *entry = counts_get(&uses->counts, use->addr,
-					     hash_mix(code + use->is_store, use->tid) >> 1);
+	u64 party = hash_mix(code + use->is_store, event_key(use->event, use->tid));
+	struct use_entry *entry = counts_get(&uses->counts, use->addr, party >> 1);
+	struct tally tally = tally_of_sample(use->period, use->latency, uses->by_events);
 	u64 phys = entry->use.phys;
 
 	entry->nr_hitm += use->hitm;
 	entry->has_several_cpus |= entry->counted.tally.samples && use->cpu != entry->use.cpu;
-	if (!entry->counted.tally.samples++ || use->time < entry->first_time)
+	if (!entry->counted.tally.samples || use->time < entry->first_time)
 		entry->first_time = use->time;
+	tally_add(&entry->counted.tally, &tally);
+	if (use->has_moved)
+		tally_add(&entry->moved, &tally);
 	if (use->time >= entry->use.time)
 		entry->use = *use;
 	entry->use.phys = entry->use.phys ?: phys ?: use->phys;
@@ -39,10 +46,10 @@ static void count(struct uses *uses, const struct use *use)
 /* Lines that collide share a mark, which only keeps more uses than are needed. */
 static u32 *mark_of(const struct uses *uses, const struct use *use)
 {
-	u64 line = use->phys ? use->phys >> LINE_SHIFT :
-			       (use->addr >> LINE_SHIFT) + ((u64)use->pid << 40);
+	u64 pair = use->phys ? use->phys / LINE_PAIR :
+			       use->addr / LINE_PAIR + ((u64)use->pid << 40);
 
-	return &uses->marks[hash_small(line, MARK_BITS)];
+	return &uses->marks[hash_small(pair, MARK_BITS)];
 }
 
 static noinline void sift_queue(struct uses *uses)
@@ -55,7 +62,7 @@ static noinline void sift_queue(struct uses *uses)
 		u32 *mark = mark_of(uses, use), first = *mark ?: MARK_USED | (use->tid & MARK_TID);
 
 		*mark = first | ((first ^ use->tid) & MARK_TID ? MARK_SEVERAL : 0) |
-			(use->writes ? MARK_WRITTEN : 0);
+			(use->writes || use->hitm ? MARK_WRITTEN : 0);
 	}
 	for (use = uses->queue; use < end; use++)
 		if (*mark_of(uses, use) >= (MARK_WRITTEN | MARK_SEVERAL))
@@ -69,9 +76,10 @@ void uses_add(struct uses *uses, const struct access *access)
 	u64 source = access->data_src;
 	/* A locked instruction is sampled as a load, but it writes too. */
 	bool writes = source & (PERF_MEM_S(OP, STORE) | PERF_MEM_S(LOCK, LOCKED));
+	bool hitm = source & PERF_MEM_S(SNOOP, HITM);
 	size_t index = uses->nr_queued++;
 
-	if (unlikely(writes && !uses->has_writes)) {
+	if (unlikely((writes || hitm) && !uses->has_writes)) {
 		uses->has_writes = true;
 		index = min_u64(index, READ_ONLY_SIZE);
 		uses->nr_queued = index + 1;
@@ -81,6 +89,9 @@ void uses_add(struct uses *uses, const struct access *access)
 		.phys = access->phys_addr,
 		.time = access->time,
 		.vaddr = subject->vaddr,
+		.period = access->period,
+		.event = subject->event,
+		.latency = min_u64(access->latency, U32_MAX),
 		.pid = subject_address_space(subject),
 		.tid = subject->tid,
 		.dso = subject->dso,
@@ -94,7 +105,9 @@ void uses_add(struct uses *uses, const struct access *access)
 		.has_size = access->size,
 		.is_store = source & PERF_MEM_S(OP, STORE),
 		.writes = writes,
-		.hitm = source & PERF_MEM_S(SNOOP, HITM),
+		.hitm = hitm,
+		.has_moved = hitm ||
+			     (source & PERF_MEM_S(OP, STORE) && source & PERF_MEM_S(LVL, MISS)),
 	};
 	if (unlikely(uses->has_writes && uses->nr_queued == QUEUE_SIZE))
 		sift_queue(uses);
