@@ -56,7 +56,7 @@ def heap_log(at):
 
 
 class Depot:
-    def __init__(self, case, count=2000, slow=200):
+    def __init__(self, case, count=2000, slow=200, far="RAM"):
         """Loads of parcel.weight take about "slow" cycles. "route" runs only in the second half."""
         self.case, self.samples, rng = case, [], random.Random(1)
         elf = case.library("depot.so", SOURCE, "-O2", "-Wl,-Bsymbolic")
@@ -80,7 +80,7 @@ class Depot:
             parcel, is_slow = rng.randrange(NR_PARCELS), member == "weight" and rng.random() < 0.9
             self.add("loads", n, BASE + int(ips[function][nth], 16),
                      HEAP + parcel * PARCEL_SIZE + offset, rng.choice(list(THREADS)),
-                     slow + rng.randrange(50) if is_slow else 5, "RAM" if is_slow else "L1",
+                     slow + rng.randrange(50) if is_slow else 5, far if is_slow else "L1",
                      function, line, f"parcel.{member}",
                      "new_spare" if parcel % 4 == 3 else "new_parcel")
         for n in range(40):

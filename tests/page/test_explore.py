@@ -44,7 +44,8 @@ class Explored(PageCase):
 
 class Small(Explored):
     def test_findings_lead_and_link(self):
-        self.start()
+        # With misses there would be advice, which takes the place of two findings.
+        self.start(far="L1")
         loads = self.depot.where()
         parcel = [sample for sample in loads if sample.members.startswith("parcel.")]
         data, function, sharing, loss = (node.text for node in self.find_all("#lead article"))
@@ -140,7 +141,7 @@ class Small(Explored):
     def test_layout(self):
         def boxes():
             return [(node.text.split("\n")[0], node.get_attribute("class").split()[0])
-                    for node in self.find_all(".struct .line div")]
+                    for node in self.find_all(".chooser + .struct .line div")]
 
         self.start()
         self.assertEqual(boxes(), [("head.id", "s1"), ("head.zone", "s0"), ("", "hole"),

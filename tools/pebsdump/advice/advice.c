@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ask each kind for its advice, and rank what they give. */
 #include "advice/loads.h"
+#include "advice/survey.h"
 #include "code/member.h"
 #include "heap/site.h"
 
@@ -156,6 +157,7 @@ void advice_review(struct builder *builders, void *list)
 	a.list->costliest = costliest_data(&a);
 	hash_free(&a.settled);
 	free(a.loads);
+	surveys_free(&a);
 	free(a.spots);
 }
 
@@ -164,4 +166,5 @@ void advice_free(struct advice_list *list)
 	keep_first(list, 0);
 	free(list->list);
 	free(list->doubts.text);
+	table_free(&list->proposals);
 }

@@ -55,12 +55,14 @@ struct costliest {
  * @nr:		their number
  * @room:	in @list
  * @doubts:	sentences on what another recording would settle
+ * @proposals:	each new order of a struct, beside the present one; or no columns
  * @costliest:	the data with the largest share
  */
 struct advice_list {
 	struct advice *list;
 	size_t nr, room;
 	struct prose doubts;
+	struct table proposals;
 	struct costliest costliest;
 };
 

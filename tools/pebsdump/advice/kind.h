@@ -29,6 +29,7 @@
  * @kind:	the one that is running
  * @doubter:	the last that had a doubt
  * @list:	the advice so far
+ * @surveys:	see survey.h; NULL until there is one
  */
 struct adviser {
 	struct builder *builders;
@@ -43,6 +44,7 @@ struct adviser {
 	struct hash settled;
 	const struct advice_kind *kind, *doubter;
 	struct advice_list *list;
+	struct hash *surveys;
 };
 
 /* @name is promised for ever.  @advise runs for a profile with one of @purposes. */

@@ -4,7 +4,10 @@
  * see kind.h.  They run in this order, which also breaks ties, so a kind that removes
  * misses comes before one that only hides them.
  */
+KIND(pad),
 KIND(stride),
+KIND(split),
+KIND(reorder),
 KIND(pool),
 KIND(numa),
 KIND(huge_pages),

@@ -33,6 +33,10 @@ static void print_page(const struct options *options, struct out *out,
 		html_lead_profile(&page, profile, advice, options->type);
 	else
 		page_lead_profile(&page, profile, advice);
+	if (advice->proposals.columns && page.ops->data)
+		page.ops->data(&page, &advice->proposals);
+	else if (advice->proposals.columns && options->type)
+		page.ops->table(&page, &advice->proposals);
 	page_profile(&page, profile);
 	if (!options->type)
 		page_books(&page, &reader->books);

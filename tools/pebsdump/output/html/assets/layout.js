@@ -41,6 +41,46 @@ function describeSlot(slot) {
 	return { name: slot.hole ? "(hole)" : slot.member, detail: slot.member_type };
 }
 
+// A row for each cache line, with the box that is made of each piece.
+function drawLines(slots, box) {
+	return [...groupBy(slots.flatMap(piecesOf), piece => piece.line).values()].map(pieces => {
+		const [{ line, through }] = pieces;
+
+		return element("div", { class: "line" },
+			element("span", {}, through > line ? `${line}–${through}` : `line ${line}`), pieces.map(box));
+	});
+}
+
+// One side of a proposal, whose keys have that prefix. Bit-fields that share a byte share a slot.
+function slotsOfSide(rows, prefix) {
+	const slots = [];
+
+	for (const row of rows) {
+		const [member, offset, size, hot] = ["member", "member_offset", "size", "hot"].map(key => row[prefix + key]);
+		const last = slots[slots.length - 1];
+
+		if (last && offset < last.member_offset + last.size)
+			Object.assign(last, {
+				member: `${last.member}|${member}`, size: offset + size - last.member_offset, hot: last.hot || hot,
+			});
+		else
+			slots.push({ member, member_offset: offset, size, hot, cache_line: row[`${prefix}cache_line`] });
+	}
+	return slots.map(slot =>
+		({ ...slot, last_cache_line: Math.floor((slot.member_offset + Math.max(slot.size, 1) - 1) / LINE_SIZE) }));
+}
+
+function drawSide(rows, prefix, title) {
+	const box = ({ slot, from, to }) => element("div", {
+		class: slot.hot ? shadeOf(0.7) : "cold",
+		style: `grid-column:${from + 2}/${to + 2}`,
+		title: `${slot.member}: ${bytes(slot.size)} at offset ${slot.member_offset}`,
+	}, element("b", {}, slot.member));
+
+	return element("div", {}, element("h3", {}, `${title}: ${bytes(rows[0][`${prefix}type_size`])}`),
+		element("div", { class: "struct" }, drawLines(slotsOfSide(rows, prefix), box)));
+}
+
 class Layout {
 	constructor(page) {
 		const { cube, tables } = page.model;
@@ -54,7 +94,9 @@ class Layout {
 		this.node.classList.add("whole");
 		this.halves = element("div", { class: "halves" },
 			element("div", {}, this.chooser, this.picture), this.table.body);
-		this.node.append(this.halves);
+		this.proposals = groupBy(tables.proposal || [], row => row.type);
+		this.proposal = element("div", { class: "halves proposal" });
+		this.node.append(this.halves, this.proposal);
 	}
 
 	// With a cube, a slot has the tallies of the members that are in it.
@@ -128,12 +170,8 @@ class Layout {
 			to - from >= ROOM_FOR_FIGURES && [cost, latency].map(text => text && element("span", {}, text)));
 		};
 
-		fill(this.picture, [...groupBy(slots.flatMap(piecesOf), piece => piece.line).values()].map(pieces => {
-			const [{ line, through }] = pieces;
-
-			return element("div", { class: "line" },
-				element("span", {}, through > line ? `${line}–${through}` : `line ${line}`), pieces.map(box));
-		}), element("p", { class: "footer" }, "Each row is a 64-byte cache line, if the object starts one. ",
+		fill(this.picture, drawLines(slots, box), element("p", { class: "footer" },
+			"Each row is a 64-byte cache line, if the object starts one. ",
 			measure === "cycles" ? "A member shows its share of the cycles, and its mean latency." :
 				"A member shows its share of the events."));
 	}
@@ -160,7 +198,9 @@ class Layout {
 		const choices = layouts.filter(layout => layout === slots || layout.some(slot => slot.tally.samples))
 			.map(layout =>
 				[layout[0].index, `${shorten(layout[0].type)} (${bytes(sumOf(layout, slot => slot.size))})`]);
+		const proposed = slots && this.proposals.get(slots[0].type);
 
+		fill(this.proposal, proposed && [drawSide(proposed, "", "Now"), drawSide(proposed, "new_", "Proposed")]);
 		this.halves.hidden = this.table.filter.hidden = !slots;
 		if (!slots) {
 			fill(this.table.caption, "What is selected is in no struct that this page has. For one that it " +
