@@ -11,6 +11,7 @@
 #include "util/diag.h"
 #include "util/file.h"
 #include "util/hash.h"
+#include "util/ranges.h"
 
 #define MAX_BYTES	(352 * SZ_1M)	/* of live blocks and their stacks */
 #define NODE_BYTES	80
@@ -33,7 +34,7 @@ struct arena {
 	u64 started;
 	u64 bypassed;		/* from this time on, or 0 */
 	enum heap_bypass why;
-	struct block_node *layers[NR_LAYERS];
+	struct ranges *layers[NR_LAYERS];
 };
 
 struct dead_block {
@@ -48,7 +49,7 @@ struct heap {
 	struct heap_log log;
 	struct hash processes, forks;
 	struct touched *touched;	/* NULL if all blocks are followed */
-	size_t nr_nodes;
+	struct forest forest;
 	u64 now;
 	struct dead_block *dead;
 	u64 nr_dead;
@@ -58,12 +59,23 @@ struct heap {
 	u32 bypassing_pid;
 };
 
+static void get_stack(const void *block)
+{
+	heap_stack_get(((const struct heap_block *)block)->stack);
+}
+
+static void put_stack(const void *block)
+{
+	heap_stack_put(((const struct heap_block *)block)->stack);
+}
+
 struct heap *heap_read(int fd, const char *path)
 {
 	struct heap *heap = ezalloc(sizeof(*heap));
 	const char *problem = heap_log_open(&heap->log, fd);
 
 	heap->path = estrdup(path);
+	heap->forest = (struct forest){ sizeof(struct heap_block), get_stack, put_stack };
 	heap->dead = ezalloc(NR_DEAD * sizeof(*heap->dead));
 	hash_init(&heap->processes, sizeof(struct arena));
 	hash_init(&heap->forks, sizeof(struct arena));
@@ -101,7 +113,7 @@ static void clear_arena(struct heap *heap, struct arena *arena)
 {
 	arena->bypassed = 0;
 	for (int layer = 0; layer < NR_LAYERS; layer++) {
-		blocks_free(arena->layers[layer], &heap->nr_nodes);
+		ranges_drop(&heap->forest, arena->layers[layer]);
 		arena->layers[layer] = NULL;
 	}
 }
@@ -112,7 +124,7 @@ static void copy_arena(struct heap *heap, struct arena *to, const struct arena *
 	to->bypassed = from->bypassed;
 	to->why = from->why;
 	for (int layer = 0; layer < NR_LAYERS; layer++)
-		to->layers[layer] = blocks_copy(from->layers[layer]);
+		to->layers[layer] = ranges_share(from->layers[layer]);
 }
 
 static void remove_arena(struct heap *heap, struct hash *table, u64 key)
@@ -164,30 +176,30 @@ static void bury(struct heap *heap, const struct heap_block *block, const struct
 	*chain = heap->nr_dead;
 }
 
-static void insert(struct heap *heap, struct block_node **set, struct heap_block block,
+static void insert(struct heap *heap, struct ranges **set, struct heap_block block,
 		   u64 start, u64 end)
 {
 	block.start = start;
 	block.end = end;
-	if (heap->nr_nodes * NODE_BYTES + heap->log.stack_bytes >= MAX_BYTES)
+	if (heap->forest.nr_nodes * NODE_BYTES + heap->log.stack_bytes >= MAX_BYTES)
 		heap->has_overflowed = true;
 	else if (start < end)
-		blocks_insert(set, &block, &heap->nr_nodes);
+		*set = ranges_insert(&heap->forest, *set, &block);
 }
 
 /* A mapping keeps what is outside the range; a block of malloc's goes whole. */
 static void clear_range(struct heap *heap, struct arena *arena, enum layer layer,
 			const struct heap_event *event, u64 start, u64 end)
 {
-	struct block_node **set = &arena->layers[layer];
+	struct ranges **set = &arena->layers[layer];
 	const struct heap_block *found;
 
-	while (start < end && (found = blocks_find(*set, start, end))) {
+	while (start < end && (found = ranges_find(*set, start, end))) {
 		struct heap_block block = *found;
 
 		/* This also keeps its stack alive. */
 		bury(heap, &block, event);
-		blocks_remove(set, block.start, &heap->nr_nodes);
+		*set = ranges_remove(&heap->forest, *set, block.start);
 		if (layer == LAYER_MAPS) {
 			insert(heap, set, block, block.start, start);
 			insert(heap, set, block, end, block.end);
@@ -219,7 +231,7 @@ static void add_block(struct heap *heap, struct arena *arena, enum layer layer,
 static void remap(struct heap *heap, struct arena *arena, const struct heap_event *event)
 {
 	u64 addr = event->words[0], old = event->words[2];
-	bool was_ours = blocks_find(arena->layers[LAYER_MAPS], old, old + 1);
+	bool was_ours = ranges_find(arena->layers[LAYER_MAPS], old, old + 1);
 
 	clear_range(heap, arena, LAYER_MAPS, event, old, page_end(old, event->words[3]));
 	if (was_ours)
@@ -299,9 +311,9 @@ static const struct heap_block *find_dead(const struct heap *heap, size_t chain,
 	return NULL;
 }
 
-static const struct heap_block *find_live(const struct block_node *set, u64 addr, u64 time)
+static const struct heap_block *find_live(const struct ranges *set, u64 addr, u64 time)
 {
-	const struct heap_block *block = blocks_find(set, addr, addr + 1);
+	const struct heap_block *block = ranges_find(set, addr, addr + 1);
 
 	return block && block->born <= time ? block : NULL;
 }

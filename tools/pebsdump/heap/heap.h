@@ -3,8 +3,24 @@
 #ifndef PEBSDUMP_HEAP_H
 #define PEBSDUMP_HEAP_H
 
-#include "heap/blocks.h"
+#include "heap/log.h"
 #include "heap/touched.h"
+
+/**
+ * struct heap_block - what is left of one allocation
+ * @start:	its first byte
+ * @end:	the byte after its last
+ * @addr:	of the allocation; munmap() can take its first pages away
+ * @size:	of the allocation
+ * @born:	the time of the allocation
+ * @stack:	where that was, or NULL; each copy of the block holds a reference
+ */
+struct heap_block {
+	u64 start, end;
+	u64 addr, size;
+	u64 born;
+	struct heap_stack *stack;
+};
 
 /* The log that lies beside a capture; NULL if there is none that we can use. */
 struct heap *heap_open(const char *capture, bool is_required);

@@ -198,7 +198,7 @@ static const struct kallsyms_module *find_listed(const struct kernel *kernel, co
  */
 static bool is_good_unmapped(const struct kernel *kernel, const struct symbol *symbol)
 {
-	const struct map *map = maptree_above(kernel->modules.maps, symbol->start);
+	const struct map *map = ranges_above(kernel->modules.maps, symbol->start);
 
 	if (map && map->start <= symbol->start)
 		return false;

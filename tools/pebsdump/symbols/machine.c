@@ -310,6 +310,7 @@ const struct name *machine_cgroup(const struct machine *m, u64 id)
 void machine_init(struct machine *m, const struct symbol_paths *paths)
 {
 	*m = (struct machine){ .resolver = resolver_new() };
+	history_init(&m->history);
 	hash_init(&m->threads, sizeof(struct id_entry));
 	hash_init(&m->processes, sizeof(struct id_entry));
 	hash_init(&m->cgroups, sizeof(struct id_entry));

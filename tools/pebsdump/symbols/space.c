@@ -17,14 +17,14 @@
 
 /* What one change replaced. */
 struct retired {
-	struct maptree *maps;
+	struct ranges *maps;
 	u64 died;
 	u64 previous;	/* of the same space */
 };
 
-static size_t weight_of(const struct maptree *maps)
+static size_t weight_of(const struct ranges *maps)
 {
-	return min_u64(maptree_size(maps), WEIGHT_LIMIT);
+	return min_u64(ranges_size(maps), WEIGHT_LIMIT);
 }
 
 /* About how many mappings would go with it. */
@@ -35,10 +35,15 @@ size_t space_weight(const struct space *space)
 
 static void forget_oldest(struct history *history)
 {
-	struct maptree *maps = history->ring[++history->nr_forgotten % HISTORY_SIZE].maps;
+	struct ranges *maps = history->ring[++history->nr_forgotten % HISTORY_SIZE].maps;
 
 	history->weight -= weight_of(maps);
-	maptree_drop(&history->forest, maps);
+	ranges_drop(&history->forest, maps);
+}
+
+void history_init(struct history *history)
+{
+	*history = (struct history){ .forest.item_size = sizeof(struct map) };
 }
 
 void history_free(struct history *history)
@@ -48,7 +53,7 @@ void history_free(struct history *history)
 	free(history->ring);
 }
 
-static void retire(struct space *space, struct history *history, struct maptree *maps, u64 time)
+static void retire(struct space *space, struct history *history, struct ranges *maps, u64 time)
 {
 	if (!maps)
 		return;
@@ -63,16 +68,38 @@ static void retire(struct space *space, struct history *history, struct maptree 
 	space->last_retired = history->nr_retired;
 }
 
-/* Put @maps, which may be empty, in the place of all from @start up to @end. */
+/* Returns what is below @addr; @high gets the rest.  A mapping may be cut in two. */
+static struct ranges *split(struct forest *forest, struct ranges *maps, u64 addr,
+			    struct ranges **high)
+{
+	const struct map *across = ranges_find(maps, addr, addr);
+
+	if (across) {
+		struct map below = *across, above = *across;
+
+		below.end = addr;
+		above.start = addr;
+		above.pgoff += addr - below.start;
+		maps = ranges_remove(forest, maps, below.start);
+		maps = ranges_insert(forest, ranges_insert(forest, maps, &below), &above);
+	}
+	return ranges_split(forest, maps, addr, high);
+}
+
+/* Put @map, which may be NULL, in the place of all from @start up to @end. */
 static void replace(struct space *space, struct history *history, u64 start, u64 end,
-		    struct maptree *maps, u64 time)
+		    const struct map *map, u64 time)
 {
 	struct forest *forest = &history->forest;
-	struct maptree *low, *rest, *high;
+	struct ranges *low, *rest, *high;
 
-	low = maptree_split(forest, space->maps, start, &rest);
-	retire(space, history, maptree_split(forest, rest, end, &high), time);
-	space->maps = maptree_join(forest, maptree_join(forest, low, maps), high);
+	if (ranges_find(space->maps, start, end)) {
+		low = split(forest, space->maps, start, &rest);
+		retire(space, history, split(forest, rest, end, &high), time);
+		space->maps = ranges_join(forest, low, high);
+	}
+	if (map && start < end)
+		space->maps = ranges_insert(forest, space->maps, map);
 	space->version = ++history->last_version;
 	space->changed = max_u64(space->changed, time);
 }
@@ -95,8 +122,7 @@ void space_map(struct space *space, struct history *history, const struct map *m
 {
 	bool is_kept = has_room(space, history, map->exec);
 
-	replace(space, history, map->start, map->end,
-		is_kept ? maptree_new(&history->forest, map) : NULL, map->born);
+	replace(space, history, map->start, map->end, is_kept ? map : NULL, map->born);
 }
 
 void space_unmap(struct space *space, struct history *history, u64 start, u64 end, u64 time)
@@ -109,12 +135,12 @@ void space_unmap(struct space *space, struct history *history, u64 start, u64 en
 void space_copy(struct space *space, const struct space *parent)
 {
 	*space = *parent;
-	maptree_share(space->maps);
+	ranges_share(space->maps);
 }
 
 void space_free(struct space *space, struct history *history)
 {
-	maptree_drop(&history->forest, space->maps);
+	ranges_drop(&history->forest, space->maps);
 	space->maps = NULL;
 }
 
@@ -130,20 +156,20 @@ static bool passes(const struct map *map, const struct search *search)
 	return map->born <= search->time && search->test(map, search->addr, search->arg);
 }
 
-static const struct map *search_tree(const struct maptree *maps, const struct search *search)
+static const struct map *search_tree(const struct ranges *maps, const struct search *search)
 {
-	const struct map *above = maptree_above(maps, search->addr), *map;
+	const struct map *above = ranges_above(maps, search->addr), *map;
 	u64 addr = search->addr;
 
 	if (!search->test)
 		return above && above->start <= addr && above->born <= search->time ? above : NULL;
-	for (int i = 0; i < NEIGHBOURS && (map = maptree_below(maps, addr)); i++) {
+	for (int i = 0; i < NEIGHBOURS && (map = ranges_below(maps, addr)); i++) {
 		if (passes(map, search))
 			return map;
 		addr = map->start;
 	}
 	/* Read-only data may come before the code. */
-	for (int i = 0; i < 3 && above; i++, above = maptree_above(maps, above->end))
+	for (int i = 0; i < 3 && above; i++, above = ranges_above(maps, above->end))
 		if (passes(above, search))
 			return above;
 	return NULL;

@@ -9,7 +9,17 @@
 #ifndef PEBSDUMP_SPACE_H
 #define PEBSDUMP_SPACE_H
 
-#include "symbols/maptree.h"
+#include "symbols/dso.h"
+#include "util/ranges.h"
+
+struct map {
+	u64 start, end;
+	u64 pgoff;
+	u64 born;
+	struct dso *dso;
+	u32 pid;	/* that made it, which may be an ancestor */
+	bool exec;
+};
 
 /* The mappings that were replaced last, in all spaces: a ring of fixed size. */
 struct history {
@@ -22,7 +32,7 @@ struct history {
 };
 
 struct space {
-	struct maptree *maps;
+	struct ranges *maps;
 	u64 version;		/* names this set of mappings, in all spaces */
 	u64 changed;		/* the time of the last change */
 	u64 last_retired;	/* its place in the history, counting from 1 */
@@ -31,6 +41,7 @@ struct space {
 /* Says whether @map can explain @addr, even if it does not contain it. */
 typedef bool map_test_fn(const struct map *map, u64 addr, void *arg);
 
+void history_init(struct history *history);
 void history_free(struct history *history);
 void space_map(struct space *space, struct history *history,
 	       const struct map *map);
