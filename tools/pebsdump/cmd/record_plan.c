@@ -7,7 +7,7 @@
 
 #include "cmd/host.h"
 #include "cmd/record.h"
-#include "output/expand.h"
+#include "debuginfo/registers.h"
 #include "util/diag.h"
 
 #define REGISTERS	"ax,bx,cx,dx,si,di,bp,sp,r8,r9,r10,r11,r12,r13,r14,r15"
@@ -168,7 +168,7 @@ static void choose_fields(struct planner *planner)
 	} else if (planner->has_registers) {
 		add_option(planner, "--intr-regs=" REGISTERS, NULL);
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
-		attr->sample_regs_intr = EXPAND_REGISTERS;
+		attr->sample_regs_intr = PERF_GPRS;
 	}
 	if (mode->compares_threads && (is_privileged() || read_number(PARANOID_PATH, 0) < 2)) {
 		add_option(planner, "--phys-data", NULL);
@@ -193,7 +193,7 @@ static u64 sample_size(const struct planner *planner)
 					     PERF_SAMPLE_REGS_INTR);
 
 	if (planner->has_registers)
-		words += __builtin_popcountll(EXPAND_REGISTERS);
+		words += __builtin_popcountll(PERF_GPRS);
 	/* Two more entries mark the kernel's part and the user's. */
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		words += read_number(MAX_STACK_PATH, PERF_MAX_STACK_DEPTH) + 2;

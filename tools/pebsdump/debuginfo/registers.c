@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/registers.h"
 
-/* Every order has R8 to R15 in a row.  perf puts the IP, flags and segments before them. */
-#define PERF_IP		8
-#define PERF_R8		16
-#define PERF_GPRS	0xff00ff
-
+/* Every order has R8 to R15 in a row. */
 static const struct {
 	u8 by_encoding, by_perf;
 } order[GPR_R8] = {
@@ -20,14 +16,22 @@ enum gpr gpr_by_encoding(unsigned int number)
 	return number < NR_GPRS ? number : GPR_NONE;
 }
 
-/* NR_REGS for one that is of no use to us. */
-static unsigned int by_perf(unsigned int number)
+enum gpr gpr_by_perf(unsigned int number)
 {
 	if (number < GPR_R8)
 		return order[number].by_perf;
-	if (number - PERF_R8 < NR_GPRS - GPR_R8)
-		return number - PERF_R8 + GPR_R8;
-	return number == PERF_IP ? REG_IP : NR_REGS;
+	return number - PERF_R8 < NR_GPRS - GPR_R8 ? number - PERF_R8 + GPR_R8 : GPR_NONE;
+}
+
+const char *gpr_name(enum gpr reg)
+{
+	static const char *const names[NR_GPRS] = {
+		[GPR_AX] = "ax", [GPR_BX] = "bx", [GPR_CX] = "cx", [GPR_DX] = "dx",
+		[GPR_SI] = "si", [GPR_DI] = "di", [GPR_BP] = "bp", [GPR_SP] = "sp",
+		[GPR_R8] = "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+	};
+
+	return names[reg];
 }
 
 void registers_from_sample(struct registers *regs, const struct sample_regs *sampled)
@@ -46,10 +50,11 @@ void registers_from_sample(struct registers *regs, const struct sample_regs *sam
 	}
 	memset(regs, 0, sizeof(*regs));
 	for (u64 mask = sampled->mask; mask && values.left; mask &= mask - 1) {
-		unsigned int reg = by_perf(__builtin_ctzll(mask));
+		unsigned int number = __builtin_ctzll(mask);
+		unsigned int reg = number == PERF_IP ? REG_IP : gpr_by_perf(number);
 		u64 value = take64(&values);
 
-		if (reg < NR_REGS) {
+		if (reg != GPR_NONE) {
 			regs->value[reg] = value;
 			known |= BIT(reg);
 		}

@@ -20,6 +20,11 @@ enum gpr {
 #define REG_IP		NR_GPRS
 #define NR_REGS		(REG_IP + 1)
 
+/* perf's numbers.  It puts the IP, the flags and the segments before R8. */
+#define PERF_IP		8
+#define PERF_R8		16
+#define PERF_GPRS	0xff00ffULL	/* as a mask */
+
 struct registers {
 	u32 known;		/* a mask */
 	u64 value[NR_REGS];
@@ -27,6 +32,8 @@ struct registers {
 
 /* @number is as in an instruction, which is also the order of a PEBS record. */
 enum gpr gpr_by_encoding(unsigned int number);
+enum gpr gpr_by_perf(unsigned int number);
+const char *gpr_name(enum gpr reg);
 void registers_from_sample(struct registers *regs, const struct sample_regs *sampled);
 
 #endif /* PEBSDUMP_REGISTERS_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
 
+#include "debuginfo/registers.h"
 #include "output/detail.h"
 #include "records/chain.h"
 #include "records/trace.h"
@@ -53,9 +54,8 @@ static void describe_branches(struct cursor c, struct tree *tree)
 static void describe_regs(const struct sample_regs *regs, bool is_x86,
 			  struct tree *tree)
 {
-	static const char *const x86_names[] = {
-		"ax", "bx", "cx", "dx", "si", "di", "bp", "sp", "ip", "flags", "cs", "ss",
-		"ds", "es", "fs", "gs", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+	static const char *const x86_others[PERF_R8] = {
+		[PERF_IP] = "ip", "flags", "cs", "ss", "ds", "es", "fs", "gs",
 	};
 	struct cursor c = regs->values;
 	char key[NUMBER_ROOM];
@@ -64,8 +64,10 @@ static void describe_regs(const struct sample_regs *regs, bool is_x86,
 	for (u64 mask = regs->mask; c.left; mask &= mask - 1) {
 		unsigned int reg = __builtin_ctzll(mask);
 
-		if (is_x86 && reg < ARRAY_SIZE(x86_names))
-			stpcpy(key, x86_names[reg]);
+		if (is_x86 && gpr_by_perf(reg) != GPR_NONE)
+			stpcpy(key, gpr_name(gpr_by_perf(reg)));
+		else if (is_x86 && reg < PERF_R8)
+			stpcpy(key, x86_others[reg]);
 		else if (is_x86 && reg >= 32 && !regs->has_simd)
 			stpcpy(put_dec(stpcpy(key, "xmm"), reg / 2 - 16),
 			       reg % 2 ? "_high" : "_low");

@@ -13,16 +13,16 @@
 
 static void describe_regs(const struct hardware *hw, struct tree *tree)
 {
-	static const char *const names[PEBS_NR_REGS] = {
-		"flags", "ip", "ax", "cx", "dx", "bx", "sp", "bp", "si", "di",
-		"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
-	};
+	static const char *const others[] = { [PEBS_REG_FLAGS] = "flags", [PEBS_REG_IP] = "ip" };
 
 	tree_open_object(tree, NULL);
-	for (int reg = 0; reg < PEBS_NR_REGS; reg++)
-		tree_number(tree, names[reg], KIND_HEX,
-			    pebs_record_reg(hw->record.data, &hw->walk.layout,
-					    reg));
+	for (int reg = 0; reg < PEBS_NR_REGS; reg++) {
+		const char *name = reg < PEBS_REG_AX ? others[reg] :
+				   gpr_name(gpr_by_encoding(reg - PEBS_REG_AX));
+
+		tree_number(tree, name, KIND_HEX,
+			    pebs_record_reg(hw->record.data, &hw->walk.layout, reg));
+	}
 	tree_close(tree);
 }
 

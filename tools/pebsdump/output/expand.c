@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "output/expand.h"
+#include "records/fill.h"
 #include "util/diag.h"
 
 /* These also shape the trailers of other records, so they must stay as they are. */
@@ -126,20 +127,17 @@ static inline char *put_word(char *p, bool wanted, u64 word)
 	return p + (wanted ? sizeof(word) : 0);
 }
 
-static char *put_registers(char *p, const struct hardware *hw)
+static char *put_registers(char *p, const struct record *record)
 {
-	static const u8 first[] = { PEBS_REG_AX, PEBS_REG_BX, PEBS_REG_CX, PEBS_REG_DX,
-				    PEBS_REG_SI, PEBS_REG_DI, PEBS_REG_BP, PEBS_REG_SP };
-	const struct pebs_layout layout = hw->walk.layout;
-	const u8 *data = hw->record.data;
+	struct registers regs;
 
-	if (layout.regs < 0)
+	if (record->hardware->walk.layout.regs < 0)
 		return put_word(p, true, PERF_SAMPLE_REGS_ABI_NONE);
+	record_registers(record, &regs);
 	p = put_word(p, true, PERF_SAMPLE_REGS_ABI_64);
-	for (size_t i = 0; i < ARRAY_SIZE(first); i++)
-		p = put_word(p, true, pebs_record_reg(data, &layout, first[i]));
-	/* Every format has R8 to R15 last, and in that order. */
-	return mempcpy(p, data + layout.regs + 8 * PEBS_REG_R8, 8 * (PEBS_NR_REGS - PEBS_REG_R8));
+	for (u64 mask = PERF_GPRS; mask; mask &= mask - 1)
+		p = put_word(p, true, regs.value[gpr_by_perf(__builtin_ctzll(mask))]);
+	return p;
 }
 
 static void write_sample(struct expansion *expansion, const struct record *record, u64 type)
@@ -162,7 +160,7 @@ static void write_sample(struct expansion *expansion, const struct record *recor
 	p = put_word(p, true, record_get(record, FIELD_DATA_SRC) ?: DATA_SRC_UNKNOWN);
 	p = put_word(p, type & PERF_SAMPLE_TRANSACTION, record_get(record, FIELD_TRANSACTION));
 	if (type & PERF_SAMPLE_REGS_INTR)
-		p = put_registers(p, record->hardware);
+		p = put_registers(p, record);
 	p = put_word(p, type & PERF_SAMPLE_PHYS_ADDR, record_get(record, FIELD_PHYS_ADDR));
 
 	header.misc = (record->context.kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
@@ -211,7 +209,7 @@ static void finish(struct expansion *expansion)
 
 		if (type && type != COPIED)
 			shapes[i] = (struct perf_shape){
-				type, type & PERF_SAMPLE_REGS_INTR ? EXPAND_REGISTERS : 0 };
+				type, type & PERF_SAMPLE_REGS_INTR ? PERF_GPRS : 0 };
 		else
 			shapes[i] = (struct perf_shape){
 				event->attr.sample_type | added_identifier(expansion, event),

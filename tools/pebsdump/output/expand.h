@@ -6,9 +6,6 @@
 #include "output/perf_writer.h"
 #include "records/source.h"
 
-/* The general registers, as a mask of perf's. */
-#define EXPAND_REGISTERS	0xff00ffULL
-
 /* The caller sets @consumer.damage if it wishes, and zeroes the rest. */
 struct expansion {
 	struct consumer consumer;
