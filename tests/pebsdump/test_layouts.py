@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What each linker and compiler makes: segments, PLTs, and source."""
 
+import random
 import re
 
 from harness import Case, Elf, column
@@ -76,6 +77,34 @@ class Layouts(Case):
         plt = int(re.search(r"\.plt +PROGBITS +(\w+)", elf.tool("readelf", "-SW"))[1], 16)
         self.assertEqual(column(self.names(elf, [elf.symbols["_init"] + 4, plt]), "symbol"),
                          ["_init", None])
+
+    def test_a_symbol_inside_another_is_found_after_its_neighbours(self):
+        elf = self.library("a.so", r"""asm(".text; .type big, @function; big: .skip 3;"
+            ".type small, @function; small: .skip 2; .size small, 2; .skip 3; .size big, 8");""")
+        rows = self.names(elf, [elf.symbols["big"] + n for n in (0, 3, 5, 4, 2, 4)])
+        self.assertEqual(column(rows, "symbol"), ["big", "small"] * 3)
+
+    def test_a_variable_in_a_unit_with_no_samples(self):
+        """Other units mention its address too, as a pointer's target or an argument."""
+        self.write("extern struct late { long a, b; } late; void take(void *);"
+                   "void give(void) { take(&late); take(0); }", "first.c")
+        for build in "gcc -O2", "gcc -O2 -gdwarf-4 -gz", "clang -O2", "gcc -O2 -gsplit-dwarf":
+            with self.subTest(build):
+                self.write("struct late { long a, b; } late = { 1 }; void take(void *p) {}"
+                           "int main(void) {}", "last.c")
+                self.execute(*build.split(), "-g", "-no-pie", "-fno-pie", "-o", "a", "first.c",
+                             "last.c")
+                elf = Elf(self.dir / "a")
+                self.assertEqual(self.names(elf, [elf.symbols["late"] + 8], "-F", "type,member",
+                                            base=0), [{"type": "late", "member": "b"}])
+
+    def test_a_large_debug_file_is_unpacked_whole(self):
+        """This is enough for a second thread, which takes all but .debug_info."""
+        rng = random.Random(1)
+        names = [f"v{rng.getrandbits(256):x}" for _ in range(3000)]
+        elf = self.library("a.so", f"struct s {{ char {','.join(names)}; }} all;", "-gz")
+        self.assertEqual(self.names(elf, [elf.symbols["all"] + 2999], "-F", "member"),
+                         [{"member": names[2999]}])
 
     def test_code_segments_that_share_a_page_of_the_file(self):
         source = """int near(void) { return 1; }

@@ -195,6 +195,32 @@ class Members(KnownAnswers):
                     unknown += len(members - shown)
         self.assertGreater(placed, 5 * unknown)
 
+    def test_registers_settle_each_sample_of_one_instruction_anew(self):
+        source = program("""struct quote { long bid, ask, size; };
+            OPAQUE long peek(struct quote *quote, long at)
+            { long n = *(long *)((char *)quote + at); asm("" :: "D"(quote)); return n; }
+            """, "struct quote *quote = calloc(1, sizeof(*quote))",
+                         "for (int i = 0; i < 6; i++) peek(quote, i % 3 * 8)")
+        self.assertEqual(self.found(self.trace("a.c", source, "gcc", "-O2")),
+                         ["quote bid", "quote ask", "quote size"] * 2)
+
+    def test_more_instructions_than_there_is_room_to_remember(self):
+        count = 70000
+        elf = self.library("a.so", f"""struct {{ int low, high; }} pair;
+            asm(".text; loads: .rept {count // 2}; mov (%rdi),%rax; mov 0x0(%rbp),%eax; .endr");""")
+        capture = Capture(Event(fields=FIELDS))
+        elf.load(capture, 1 << 32)
+        # These stay in the cache of places while their plans are given to others.
+        order = [n for first in range(0, count, 1000)
+                 for n in (*range(first, first + 1000), *range(200))]
+        for n in order:
+            capture.sample(ip=(1 << 32) + elf.symbols["loads"] + 3 * n, time=1,
+                           addr=(1 << 32) + elf.symbols["pair"])
+        found = self.pebsdump("dump", "-F", "member", self.write(capture)).split()
+        self.assertEqual(len(found), len(order))
+        self.assertEqual({(n % 2, name) for n, name in zip(order, found)},
+                         {(0, "member=low+high"), (1, "member=low")})
+
     def test_a_pointer_that_is_added_from_memory(self):
         trace = self.trace("a.cc", program(
             ROWS, "std::vector<Row> rows(4); Table table = { 4, rows.data() }",

@@ -135,6 +135,26 @@ class Choices(Case):
         self.assertIn(b"\x1b[", self.on_a_terminal("--color=always"))
 
 
+class Queue(Case):
+    """Records are printed some time after they were read, by another thread."""
+
+    def test_each_keeps_its_place_and_the_names_of_its_time(self):
+        plain, chained = Event("a", BASIC | S.ID), Event("b" * 3000, BASIC | S.ID | S.CALLCHAIN)
+        rng, capture, expected = random.Random(1), Capture(plain, chained), []
+        for time in range(1, 30000):
+            if time % 7 == 1:
+                comm = f"name{time}"
+                capture.comm(comm, time=time)
+            # A call chain cannot wait, so it makes all before it be printed.
+            event = chained if rng.random() < 0.0002 else plain
+            capture.sample(event, ip=time, time=time, callchain=[1, time])
+            expected.append((time, comm, event.name, event is chained))
+        rows = self.dump("-F", "time,comm,event,callchain", self.write(capture))
+        self.assertEqual(len(rows), len(expected))
+        for row, wanted in zip(rows, expected):
+            self.assertEqual((row["time"], row["comm"], row["event"], "callchain" in row), wanted)
+
+
 class Writes(Case):
     def setUp(self):
         super().setUp()

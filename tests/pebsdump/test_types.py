@@ -27,7 +27,7 @@ RUST_MEMBERS = {f"owners::{name}" for name in (
 class Types(KnownAnswers):
     def test_c(self):
         for build in ["gcc -O0", "gcc -O2", "gcc -O3 -no-pie -fno-pie -gdwarf-4",
-                      "gcc -Os -fno-omit-frame-pointer -gsplit-dwarf", "clang -O2"]:
+                      "gcc -Os -fno-omit-frame-pointer -gsplit-dwarf", "clang -O0", "clang -O2"]:
             trace = Trace(self, "shapes.c", *build.split())
             for regs in True, False:
                 with self.subTest(build, regs=regs):
