@@ -52,7 +52,7 @@ class Run:
                 writes = found[3].strip().endswith(")") and not found[2].startswith(("cmp", "test"))
                 self.code[int(found[1], 16)] = function, writes, writes and "mov" in found[2]
 
-    def capture(self, stores=False, warm=False, only="", keep=None, line_size=64, cpus=True):
+    def capture(self, stores=False, warm=False, only="", line_size=64):
         """Only loads are sampled unless stores is set, as in record's default mode."""
         events = [Event(name, FIELDS | S.ID | S.REGS_INTR, regs=GENERAL_REGISTERS)
                   for name in ["loads", "stores"][:1 + stores]]
@@ -72,9 +72,9 @@ class Run:
                 dirty.discard(line)
             holders[line] = {tid} if writes else held | {tid}
             dirty |= {line} if writes else set()
-            more = dict(ip=access.ip, addr=access.addr, time=time, tid=tid, cpu=tid * cpus,
+            more = dict(ip=access.ip, addr=access.addr, time=time, tid=tid, cpu=tid,
                         regs_intr=[2, *access.regs])
-            if not is_store and (not keep or keep(access.addr)):
+            if not is_store:
                 capture.sample(events[0], weight=latency, data_src=LOAD | level, **more)
             elif is_store and stores:
                 capture.sample(events[1], data_src=STORE | (L1 if level == L1 else L1 ^ HIT | MISS),

@@ -101,6 +101,25 @@ class Reorder(Rearranging):
         self.assertEqual(len({at[name] // 64 for name in ("key", "price", "count")}), 1)
         self.assertEqual(len({at[name] // 128 for name in ("key", "sent", "received")}), 3)
 
+    def test_a_thread_that_only_stores_is_seen_if_stores_are_sampled(self):
+        source = WIDE.replace("char name[120];", "char gap[120]; long seen; char name[120];")
+        source += WORTH.replace("worth", "worth_t2") + """
+            OPAQUE long mark_t3(struct item *p, struct item *q) { return p->seen = q->key; }
+            """ + scattered("struct item", "worth_t2(p); mark_t3(p, q);")
+        run = Run(self, source)
+        self.assertIn("record sharing", self.only(run.advice(), "reorder")["text"])
+        piece = self.cure(run, "reorder", stores=True)
+        self.assertNotIn("record sharing", piece["text"])
+        self.assertIn({"member": "seen", "align": 128, "offset": 384}, piece["order"])
+
+    def test_a_struct_in_a_mapped_file_gets_no_advice(self):
+        run = Run(self, WIDE + WORTH_OF_EACH)
+        self.only(run.advice(), "reorder")
+        for words in run.trace.maps:
+            if not words[5:]:
+                words.append("/data/items.db")
+        self.assertEqual(run.advice(), [])
+
     def test_a_struct_that_cannot_be_rearranged_gets_no_advice(self):
         for why, struct in {
             "packed": WIDE.replace("120", "121").replace("};", "} __attribute((packed));"),
@@ -275,6 +294,14 @@ class Split(Rearranging):
         self.library("check", "\n".join(piece["listing"]) + """
             _Static_assert(sizeof(struct body_hot) == 16 && sizeof(struct body_cold) == 112, "");
             """)
+
+    def test_an_array_of_unknown_size_goes_by_the_addresses(self):
+        for size, kinds in (8000, ["split"]), (96, []):
+            source = (BODIES % (1, "i", "i", "")).replace("name[96]", f"name[{size}]").replace(
+                "bodies[1]", "*bodies").replace("(void) {}", "(void) { bodies = malloc(1 << 20); }")
+            source = source.replace("bodies = malloc", "free(malloc(1 << 21)); bodies = malloc")
+            run = Run(self, source, "gcc", "-O2", "-fno-builtin")
+            self.assertEqual(column(run.advice(), "kind"), kinds)
 
     def test_silence(self):
         sick = BODIES % (9000, "i", "i", "")

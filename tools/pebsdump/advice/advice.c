@@ -52,6 +52,22 @@ void adviser_doubt(struct adviser *a, const char *what, const struct spot *spot,
 		  tally->cycles && !a->profile->by_events ? "cycles" : "events", remedy);
 }
 
+u64 adviser_range(const struct adviser *a, const struct spot *spot)
+{
+	u64 low = U64_MAX, high = 0, size = spot_data_size(spot);
+
+	for_each_example(example, &a->builders[TABLE_examples]) {
+		const struct subject *subject = &example->access.subject;
+
+		if (subject->dso != spot->dso || subject->vaddr != spot->vaddr ||
+		    subject->data.start != spot->data.start || subject->site != spot->site)
+			continue;
+		low = min_u64(low, subject->addr);
+		high = max_u64(high, subject->addr);
+	}
+	return low < high && (!size || high - low < size) ? high - low : 0;
+}
+
 struct advice *advice_add(struct adviser *a, const struct tally *concerned)
 {
 	struct advice_list *list = a->list;

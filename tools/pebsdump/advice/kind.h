@@ -82,6 +82,9 @@ void adviser_doubt(struct adviser *a, const char *what, const struct spot *spot,
 /* Would advice on these samples of the adviser's event be kept? */
 bool adviser_is_worthwhile(const struct adviser *a, const struct tally *tally);
 
+/* From the lowest sampled address to the highest, if those are in one block or mapping; or 0. */
+u64 adviser_range(const struct adviser *a, const struct spot *spot);
+
 /* The result is valid until the next is added.  Give it at least a change and the evidence. */
 struct advice *advice_add(struct adviser *a, const struct tally *concerned);
 

@@ -408,13 +408,12 @@ static void doubt_lone_readers(struct adviser *a)
 	const struct use_entry *entry;
 	struct tally tally = {};
 
-	hash_for_each(&sharing->uses.counts.hash, entry) {
-		if (entry->use.is_store)
-			return;
+	if (sharing->uses.has_stores || a->builders->options->type)
+		return;
+	hash_for_each(&sharing->uses.counts.hash, entry)
 		if (entry->nr_hitm && entry->use.event == a->event && !entry->is_shared)
 			tally_add(&tally, &entry->moved);
-	}
-	if (adviser_is_worthwhile(a, &tally) && !a->builders->options->type)
+	if (adviser_is_worthwhile(a, &tally))
 		adviser_doubt(a, "Loading lines that another core has modified", &(struct spot){},
 			      &tally, "\"pebsdump record sharing\" would show who writes there");
 }

@@ -6,6 +6,9 @@
 /* With this many samples for each thread, one that has none does not use the member. */
 #define SAMPLES_PER_THREAD	8
 
+/* Writes that are this many times rarer than the reads set an object up, and disturb nobody. */
+#define RARE_WRITES		32
+
 static void keep_apart(struct survey *survey, size_t first, size_t second)
 {
 	size_t nr = survey->declaration->nr_members;
@@ -31,9 +34,11 @@ static bool disturbs(const struct member_use *written, const struct member_use *
 		return false;
 	if (other->writers ? !(written->writers & other->writers) : written->is_shared)
 		return true;
+	if (written->tally.period * RARE_WRITES < other->tally.period)
+		return false;
 	/* Threads that all use both may each have objects of their own. */
 	return other->users & ~written->users &&
-	       written->samples >= SAMPLES_PER_THREAD * __builtin_popcountll(written->users);
+	       written->tally.samples >= SAMPLES_PER_THREAD * __builtin_popcountll(written->users);
 }
 
 static void note_line(struct survey *survey, const struct shared_line *line)

@@ -34,27 +34,9 @@ static bool qualifies(struct adviser *a, const struct load *load)
 	return load->has_inner_loop || load->length > MAX_OVERLAPPED * nr_missing;
 }
 
-/* From the lowest sampled address to the highest, if those are in one block or mapping. */
-static u64 range_of(const struct adviser *a, const struct load *load)
-{
-	const struct spot *spot = load->spot;
-	u64 low = U64_MAX, high = 0, size = spot_data_size(spot);
-
-	for_each_example(example, &a->builders[TABLE_examples]) {
-		const struct subject *subject = &example->access.subject;
-
-		if (!load_has_example(load, example) || subject->data.start != spot->data.start ||
-		    subject->site != spot->site)
-			continue;
-		low = min_u64(low, subject->addr);
-		high = max_u64(high, subject->addr);
-	}
-	return low < high && (!size || high - low < size) ? high - low : 0;
-}
-
 static bool advise_loop(struct adviser *a, const struct load *first, const struct load *sum)
 {
-	u64 range = range_of(a, first);
+	u64 range = adviser_range(a, first->spot);
 	struct advice *advice;
 	struct prose change = {}, p = {};
 

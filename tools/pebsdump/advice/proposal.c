@@ -114,11 +114,13 @@ static char *spell_member(const struct declaration *declaration, const struct me
 static void declare_head(struct prose *p, const struct declaration *declaration, const char *suffix)
 {
 	const char *head = declaration->head, *name = strchrnul(head, ' ');
+	const char *bases = strstr(name, " : ") ?: strchr(name, 0);
 
 	prose_add(p, "%s%.*s", declaration->is_typedef ? "typedef " : "", (int)(name - head), head);
 	if (declaration->asks_align)
 		prose_add(p, " __attribute__((aligned(%u)))", declaration->align);
-	prose_add(p, "%s%s {", name, declaration->is_typedef ? "" : suffix);
+	prose_add(p, "%.*s%s%s {", (int)(bases - name), name, declaration->is_typedef ? "" : suffix,
+		  bases);
 }
 
 void proposal_declare(struct prose *p, const struct adviser *a, const struct arrangement *proposed,

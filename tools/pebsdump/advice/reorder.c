@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "advice/proposal.h"
+#include "tables/sharing.h"
 
 /* A visit gains if it saves this many lines on average, and this share of them. */
 #define MIN_LINES_SAVED	0.5
@@ -125,6 +126,19 @@ static void describe_size(struct prose *p, const struct change_of_order *c)
 			  "and whatever allocates the objects must honour it.");
 }
 
+/* A thread that only stores to a member leaves no trace among the loads. */
+static void describe_blind_spot(struct prose *p, const struct adviser *a)
+{
+	const struct sharing *sharing = a->builders[TABLE_shared_lines].state;
+	u64 threads = 0;
+
+	for_each_spot(spot, a)
+		threads |= spot->threads;
+	if (threads & (threads - 1) && !sharing->uses.has_stores)
+		prose_add(p, " If another thread may write its other members, check with %s.",
+			  "\"pebsdump record sharing\", which samples stores");
+}
+
 static void give(struct adviser *a, const struct change_of_order *c, bool shrinks)
 {
 	const struct survey *survey = c->survey;
@@ -150,6 +164,7 @@ static void give(struct adviser *a, const struct change_of_order *c, bool shrink
 		return;
 	}
 	describe_size(&why, c);
+	describe_blind_spot(&why, a);
 	advice = advice_add(a, &tally);
 	advice_set_code(a, advice, first->spot);
 	advice_set_data(a, advice, first->spot);

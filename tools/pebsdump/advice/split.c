@@ -13,28 +13,29 @@
 /* ...and fetch this many times the lines that they would after the change. */
 #define MIN_WASTE	2.5
 
-/* Other code uses a member if it has this share of the samples. */
+/* Other code uses a member if it has this share of the events. */
 #define MIN_USED	0.02
 
-static struct tally cost_of_array(const struct adviser *a, const struct survey *survey,
-				  struct tally *missed)
+static u64 array_size(const struct adviser *a, const struct spot *spot)
+{
+	return spot_data_size(spot) ?: adviser_range(a, spot);
+}
+
+static double cost_of_array(const struct adviser *a, const struct survey *survey)
 {
 	struct tally tally = {};
 
-	for_each_spot(spot, a) {
-		if (survey_covers(survey, spot)) {
+	for_each_spot(spot, a)
+		if (survey_covers(survey, spot))
 			tally_add(&tally, &spot->counted.tally);
-			tally_add(missed, &spot->missed);
-		}
-	}
-	return tally;
+	return adviser_weight(a, &tally);
 }
 
 static bool is_hot(const struct survey *survey, size_t member, const struct tally *swept)
 {
 	const struct member_use *use = &survey->uses[member];
 
-	return use->is_hot || (use->samples && use->samples >= MIN_USED * swept->samples &&
+	return use->is_hot || (use->tally.period > MIN_USED * swept->period &&
 			       survey->declaration->members[member].type->size > CACHE_LINE);
 }
 
@@ -84,11 +85,8 @@ static void give(struct adviser *a, const struct survey *survey, const struct ta
 	advice->change = easprintf("Split %s, and keep its hot members in an array of their own.",
 				   declaration->type->name.str);
 	prose_visit(&why, first);
-	prose_add(&why, " goes through an array");
-	if (spot_data_size(first->spot)) {
-		prose_add(&why, " of ");
-		prose_bytes(&why, spot_data_size(first->spot));
-	}
+	prose_add(&why, " goes through an array of ");
+	prose_bytes(&why, array_size(a, first->spot));
 	prose_add(&why, " and uses only ");
 	prose_footprint(&why, declaration, &first->footprint);
 	prose_add(&why, ": %llu of each element's %llu bytes, and %llu of the %d in each %s", used,
@@ -121,7 +119,7 @@ static void judge(struct adviser *a, struct survey *survey)
 {
 	const struct declaration *declaration = survey->declaration;
 	const struct visit *first = survey->visits;
-	struct tally swept = {}, waited = {}, missed = {}, all;
+	struct tally swept = {}, waited = {};
 	struct arrangement present, hot;
 	double lines;
 
@@ -134,11 +132,8 @@ static void judge(struct adviser *a, struct survey *survey)
 			tally_add(&waited, &visit->waited);
 		}
 	}
-	all = cost_of_array(a, survey, &missed);
-	if (!adviser_is_worthwhile(a, &waited) ||
-	    adviser_weight(a, &swept) < MIN_SWEPT * adviser_weight(a, &all) ||
-	    (spot_data_size(first->spot) ? spot_data_size(first->spot) < MIN_ARRAY :
-					   !adviser_is_worthwhile(a, &missed)))
+	if (!adviser_is_worthwhile(a, &waited) || array_size(a, first->spot) < MIN_ARRAY ||
+	    adviser_weight(a, &swept) < MIN_SWEPT * cost_of_array(a, survey))
 		return;
 	present = arrange_as_declared(declaration);
 	hot = arrange_half(survey, &swept, true);

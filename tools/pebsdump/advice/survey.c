@@ -100,7 +100,7 @@ static bool touch(struct survey *survey, struct tour *tour, const struct holder 
 			continue;
 		survey->uses[i].users |= spot->threads;
 		survey->uses[i].writers |= writes ? spot->threads : 0;
-		survey->uses[i].samples += spot->counted.tally.samples;
+		tally_add(&survey->uses[i].tally, &spot->counted.tally);
 		/* A flexible array is often short, and then it counts what lies before it. */
 		if (!member->type->size)
 			add_piece(tour, (struct footprint_piece){ i, 0, 1 });

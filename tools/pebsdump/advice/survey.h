@@ -26,12 +26,13 @@ struct visit {
  * struct member_use - who uses a member
  * @users:	a set of threads; see thread_bit()
  * @writers:	those of @users that write it
- * @samples:	that show this, in any event
+ * @tally:	of the samples that show this, in any event
  * @is_hot:	a visit that matters touches it
  * @is_shared:	one thread wrote a line of it that another used
  */
 struct member_use {
-	u64 users, writers, samples;
+	u64 users, writers;
+	struct tally tally;
 	bool is_hot, is_shared;
 };
 

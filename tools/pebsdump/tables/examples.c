@@ -59,7 +59,7 @@ static void free_examples(struct builder *b)
 
 const struct table_type examples_table = {
 	.key = "examples",
-	.purposes = FOR_REPORT,
+	.purposes = FOR_REPORT | FOR_LAYOUT,
 	.state_size = sizeof(struct examples),
 	.init = init,
 	.add_record = add_record,

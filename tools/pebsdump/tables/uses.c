@@ -79,6 +79,7 @@ void uses_add(struct uses *uses, const struct access *access)
 	bool hitm = source & PERF_MEM_S(SNOOP, HITM);
 	size_t index = uses->nr_queued++;
 
+	uses->has_stores |= source & PERF_MEM_S(OP, STORE);
 	if (unlikely((writes || hitm) && !uses->has_writes)) {
 		uses->has_writes = true;
 		index = min_u64(index, READ_ONLY_SIZE);

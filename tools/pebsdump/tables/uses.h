@@ -40,7 +40,7 @@ struct uses {
 	struct use *queue;
 	size_t nr_queued;
 	u32 *marks;		/* by a hash of the line; NULL until the queue fills */
-	bool has_writes, by_events;
+	bool has_writes, has_stores, by_events;
 	struct counts counts;
 };
 
