@@ -88,21 +88,24 @@ class Layouts(Case):
         """Other units mention its address too, as a pointer's target or an argument."""
         self.write("extern struct late { long a, b; } late; void take(void *);"
                    "void give(void) { take(&late); take(0); }", "first.c")
+        self.write("struct late { long a, b; } late = { 1 }; void take(void *p) {}"
+                   "int main(void) { static struct late own; asm(\"\" :: \"r\"(&own)); }", "last.c")
         for build in "gcc -O2", "gcc -O2 -gdwarf-4 -gz", "clang -O2", "gcc -O2 -gsplit-dwarf":
             with self.subTest(build):
-                self.write("struct late { long a, b; } late = { 1 }; void take(void *p) {}"
-                           "int main(void) {}", "last.c")
                 self.execute(*build.split(), "-g", "-no-pie", "-fno-pie", "-o", "a", "first.c",
                              "last.c")
                 elf = Elf(self.dir / "a")
-                self.assertEqual(self.names(elf, [elf.symbols["late"] + 8], "-F", "type,member",
-                                            base=0), [{"type": "late", "member": "b"}])
+                places = [elf.symbols["late"] + 8,
+                          elf.symbols.get("own.0") or elf.symbols["main.own"]]
+                self.assertEqual(self.names(elf, places, "-F", "member", base=0),
+                                 [{"member": "b"}, {"member": "a"}])
 
     def test_a_large_debug_file_is_unpacked_whole(self):
         """This is enough for a second thread, which takes all but .debug_info."""
         rng = random.Random(1)
         names = [f"v{rng.getrandbits(256):x}" for _ in range(3000)]
-        elf = self.library("a.so", f"struct s {{ char {','.join(names)}; }} all;", "-gz")
+        elf = self.library("a.so", f"struct s {{ char {','.join(names)}; }} all;",
+                           "-Wl,--compress-debug-sections=zstd")
         self.assertEqual(self.names(elf, [elf.symbols["all"] + 2999], "-F", "member"),
                          [{"member": names[2999]}])
 

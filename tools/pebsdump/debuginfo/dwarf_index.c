@@ -8,10 +8,16 @@
 
 #include "debuginfo/die.h"
 
+/*
+ * How much of a unit is searched.  Most of its DIEs are inside functions, or in C++
+ * inside classes, and few of those are of a function or a static variable.
+ */
+enum depth { NOT_SEARCHED, TOP_LEVEL, IN_FUNCTIONS, IN_CLASSES };
+
 struct unit_functions {
 	struct hash_key key;	/* where the unit is */
 	struct extents extents;
-	bool has_classes;	/* they have been searched too */
+	enum depth depth;
 };
 
 struct known_variable {
@@ -162,7 +168,7 @@ static void add_variable(struct dwarf_info *d, Dwarf_Die *die)
 
 /* Functions and static variables can be in namespaces, in classes, and in other functions. */
 static void index_scope(struct dwarf_info *d, struct extents *functions, Dwarf_Die *scope,
-			bool in_classes, unsigned int depth)
+			bool in_functions, bool in_classes, unsigned int depth)
 {
 	Dwarf_Die die;
 
@@ -176,36 +182,36 @@ static void index_scope(struct dwarf_info *d, struct extents *functions, Dwarf_D
 		case DW_TAG_subprogram:
 			if (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))
 				add_extents(functions, &die);
-			if (in_classes || !dwarf_hasattr(&die, DW_AT_declaration))
-				index_scope(d, functions, &die, true, depth + 1);
+			if (in_functions && (in_classes || !dwarf_hasattr(&die, DW_AT_declaration)))
+				index_scope(d, functions, &die, true, true, depth + 1);
 			break;
 		case DW_TAG_class_type:
 		case DW_TAG_structure_type:
 		case DW_TAG_union_type:
 			if (in_classes)
-				index_scope(d, functions, &die, true, depth + 1);
+				index_scope(d, functions, &die, in_functions, true, depth + 1);
 			break;
 		case DW_TAG_lexical_block:
 		case DW_TAG_namespace:
 		case DW_TAG_module:
-			index_scope(d, functions, &die, in_classes, depth + 1);
+			index_scope(d, functions, &die, in_functions, in_classes, depth + 1);
 		}
 	}
 }
 
-/* Classes are most of a C++ unit, and seldom define a function, so they come on request. */
-static const struct extents *functions_of(struct dwarf_info *d, Dwarf_Die *unit, bool in_classes)
+static const struct extents *functions_of(struct dwarf_info *d, Dwarf_Die *unit, enum depth depth)
 {
-	struct unit_functions *functions = hash_find(&d->functions, die_ref(unit), 0);
+	struct unit_functions *functions = hash_get(&d->functions, die_ref(unit), 0);
 	Dwarf_Die contents;
+	bool in_classes;
 
-	if (functions && (functions->has_classes || !in_classes))
+	if (functions->depth >= depth)
 		return &functions->extents;
-	functions = hash_get(&d->functions, die_ref(unit), 0);
 	contents = unit_contents(d, unit);
-	functions->has_classes = in_classes || !die_is_cxx(&contents);
+	in_classes = depth == IN_CLASSES || !die_is_cxx(&contents);
+	functions->depth = depth == IN_FUNCTIONS && in_classes ? IN_CLASSES : depth;
 	functions->extents.nr = 0;
-	index_scope(d, &functions->extents, &contents, functions->has_classes, 0);
+	index_scope(d, &functions->extents, &contents, depth >= IN_FUNCTIONS, in_classes, 0);
 	sort(functions->extents.list, functions->extents.nr, sizeof(struct extent), by_start);
 	return &functions->extents;
 }
@@ -213,12 +219,11 @@ static const struct extents *functions_of(struct dwarf_info *d, Dwarf_Die *unit,
 /* The result is valid until the next call. */
 Dwarf_Die *index_function(struct dwarf_info *d, u64 pc)
 {
-	Dwarf_Die *unit = index_unit(d, pc);
+	Dwarf_Die *unit = index_unit(d, pc), *found = NULL;
 
-	if (!unit)
-		return NULL;
-	return find_extent(functions_of(d, unit, false), pc) ?:
-	       find_extent(functions_of(d, unit, true), pc);
+	for (enum depth depth = TOP_LEVEL; unit && !found && depth <= IN_CLASSES; depth++)
+		found = find_extent(functions_of(d, unit, depth), pc);
+	return found;
 }
 
 /* Many units can describe one inline function of C++. */
@@ -242,7 +247,7 @@ bool index_is_folded(struct dwarf_info *d, Dwarf_Die *function)
 	if (!d->is_from_gold || dwarf_ranges(function, 0, &base, &start, &end) <= 0)
 		return false;
 	for_each_extent_at(unit, &d->units, start) {
-		const struct extents *functions = functions_of(d, &unit->die, false);
+		const struct extents *functions = functions_of(d, &unit->die, IN_FUNCTIONS);
 
 		for_each_extent_at(other, functions, start)
 			if (!is_same_function(function, &other->die))
@@ -253,7 +258,7 @@ bool index_is_folded(struct dwarf_info *d, Dwarf_Die *function)
 
 /*
  * A variable's location is most often an expression of nine bytes: DW_OP_addr and
- * the address.  To look for those among the raw bytes is twenty times as fast as
+ * the address.  To look for those among the raw bytes is far quicker than
  * to parse every unit, and a false match costs only the parsing of its unit.
  * Returns false if the file is of a kind that spells them in another way.
  */
@@ -299,13 +304,14 @@ debug_ref index_variable(struct debuginfo *info, u64 vaddr)
 		d->has_sought_mentions = true;
 		d->has_mentions = find_mentions(d);
 	}
-	for_each_extent_at(mention, &d->mentions, vaddr)
-		if (!hash_find(&d->variables, vaddr, 0))
-			functions_of(d, &mention->die, false);
+	for (enum depth depth = TOP_LEVEL; depth <= IN_FUNCTIONS; depth++)
+		for_each_extent_at(mention, &d->mentions, vaddr)
+			if (!hash_find(&d->variables, vaddr, 0))
+				functions_of(d, &mention->die, depth);
 	while (!(known = hash_find(&d->variables, vaddr, 0)) &&
 	       next_unit(d, &d->variable_scan, &unit))
 		if (!d->has_mentions || hides_addresses(&unit))
-			functions_of(d, &unit, false);
+			functions_of(d, &unit, IN_FUNCTIONS);
 	return known ? known->type : 0;
 }
 
