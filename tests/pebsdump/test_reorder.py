@@ -291,6 +291,7 @@ class Split(Rearranging):
                 self.assertEqual(self.order(piece, "cold"), ["name", "mass", "charge"])
                 self.assertHas(piece, type="body", data_symbol="bodies", symbol="move", size=128,
                                new_size=16, bytes_per_line=16)
+        self.assertEqual(run.advice("--type=body"), [piece])
         self.library("check", "\n".join(piece["listing"]) + """
             _Static_assert(sizeof(struct body_hot) == 16 && sizeof(struct body_cold) == 112, "");
             """)

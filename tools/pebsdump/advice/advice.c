@@ -163,8 +163,7 @@ void advice_review(struct builder *builders, void *list)
 	a.spots = spots_list(&builders[TABLE_spots], a.event, &a.nr_spots);
 	a.sees_hits = sees_hits(&a);
 	hash_init(&a.settled, sizeof(struct hash_key));
-	if (builder_is_for(builders, FOR_REPORT))
-		loads_study(&a);
+	loads_study(&a);
 	for (const struct advice_kind *const *kind = advice_kinds; (a.kind = *kind); kind++)
 		if (builder_is_for(builders, a.kind->purposes))
 			a.kind->advise(&a);

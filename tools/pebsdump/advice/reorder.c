@@ -139,10 +139,28 @@ static void describe_blind_spot(struct prose *p, const struct adviser *a)
 			  "\"pebsdump record sharing\", which samples stores");
 }
 
+static bool is_in_library(const struct visit *visit)
+{
+	const struct spot *spot = visit->spot;
+	struct source_frame frame = {};
+
+	frame.file = spot->dso ? dso_user_line(spot->dso, spot->vaddr, &frame.line) : NULL;
+	return source_is_library(&frame);
+}
+
+/* Less padding serves all visits alike, so name one that is in the user's own code. */
+static const struct visit *own_visit(const struct survey *survey)
+{
+	for (size_t i = 0; i < survey->nr_visits; i++)
+		if (!is_in_library(&survey->visits[i]))
+			return &survey->visits[i];
+	return survey->visits;
+}
+
 static void give(struct adviser *a, const struct change_of_order *c, bool shrinks)
 {
 	const struct survey *survey = c->survey;
-	const struct visit *first = NULL;
+	const struct visit *first = shrinks ? own_visit(survey) : NULL;
 	struct tally tally = {}, waited = {};
 	unsigned int nr_described = 0;
 	struct advice *advice;
@@ -217,9 +235,20 @@ static void judge(struct adviser *a, struct survey *survey)
 	free(parties);
 }
 
+static bool may_apply(const struct adviser *a __maybe_unused, const struct type *type)
+{
+	u64 used = 0, end = 0;
+
+	for (const struct part *part = type->parts; part < type->parts + type->nr_parts; part++) {
+		used += max_u64(part->offset + part->size, end) - max_u64(part->offset, end);
+		end = max_u64(part->offset + part->size, end);
+	}
+	return type->size > CACHE_LINE || used <= (1 - MIN_SHRINKING) * type->size;
+}
+
 static void advise(struct adviser *a)
 {
-	survey_costly_types(a, judge);
+	survey_costly_types(a, may_apply, judge);
 }
 
 const struct advice_kind reorder_advice = { "reorder", FOR_REPORT | FOR_LAYOUT, advise };

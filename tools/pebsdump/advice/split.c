@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "advice/loads.h"
 #include "advice/proposal.h"
 
 /* A smaller array stays in L2, from where a sweep is prefetched in time. */
@@ -144,9 +145,18 @@ static void judge(struct adviser *a, struct survey *survey)
 	arrangement_free(&hot);
 }
 
+static bool may_apply(const struct adviser *a, const struct type *type)
+{
+	for_each_load(load, a)
+		if (sum_is_constant(&load->step) && load->step.constant &&
+		    holder_in(load->spot->member, type))
+			return true;
+	return false;
+}
+
 static void advise(struct adviser *a)
 {
-	survey_costly_types(a, judge);
+	survey_costly_types(a, may_apply, judge);
 }
 
 const struct advice_kind split_advice = { "split", FOR_REPORT | FOR_LAYOUT, advise };

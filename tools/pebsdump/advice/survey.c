@@ -12,7 +12,6 @@
 
 #define MAX_SITES	256	/* sampled instructions that are looked at */
 #define MAX_VISITS	48
-#define NEARBY		192	/* instructions on either side that are read for a visit */
 
 /* An instruction with fewer samples than this says little. */
 #define MIN_SAMPLES	3
@@ -49,6 +48,7 @@ struct tour {
 	struct types *types;
 	struct scope scope;
 	u32 anchor;
+	bool *companions;	/* of @anchor */
 	struct roots roots;
 };
 
@@ -144,23 +144,21 @@ static bool belongs(const struct tour *tour, const struct sampled *sampled)
 	    spot->dso != first->dso || !scope_has(&tour->scope, node))
 		return false;
 	return (spot->counted.tally.samples * RARE_BRANCH >= first->counted.tally.samples ||
-		scope_runs_both(&tour->scope, tour->anchor, node)) && has_same_pointer(tour, node);
+		tour->companions[node]) && has_same_pointer(tour, node);
 }
 
 /* Returns how many of the accesses are to the member that the visit started from. */
-static unsigned int read_nearby(struct surveyor *s, struct tour *tour)
+static unsigned int read_companions(struct surveyor *s, struct tour *tour)
 {
 	struct function *fn = tour->scope.fn;
-	u32 end = min_u64(tour->anchor + NEARBY, fn->nr_nodes);
 	unsigned int nr_copies = 0;
 
-	for (u32 node = max_u64(tour->anchor, NEARBY) - NEARBY; node < end; node++) {
+	for (u32 node = 0; node < fn->nr_nodes; node++) {
 		const struct insn *insn = &fn->nodes[node].insn;
 		const struct member *member;
 		const struct holder *holder;
 
-		if (!insn->size || insn->op == OP_SUM || insn->is_prefetch ||
-		    !scope_runs_both(&tour->scope, tour->anchor, node))
+		if (!tour->companions[node] || !insn->size || insn->op == OP_SUM || insn->is_prefetch)
 			continue;
 		member = types_member_at(tour->types, fn, node);
 		holder = holder_in(member, s->survey->declaration->type);
@@ -187,15 +185,17 @@ static void follow_code(struct surveyor *s, struct tour *tour)
 	unsigned int nr_copies;
 
 	tour->scope.loop = loop_around(tour->scope.fn, tour->anchor);
+	tour->companions = scope_companions(&tour->scope, tour->anchor);
 	tour->roots = scope_roots(&tour->scope, tour->anchor);
 	tour->visit.is_loop = tour->scope.loop;
 	for (size_t i = 0; i < s->nr; i++)
 		if (belongs(tour, &s->list[i]))
 			take_in(s, tour, &s->list[i]);
-	nr_copies = read_nearby(s, tour);
+	nr_copies = read_companions(s, tour);
 	tour->visit.footprint.is_sweep =
 		tour->scope.loop && is_sweep(tour, s->survey->declaration->type->size, nr_copies);
 	loop_free(tour->scope.loop);
+	free(tour->companions);
 }
 
 static int by_place(const void *pa, const void *pb)
@@ -373,8 +373,13 @@ static const struct type *nth_holder(const struct spot *spot, size_t n)
 	return spot->member && n < spot->member->nr_holders ? spot->member->holders[n].type : NULL;
 }
 
-/* Gives @judge each struct whose misses are worth advice, but with --type only that one. */
-void survey_costly_types(struct adviser *a, void (*judge)(struct adviser *a, struct survey *survey))
+/*
+ * Gives @judge each struct whose misses are worth advice, but with --type only that
+ * one.  A survey takes time, so @may_apply first rules out what it can.
+ */
+void survey_costly_types(struct adviser *a,
+			 bool (*may_apply)(const struct adviser *a, const struct type *type),
+			 void (*judge)(struct adviser *a, struct survey *survey))
 {
 	const char *wanted = a->builders->options->type;
 	const struct type *type;
@@ -395,7 +400,7 @@ void survey_costly_types(struct adviser *a, void (*judge)(struct adviser *a, str
 
 			cost = hash_find(&costs, type->id, 0);
 			if (!cost->is_judged && !cost->is_in_file &&
-			    adviser_is_worthwhile(a, &cost->waited) &&
+			    adviser_is_worthwhile(a, &cost->waited) && may_apply(a, type) &&
 			    (!wanted || type_is_called(type, wanted)))
 				survey = survey_of(a, type);
 			cost->is_judged = true;

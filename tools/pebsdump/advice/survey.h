@@ -60,6 +60,7 @@ struct survey {
 struct survey *survey_of(struct adviser *a, const struct type *type);
 void surveys_free(struct adviser *a);
 void survey_costly_types(struct adviser *a,
+			 bool (*may_apply)(const struct adviser *a, const struct type *type),
 			 void (*judge)(struct adviser *a, struct survey *survey));
 
 /* Is @spot in the struct, or in its costliest variable or site under no type, as for memcpy()? */

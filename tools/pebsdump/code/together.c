@@ -3,31 +3,56 @@
 
 #include "code/together.h"
 
-#define MAX_WALK	256	/* instructions between two that go together */
+#define MAX_WALK	384	/* instructions between two that go together */
 #define MAX_UPDATE	16	/* from the load of x++ to its store */
 #define MAX_LEADS	1024
 #define MAX_DEPTH	2	/* loads that are told apart by their own addresses */
 
+/* As the place of a node in a walk: the way has left the function, or come round the loop. */
+#define ESCAPED		MAX_WALK
+
+/**
+ * struct walk - the instructions near one, in the order of their distance from it
+ * @scope:	that it stays in
+ * @places:	by node: 1 more than its place in @stops, or 0
+ * @stops:	the first is where it starts
+ * @nr:		their number
+ * @from:	the place of the node that is being left
+ * @arrive:	is told the place of each node that follows it
+ * @reached:	the farthest point of the way that has been got to
+ * @stack:	the places that have still to be left
+ * @depth:	their number
+ */
 struct walk {
 	const struct scope *scope;
-	u32 avoided;
-	u32 nodes[MAX_WALK];
-	unsigned int nr;
-	bool has_escaped;
+	u16 *places;
+	struct stop {
+		u32 node;
+		u16 parent;
+		u16 point;	/* on one way to escape, counting from 1; 0 if it is off that */
+		bool is_seen;
+	} stops[MAX_WALK + 1];
+	u16 nr, from;
+	void (*arrive)(struct walk *walk, u16 place);
+	u16 reached;
+	u16 stack[MAX_WALK + 1], depth;
 };
 
+/* A way that goes too far is taken to escape. */
 static void walk_to(struct walk *walk, u32 node)
 {
-	walk->has_escaped |= node == NO_NODE ? !walk->scope->loop : node == walk->nodes[0];
-	if (node == NO_NODE || node == walk->avoided || !scope_has(walk->scope, node))
+	if (node == NO_NODE ? !!walk->scope->loop : !scope_has(walk->scope, node))
 		return;
-	for (unsigned int i = walk->nr; i--;)
-		if (walk->nodes[i] == node)
-			return;
-	if (walk->nr == MAX_WALK)
-		walk->has_escaped = true;
-	else
-		walk->nodes[walk->nr++] = node;
+	if (node == NO_NODE || node == walk->stops[0].node ||
+	    (!walk->places[node] && walk->nr == MAX_WALK)) {
+		walk->arrive(walk, ESCAPED);
+		return;
+	}
+	if (!walk->places[node]) {
+		walk->stops[walk->nr] = (struct stop){ node, walk->from };
+		walk->places[node] = ++walk->nr;
+	}
+	walk->arrive(walk, walk->places[node] - 1);
 }
 
 static void step_ahead(struct walk *walk, u32 node)
@@ -52,23 +77,63 @@ static void step_back(struct walk *walk, u32 node)
 		walk_to(walk, source);
 }
 
-/* Is there a way from @from round the loop, or out of the function, that misses @avoided? */
-static bool can_avoid(const struct scope *scope, u32 from, u32 avoided,
-		      void (*step)(struct walk *walk, u32 node))
+static void note_escape(struct walk *walk, u16 place)
 {
-	struct walk walk = { scope, avoided, { from }, 1 };
-
-	for (unsigned int i = 0; i < walk.nr && !walk.has_escaped; i++)
-		step(&walk, walk.nodes[i]);
-	return walk.has_escaped;
+	if (place == ESCAPED)
+		walk->stops[ESCAPED] = (struct stop){ NO_NODE, walk->from, .is_seen = true };
 }
 
-/* Does every iteration, or call, that runs @first run @second too? */
-bool scope_runs_both(const struct scope *scope, u32 first, u32 second)
+static void note_detour(struct walk *walk, u16 place)
 {
-	return scope_has(scope, second) &&
-	       (first == second || !can_avoid(scope, first, second, step_ahead) ||
-		(!scope->loop && !can_avoid(scope, first, second, step_back)));
+	struct stop *stop = &walk->stops[place];
+
+	walk->reached = max_u64(walk->reached, stop->point);
+	if (!stop->point && !stop->is_seen)
+		walk->stack[walk->depth++] = place;
+	stop->is_seen = true;
+}
+
+/*
+ * What every way from @first passes lies on any one such way.  So find one, and go
+ * along it: a node on it cannot be avoided unless a detour from before it leads past it.
+ */
+static void mark_unavoidable(const struct scope *scope, u32 first, bool *marks,
+			     void (*step)(struct walk *walk, u32 node))
+{
+	struct walk walk = {
+		scope, ezalloc(scope->fn->nr_nodes * sizeof(u16)), { { first } }, 1,
+		.arrive = note_escape,
+	};
+	u16 way[MAX_WALK + 1], length = 0;
+
+	for (; walk.from < walk.nr && !walk.stops[ESCAPED].is_seen; walk.from++)
+		step(&walk, walk.stops[walk.from].node);
+	for (u16 place = ESCAPED; place && walk.stops[ESCAPED].is_seen;
+	     place = walk.stops[place].parent)
+		way[length++] = place;
+	for (u16 i = 0; i < length; i++)
+		walk.stops[way[i]].point = length - i;
+	walk.arrive = note_detour;
+	for (u16 point = 0; point < length && walk.reached < length; point++) {
+		u16 place = point ? way[length - point] : 0;
+
+		marks[walk.stops[place].node] |= walk.reached == point;
+		for (walk.stack[walk.depth++] = place; walk.depth;)
+			step(&walk, walk.stops[walk.stack[--walk.depth]].node);
+	}
+	free(walk.places);
+}
+
+/* By node, for free(): does every iteration, or call, that runs @node run that one too? */
+bool *scope_companions(const struct scope *scope, u32 node)
+{
+	bool *marks = ezalloc(scope->fn->nr_nodes);
+
+	marks[node] = true;
+	mark_unavoidable(scope, node, marks, step_ahead);
+	if (!scope->loop)
+		mark_unavoidable(scope, node, marks, step_back);
+	return marks;
 }
 
 /* What @holder, a register or a slot of the frame, has before @node. */
@@ -261,8 +326,10 @@ bool is_written_back(struct function *fn, u32 load)
 	for (u32 node = load + 1; node < min_u64(load + MAX_UPDATE, fn->nr_nodes); node++) {
 		const struct insn *to = &fn->nodes[node].insn;
 
-		if (!to->stores || to->size != from->size ||
-		    to->address.disp != from->address.disp || !scope_runs_both(&scope, load, node))
+		/* A store that depends on a test may be rare. */
+		if (!fn->nodes[node].follows || to->op == OP_BRANCH)
+			break;
+		if (!to->stores || to->size != from->size || to->address.disp != from->address.disp)
 			continue;
 		loaded = scope_roots(&scope, load);
 		stored = scope_roots(&scope, node);

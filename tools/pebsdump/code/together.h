@@ -24,7 +24,7 @@ static inline bool scope_has(const struct scope *scope, u32 node)
 	return !scope->loop || scope->loop->has[node];
 }
 
-bool scope_runs_both(const struct scope *scope, u32 first, u32 second);
+bool *scope_companions(const struct scope *scope, u32 node);
 struct roots scope_roots(const struct scope *scope, u32 node);
 bool roots_agree(const struct roots *a, const struct roots *b);
 bool is_written_back(struct function *fn, u32 load);
