@@ -46,6 +46,29 @@ class Pad(Rearranging):
         run = Run(self, threads(data, "stats->made++", "stats->used++"), "g++", name="app.cc")
         self.assertEqual(self.offsets(self.cure(run, "pad")), {"made": 0, "used": 128})
 
+    def test_a_contended_lock_leaves_the_line_of_its_readers(self):
+        run = Run(self, threads(COUNTERS, *["all.sent++", "sum = all.limit"] * 2))
+        piece = self.only(run.advice(), "pad")
+        self.assertEqual(column(run.report["shared_lines"], "kind"), ["true"])
+        self.assertEqual([entry["member"] for entry in piece["order"] if "align" in entry],
+                         ["limit"])
+        # The readers wait 90 cycles each time, and the writers 200.
+        self.assertAlmostEqual(piece["percent"], 100 * 90 / 290, delta=3)
+        self.cure(run, "pad")
+
+    def test_few_samples_of_each_object_need_the_type_to_bear_them_out(self):
+        def advice(*picks):
+            """Each thread has two samples in each of twenty objects."""
+            data = """struct pair { long in, out, rest[14]; };
+                _Alignas(128) struct pair pairs[20];
+                _Alignas(128) long turns[2][16];"""
+            return Run(self, threads(data, *(
+                f"long n = turns[{t}][0]++ / 2; if ({pick}) pairs[n].in++; else pairs[n].out++"
+                for t, pick in enumerate(picks))), "gcc", "-O1").advice()
+
+        self.only(advice("1", "0"), "pad")
+        self.assertEqual(advice("n & 1", "~n & 1"), [])
+
     def test_elements_are_aligned(self):
         data = "struct slot { long hits; long misses; }; _Alignas(128) struct slot slots[3];"
         run = Run(self, threads(data, "slots[0].misses++", "slots[1].hits++", "slots[2].hits++"))
@@ -54,12 +77,12 @@ class Pad(Rearranging):
 
     def test_what_is_in_no_struct_is_named(self):
         for data, bodies, words in (
-            ("_Alignas(64) long hits[2];", ["hits[0]++", "hits[1]++"], "elements of hits 128"),
+            ("_Alignas(64) long hits[2];", ["hits[0]++", "hits[1]++"], "In hits, give each"),
             ("_Alignas(64) struct s { long n; long hits[4]; } s;", ["s.hits[0]++", "s.hits[3]++"],
-             "elements of s.hits 128"),
+             "In s.hits, give each"),
             ("_Alignas(64) long a = 1; long b = 1;", ["a++", "b++"], "variables (a and b|b and a)"),
             ("_Alignas(64) struct e { long n; } many[400]; _Alignas(64) long i[2][16];",
-             [f"for (int j = 0; j < 3; j++) many[i[{t}][0] % 10 * 8 + {t}].n++, "
+             [f"for (int j = 0; j < 3; j++) many[i[{t}][0] % 6 * 8 + {t}].n++, "
               f'({{ __asm__("" ::: "memory"); }}); i[{t}][0]++' for t in (0, 1)], "whole runs"),
         ):
             with self.subTest(words):
@@ -81,6 +104,7 @@ class Pad(Rearranging):
         for why, bodies in {
             "true sharing": ["all.sent++", "all.sent++"],
             "only read": ["sum = all.sent", "sum = all.limit"],
+            "data under a lock": ["all.sent++; sum = all.limit + all.dropped + all.received"] * 2,
             "one thread": ["all.sent++; all.received++"],
         }.items():
             with self.subTest(why):

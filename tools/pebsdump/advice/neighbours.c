@@ -61,7 +61,7 @@ static bool is_in_struct(const struct use *use)
 
 struct neighbours neighbours_of(const struct shared_line *line, const struct placements *placements)
 {
-	const struct use *a = line->writer, *b = line->other;
+	const struct use *a = line->needless.writer, *b = line->needless.other;
 	const struct symbol *variable = placements->list[a->placement].symbol;
 	const struct symbol *other = placements->list[b->placement].symbol;
 
@@ -72,8 +72,8 @@ struct neighbours neighbours_of(const struct shared_line *line, const struct pla
 		return (struct neighbours){ BYTES };
 	if (!is_in_struct(a) ||
 	    (is_in_struct(b) && b->member->type->size > a->member->type->size)) {
-		a = line->other;
-		b = line->writer;
+		a = line->needless.other;
+		b = line->needless.writer;
 	}
 	/* Processes can have a line at different addresses, but not at another place in a page. */
 	if (is_in_struct(a))

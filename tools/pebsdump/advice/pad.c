@@ -26,7 +26,7 @@ struct sharing_case {
 	size_t nr_lines, room;
 };
 
-/* What the samples of one event say of a case. */
+/* What one event's samples say of a case, but for threads that truly share the lines. */
 struct proof {
 	u32 event;
 	struct tally tally, moved;
@@ -57,7 +57,7 @@ static struct proof proof_in(const struct sharing_case *c, u32 event)
 	const struct use_entry *entry;
 
 	for_each_use(entry, c) {
-		if (entry->use.event != event)
+		if (entry->use.event != event || entry->is_contested)
 			continue;
 		tally_add(&proof.tally, &entry->counted.tally);
 		tally_add(&proof.moved, &entry->moved);
@@ -80,7 +80,7 @@ static bool find_proof(const struct adviser *a, const struct sharing_case *c, st
 	*proof = proof_in(c, a->event);
 	if (proof->tally.samples >= ADVICE_MIN_SAMPLES)
 		return is_convincing(a, proof);
-	*proof = proof_in(c, c->lines[0]->writer->event);
+	*proof = proof_in(c, c->lines[0]->needless.writer->event);
 	return is_convincing(a, proof);
 }
 
@@ -111,8 +111,8 @@ static void describe_use(struct prose *p, const struct adviser *a, const struct 
 {
 	const struct symbol *variable = placement_of(a, use)->symbol;
 
-	prose_add(p, "thread %u %s ", use->tid, use->writes || use == c->lines[0]->writer ?
-						"writes" : "reads");
+	prose_add(p, "thread %u %s ", use->tid,
+		  use->writes || use == c->lines[0]->needless.writer ? "writes" : "reads");
 	if (use->member && use->member->path.len)
 		prose_add(p, "%s at ", use->member->path.str);
 	else if (variable && c->neighbours.kind == VARIABLES)
@@ -131,9 +131,9 @@ static void describe_proof(struct prose *p, const struct adviser *a, const struc
 
 	prose_add(p, line->is_pair ? "In a pair of lines, which the CPU fetches together, " :
 				     "In one cache line, ");
-	describe_use(p, a, c, line->writer);
+	describe_use(p, a, c, line->needless.writer);
 	prose_add(p, ", while ");
-	describe_use(p, a, c, line->other);
+	describe_use(p, a, c, line->needless.other);
 	prose_add(p, ". %zu threads meet there", count_threads(c));
 	if (c->nr_lines > 1)
 		prose_add(p, " and in %zu more like it", c->nr_lines - 1);
@@ -255,7 +255,7 @@ static void part_variables(struct prose *change, const struct adviser *a,
 	for_each_use(entry, c)
 		if (placement_of(a, &entry->use)->symbol &&
 		    (entry->counted.tally.samples >= FEW_SAMPLES || entry->use.writes ||
-		     &entry->use == c->lines[0]->other))
+		     &entry->use == c->lines[0]->needless.other))
 			add_once(&names, placement_of(a, &entry->use)->symbol->name.str);
 	prose_add(change, "Align each of the variables ");
 	prose_list(change, &names);
@@ -266,12 +266,13 @@ static void part_variables(struct prose *change, const struct adviser *a,
 static void name_array(struct prose *p, const struct advice *advice, const struct neighbours *found)
 {
 	if (found->kind == OBJECTS)
-		prose_add(p, "the array of %s", found->type->name.str);
+		prose_add(p, "In the array of %s, ", found->type->name.str);
 	else if (found->type && !found->type->is_library)
-		prose_add(p, "%s.%s", found->type->name.str,
+		prose_add(p, "In %s.%s, ", found->type->name.str,
 			  found->members[0]->name ?: "(anonymous)");
 	else
-		prose_add(p, "%s", advice->data_symbol ? advice->data_symbol->str : "the array");
+		prose_add(p, "In %s, ",
+			  advice->data_symbol ? advice->data_symbol->str : "the array");
 }
 
 static void prescribe(struct adviser *a, struct advice *advice, const struct sharing_case *c,
@@ -288,16 +289,15 @@ static void prescribe(struct adviser *a, struct advice *advice, const struct sha
 			  "what the others use.");
 	} else if (c->nr_lines > LINES_PER_THREAD * count_threads(c)) {
 		/* To pad so many would multiply the memory that they take. */
-		prose_add(change, "Give each thread whole runs of ");
 		name_array(change, advice, &c->neighbours);
-		prose_add(change, ", of %lu bytes or more, in place of single elements.",
+		prose_add(change, "give each thread whole runs of elements, of %lu bytes or more.",
 			  LINE_PAIR);
 	} else if (kind == OBJECTS) {
 		part_objects(a, advice, c, change, why);
 	} else {
-		prose_add(change, "Give each thread's elements of ");
 		name_array(change, advice, &c->neighbours);
-		prose_add(change, " %lu bytes to themselves, or work on a local copy.", LINE_PAIR);
+		prose_add(change, "give each thread's elements %lu bytes, or work on a local copy.",
+			  LINE_PAIR);
 	}
 }
 
@@ -327,7 +327,7 @@ static void settle(struct adviser *a, const struct sharing_case *c)
 static void give(struct adviser *a, const struct sharing_case *c, const struct proof *proof)
 {
 	struct advice *advice = advice_add(a, &proof->tally);
-	struct spot spot = spot_of(a, c->lines[0]->writer);
+	struct spot spot = spot_of(a, c->lines[0]->needless.writer);
 	struct prose change = {}, why = {};
 
 	advice->event = proof->event;
@@ -343,7 +343,7 @@ static void give(struct adviser *a, const struct sharing_case *c, const struct p
 static u64 cause_of(const struct adviser *a, const struct shared_line *line,
 		    const struct neighbours *found)
 {
-	const struct use *use = line->writer;
+	const struct use *use = line->needless.writer;
 
 	if (found->type)
 		return hash_mix(found->type->id + found->kind,
@@ -359,7 +359,7 @@ static int busiest_first(const void *pa, const void *pb)
 	const struct shared_line *a = *(void *const *)pa, *b = *(void *const *)pb;
 
 	return cmp_u64(b->nr_hitm, a->nr_hitm) ?: cmp_u64(b->samples, a->samples) ?:
-	       cmp_u64(a->writer->addr, b->writer->addr);
+	       cmp_u64(a->needless.writer->addr, b->needless.writer->addr);
 }
 
 /* Nobody can part the members of a library's type, such as a lock's. */
@@ -372,6 +372,22 @@ static bool is_wanted(const struct adviser *a, const struct neighbours *found)
 	return !wanted || (found->type && type_is_called(found->type, wanted));
 }
 
+/*
+ * With few samples, threads that all use the same bytes can seem to have their own.
+ * Then it takes the samples of all objects of the type to tell.
+ */
+static bool is_no_chance(struct adviser *a, const struct shared_line *line,
+			 const struct neighbours *found)
+{
+	const struct survey *survey;
+
+	if (line->needless.samples >= FEW_SAMPLES)
+		return true;
+	survey = found->kind == MEMBERS ? survey_of(a, found->type) : NULL;
+	return survey && survey_users_differ(survey, found->members[0]->offset,
+					     found->members[1]->offset);
+}
+
 /* Returns their number. */
 static size_t list_cases(struct adviser *a, struct sharing_case *cases)
 {
@@ -380,7 +396,7 @@ static size_t list_cases(struct adviser *a, struct sharing_case *cases)
 	size_t nr_lines = 0, nr = 0;
 
 	for (size_t i = 0; i < sharing->nr_lines; i++)
-		if (!sharing->lines[i].is_true && !sharing->lines[i].is_on_one_cpu)
+		if (sharing->lines[i].needless.samples && !sharing->lines[i].is_on_one_cpu)
 			lines[nr_lines++] = &sharing->lines[i];
 	sort(lines, nr_lines, sizeof(*lines), busiest_first);
 	for (size_t i = 0; i < nr_lines; i++) {
@@ -388,6 +404,8 @@ static size_t list_cases(struct adviser *a, struct sharing_case *cases)
 		u64 key = cause_of(a, lines[i], &found);
 		struct sharing_case *c = cases;
 
+		if (!is_no_chance(a, lines[i], &found))
+			continue;
 		while (c < cases + nr && c->key != key)
 			c++;
 		if (c == cases + MAX_CASES || (c == cases + nr && !is_wanted(a, &found)))

@@ -25,6 +25,24 @@ void survey_keep_apart(struct survey *survey, u64 offset, u64 other_offset)
 		   declaration_member_at(survey->declaration, other_offset));
 }
 
+/* Does some thread use @other, and clearly not @member? */
+static bool has_stranger(const struct member_use *member, const struct member_use *other)
+{
+	return member->users && other->users & ~member->users &&
+	       member->tally.samples >= SAMPLES_PER_THREAD * __builtin_popcountll(member->users);
+}
+
+/* Has a thread that uses the member at one offset clearly no use for that at the other? */
+bool survey_users_differ(const struct survey *survey, u64 offset, u64 other_offset)
+{
+	const struct declaration *declaration = survey->declaration;
+	const struct member_use *a, *b;
+
+	a = &survey->uses[declaration_member_at(declaration, offset)];
+	b = &survey->uses[declaration_member_at(declaration, other_offset)];
+	return has_stranger(a, b) || has_stranger(b, a);
+}
+
 /* Would the writes to @written take the line from a thread that wants only @other? */
 static bool disturbs(const struct member_use *written, const struct member_use *other)
 {
@@ -37,8 +55,7 @@ static bool disturbs(const struct member_use *written, const struct member_use *
 	if (written->tally.period * RARE_WRITES < other->tally.period)
 		return false;
 	/* Threads that all use both may each have objects of their own. */
-	return other->users & ~written->users &&
-	       written->tally.samples >= SAMPLES_PER_THREAD * __builtin_popcountll(written->users);
+	return has_stranger(written, other);
 }
 
 static void note_line(struct survey *survey, const struct shared_line *line)

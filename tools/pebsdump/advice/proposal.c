@@ -306,5 +306,7 @@ void propose(struct adviser *a, struct advice *advice, const struct survey *surv
 	if (a->builders->options->type)
 		add_command(&p, advice, proposed);
 	advice->listing = p.text;
-	compare(&a->list->proposals, advice, survey, proposed);
+	/* There is room for one proposal beside each layout. */
+	if (!survey->is_padded)
+		compare(&a->list->proposals, advice, survey, proposed);
 }

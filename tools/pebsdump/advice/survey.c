@@ -158,7 +158,8 @@ static unsigned int read_companions(struct surveyor *s, struct tour *tour)
 		const struct member *member;
 		const struct holder *holder;
 
-		if (!tour->companions[node] || !insn->size || insn->op == OP_SUM || insn->is_prefetch)
+		if (!tour->companions[node] || !insn->size || insn->op == OP_SUM ||
+		    insn->is_prefetch)
 			continue;
 		member = types_member_at(tour->types, fn, node);
 		holder = holder_in(member, s->survey->declaration->type);

@@ -73,6 +73,7 @@ const struct holder *holder_in(const struct member *member, const struct type *t
 /* parties.c */
 void survey_note_sharing(struct survey *survey, const struct adviser *a);
 void survey_keep_apart(struct survey *survey, u64 offset, u64 other_offset);
+bool survey_users_differ(const struct survey *survey, u64 offset, u64 other_offset);
 u32 *survey_parties(const struct survey *survey, u32 *nr);
 
 #endif /* PEBSDUMP_SURVEY_H */

@@ -12,8 +12,16 @@
 /* A thread that changes CPU finds its own lines modified, but not as often as once in this many. */
 #define PAIR_HITM_RATIO	16
 
+/* Bytes are truly shared if another thread's samples there match one in this many. */
+#define CONTESTED_RATIO	4
+
 struct span {
 	u64 samples, first, last;
+};
+
+struct conflict {
+	const struct party *writer, *other;
+	u64 weight;
 };
 
 /* One thread at some bytes of a pair of lines.  The spans are of all that it did to the line. */
@@ -23,12 +31,11 @@ struct party {
 	bool wrote;
 	u64 samples;
 	struct span active, writing;
+	const struct line_use *uses;
+	size_t nr_uses;
 	const struct use_entry *busiest;
-};
-
-struct conflict {
-	const struct party *writer, *other;
-	u64 weight;
+	struct conflict neighbour;	/* its heaviest with other bytes */
+	bool is_contested;
 };
 
 static int by_virtual(const void *pa, const void *pb)
@@ -82,8 +89,12 @@ static void span_add(struct span *span, const struct use_entry *entry)
 	span->samples += entry->counted.tally.samples;
 }
 
-static void party_add(struct party *party, const struct use_entry *entry)
+static void party_add(struct party *party, const struct line_use *use)
 {
+	const struct use_entry *entry = use->entry;
+
+	party->uses = party->uses ?: use;
+	party->nr_uses++;
 	party->samples += entry->counted.tally.samples;
 	party->wrote |= entry->use.writes;
 	if (!party->busiest || entry->counted.tally.samples > party->busiest->counted.tally.samples)
@@ -107,7 +118,7 @@ static size_t list_parties(const struct line_use *uses, size_t nr, struct party 
 			if (nr_parties == first || parties[nr_parties - 1].byte != byte ||
 			    parties[nr_parties - 1].size != size)
 				parties[nr_parties++] = (struct party){ tid, byte, size };
-			party_add(&parties[nr_parties - 1], entry);
+			party_add(&parties[nr_parties - 1], &uses[i]);
 			span_add(&active, entry);
 			if (entry->use.writes)
 				span_add(&writing, entry);
@@ -147,17 +158,46 @@ static void keep_heavier(struct conflict *best, struct conflict conflict)
 		*best = conflict;
 }
 
+static struct meeting meeting_of(const struct conflict *conflict)
+{
+	return !conflict->weight ? (struct meeting){} : (struct meeting){
+		&conflict->writer->busiest->use, &conflict->other->busiest->use, conflict->weight
+	};
+}
+
+/*
+ * A thread that truly shares some bytes has to fetch the line anyway.  Whichever
+ * bytes it touches first take the miss, so padding would only move that.
+ */
+static struct meeting find_needless(const struct party *parties, size_t nr)
+{
+	struct conflict heaviest = {};
+
+	for (const struct party *a = parties; a < parties + nr; a++) {
+		bool is_bound = false;
+
+		for (const struct party *b = parties; b < parties + nr; b++)
+			is_bound |= b->is_contested && b->tid == a->tid &&
+				    b->samples * CONTESTED_RATIO >= a->samples;
+		for (size_t i = 0; i < a->nr_uses; i++)
+			a->uses[i].entry->is_contested = is_bound;
+		if (!is_bound)
+			keep_heavier(&heaviest, a->neighbour);
+	}
+	return meeting_of(&heaviest);
+}
+
 /*
  * Sharing is true where threads use the same bytes, and false where they are
  * only neighbours.  A line often has both, so each party's samples count as true
  * as far as another thread's at its bytes match them, and beyond that as false.
  */
-static bool judge(const struct party *parties, size_t nr, struct shared_line *line)
+static bool judge(struct party *parties, size_t nr, struct shared_line *line)
 {
 	struct conflict heaviest[2] = {};
 	u64 weights[2] = {};
 
-	for (const struct party *a = parties; a < parties + nr; a++) {
+	for (struct party *a = parties; a < parties + nr; a++) {
 		struct conflict best[2] = {};
 
 		for (const struct party *b = parties; b < parties + nr; b++) {
@@ -174,13 +214,13 @@ static bool judge(const struct party *parties, size_t nr, struct shared_line *li
 			weights[false] += best[false].weight - best[true].weight;
 		keep_heavier(&heaviest[true], best[true]);
 		keep_heavier(&heaviest[false], best[false]);
+		a->is_contested = best[true].weight * CONTESTED_RATIO >= a->samples;
+		a->neighbour = best[false];
 	}
 	line->is_true = weights[true] >= weights[false];
-	if (!heaviest[line->is_true].weight)
-		return false;
-	line->writer = &heaviest[line->is_true].writer->busiest->use;
-	line->other = &heaviest[line->is_true].other->busiest->use;
-	return true;
+	line->main = meeting_of(&heaviest[line->is_true]);
+	line->needless = find_needless(parties, nr);
+	return line->main.samples;
 }
 
 static void gather_evidence(struct shared_line *line)

@@ -12,6 +12,12 @@ struct line_use {
 	u64 phys_line;		/* 0 if unknown */
 };
 
+/* The busiest uses of two threads, of which the first writes, and the lesser's samples. */
+struct meeting {
+	const struct use *writer, *other;
+	u64 samples;
+};
+
 /**
  * struct shared_line - a cache line that one thread wrote and another used, in any events
  * @counted:	what it is ranked by; see rank()
@@ -20,8 +26,8 @@ struct line_use {
  * @samples:	of them all
  * @nr_hitm:	how many of those found the line modified in another core's cache
  * @nr_threads:	that use it
- * @writer:	of the two threads that meet most, the busiest use of the one that writes
- * @other:	and that of the other
+ * @main:	the two threads that meet most, in the way that @is_true says
+ * @needless:	likewise, of those that padding would part; it has no samples if none would
  * @is_true:	or else it is false sharing
  * @is_on_one_cpu: nothing says that the line ever moved
  * @is_pair:	it is two lines that are fetched together, and neither is shared by itself
@@ -32,7 +38,7 @@ struct shared_line {
 	size_t nr_uses;
 	u64 samples, nr_hitm;
 	u32 nr_threads;
-	const struct use *writer, *other;
+	struct meeting main, needless;
 	bool is_true, is_on_one_cpu, is_pair;
 };
 

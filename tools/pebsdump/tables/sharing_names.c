@@ -133,13 +133,13 @@ static size_t merge_accesses(struct shared_access *list, size_t nr)
 }
 
 /* The busiest access of a thread at a byte.  The line's row came from these, so there is one. */
-static struct shared_access *find_party(struct shared_access *list, size_t nr, u32 tid, u8 byte,
-					bool must_write)
+static struct shared_access *find_party(struct shared_access *list, size_t nr,
+					const struct use *use, bool must_write)
 {
 	struct shared_access *top = NULL;
 
 	for (struct shared_access *access = list; access < list + nr; access++)
-		if (access->use->tid == tid && use_byte(access->use) == byte &&
+		if (access->use->tid == use->tid && use_byte(access->use) == use_byte(use) &&
 		    (access->use->writes || !must_write) &&
 		    (!top || access->samples > top->samples))
 			top = access;
@@ -212,8 +212,8 @@ static const struct use *set_accesses(struct builder *b, const struct shared_lin
 	for (size_t i = 0; i < line->nr_uses; i++)
 		list[i] = describe_access(&b->profile->names, line->uses[i].entry);
 	nr = merge_accesses(list, line->nr_uses);
-	find_party(list, nr, line->other->tid, use_byte(line->other), false)->role = "other";
-	writer = find_party(list, nr, line->writer->tid, use_byte(line->writer), true);
+	find_party(list, nr, line->main.other, false)->role = "other";
+	writer = find_party(list, nr, line->main.writer, true);
 	writer->role = "writer";
 	written = writer->use;
 
@@ -244,10 +244,10 @@ void sharing_add_row(struct builder *b, const struct shared_line *line)
 	table_set_string(cells, "sharing", line->is_on_one_cpu ? "on one CPU" :
 					   line->is_true ? "true sharing" : "false sharing");
 	row_set(b, "threads", line->nr_threads);
-	row_set(b, "writer", line->writer->tid);
-	row_set(b, "writer_byte", use_byte(line->writer));
-	row_set(b, "other", line->other->tid);
-	row_set(b, "other_byte", use_byte(line->other));
+	row_set(b, "writer", line->main.writer->tid);
+	row_set(b, "writer_byte", use_byte(line->main.writer));
+	row_set(b, "other", line->main.other->tid);
+	row_set(b, "other_byte", use_byte(line->main.other));
 	row_set_if(b, "hitm", line->nr_hitm, true);
 	row_set_nonzero(b, "hitm_samples", line->nr_hitm);
 	row_set_if(b, "one_cpu", line->is_on_one_cpu, true);

@@ -34,6 +34,7 @@ struct use_entry {
 	u64 first_time, nr_hitm;
 	bool has_several_cpus;
 	bool is_shared;		/* its line was judged to be */
+	bool is_contested;	/* and its thread truly shares some of it */
 };
 
 struct uses {
