@@ -48,7 +48,8 @@ class Loops(Case):
                           map(str.split, Elf(self.dir / "program").tool("nm", "-S").splitlines())
                           if len(words) == 4}
 
-    def advice(self, function, regs=True, only=LATENCY, misc=USER | EXACT, name="perf.data"):
+    def advice(self, function, regs=True, only=LATENCY, misc=USER | EXACT, name="perf.data",
+               other_cycles=0):
         """For a capture of each access that the function made, and a hit. Sets self.note."""
         capture = Capture(Event(fields=FIELDS | S.REGS_INTR * regs, regs=GENERAL_REGISTERS,
                                 clock=1))
@@ -63,6 +64,8 @@ class Loops(Case):
                 capture.sample(misc=misc, ip=access.ip, addr=access.addr, pid=pid, time=now,
                                weight=LATENCY[level], data_src=LOAD | level,
                                regs_intr=[2, *access.regs])
+        for _ in range(other_cycles // 1000):
+            capture.sample(ip=1, pid=pid, time=now, weight=1000, regs_intr=[0])
         report = self.report(self.write(capture, name))
         self.note = report.get("advice_note", "")
         return ours(report)
@@ -105,6 +108,9 @@ class Loops(Case):
         self.check_loops()
         self.assertHas(self.advice("by_any_width")[0], stride=1200)
 
+        # At a tenth of the cycles, a loop that misses is worth advice, and one that hits is not.
+        self.assertEqual(len(self.advice("by_columns", other_cycles=4_000_000)), 1)
+        self.assertSilent("by_short_columns", other_cycles=180_000)
         # Without registers, the misses must show the fault.
         self.assertEqual(column(self.advice("by_columns", regs=False), "kind"), ["stride"])
         self.assertSilent("by_few_rows", "transpose_tiles", regs=False)
@@ -123,7 +129,7 @@ class Loops(Case):
         self.check_loops()
 
 
-SOURCE = """long global[1 << 20];
+SOURCE = """long global[1 << 20], preset[1 << 19] = { 1 };
 long load(long *p) { return *p; }
 void fill(long *p) { *p = 1; }
 int make(void) { return 1; }
@@ -184,6 +190,11 @@ class HugePages(Placed):
         self.assertEqual(self.walk(misses=0), [])
         self.start()
         self.assertEqual(self.walk(misses=30), [])
+        self.start(4 * MIB)
+        self.assertEqual((self.walk(start=self.at["preset"]), self.note), ([], ""))
+        self.start(logged=False)
+        self.capture.mmap("/var/db", 2 * HEAP, self.size, misc=USER | MMAP_DATA)
+        self.assertEqual((self.walk(start=2 * HEAP), self.note), ([], ""))
         self.start(MIB)
         self.assertEqual((self.walk(), self.note), ([], ""))
         self.start(fields=FIELDS | S.DATA_PAGE_SIZE)
@@ -216,9 +227,10 @@ class Numa(Placed):
         self.assertRegex(advice["text"], r"by thread 1, in fill \(a.so.c:3\)\.$")
 
     def test_data_that_both_nodes_use_has_no_right_first_touch(self):
-        self.start()
+        self.start(logged=False)
         self.add(200, RAM, tid=2)
         self.add(200, REMOTE_RAM, tid=3)
+        self.assertHas(self.advice()[0], mapping="[anon]")
         self.assertRegex(self.advice()[0]["text"], "^Run the threads .* on one node")
 
     def test_silence(self):

@@ -35,6 +35,14 @@ bool adviser_has_settled(const struct adviser *a, const struct spot *spot)
 	return hash_find(&a->settled, (uintptr_t)spot, 0);
 }
 
+bool adviser_wants_heap_log(const struct adviser *a, const struct spot *spot)
+{
+	const char *mapping = spot->data.dso ? spot->data.dso->path.str : "";
+
+	return !a->profile->events[a->event].nr_allocated &&
+	       (starts_with(mapping, "[anon") || !strcmp(mapping, "[heap]"));
+}
+
 void adviser_doubt(struct adviser *a, const char *what, const struct spot *spot,
 		   const struct tally *tally, const char *remedy)
 {
@@ -100,6 +108,8 @@ void advice_set_data(struct adviser *a, struct advice *advice, const struct spot
 	}
 	if (spot->data.symbol)
 		advice->data_symbol = names_keep(names, &spot->data.symbol->name);
+	else if (spot->data.dso && !spot->site)
+		advice->mapping = names_keep(names, &spot->data.dso->path);
 	if (spot->site) {
 		advice->alloc_symbol = names_keep(names, spot->site->symbol);
 		advice->alloc_file = names_keep(names, spot->site->file);

@@ -18,6 +18,7 @@
  * @type:	of the data
  * @member:	of @type
  * @data_symbol: the variable that holds the data
+ * @mapping:	that holds it, if neither a variable nor a site is known
  * @alloc_symbol: the function that allocates the data...
  * @alloc_file:	...its source...
  * @alloc_line:	...and line
@@ -34,7 +35,7 @@ struct advice {
 	const char *kind;
 	u32 event;
 	double weight;
-	const struct name *type, *member, *data_symbol, *alloc_symbol, *alloc_file;
+	const struct name *type, *member, *data_symbol, *mapping, *alloc_symbol, *alloc_file;
 	u32 alloc_line;
 	u64 alloc_size;
 	const struct name *symbol, *file;

@@ -29,12 +29,23 @@ struct expanse {
 	u64 nr_small, nr_huge;		/* examples that walked, by their page sizes */
 };
 
+/* A variable with an initial value is mapped from its file, where madvise() gives no huge pages. */
+static bool is_in_file(const struct placement *data)
+{
+	const struct dso_image *image = data->symbol ? data->dso->image : NULL;
+
+	for (size_t i = 0; image && i < image->nr_segments; i++)
+		if (data->symbol->start - image->segments[i].vaddr < image->segments[i].filesz)
+			return true;
+	return false;
+}
+
 static void add_spot(const struct adviser *a, struct hash *expanses, const struct spot *spot)
 {
 	u64 size = spot_data_size(spot);
 	struct expanse *expanse;
 
-	if (size && size < MIN_SIZE)
+	if ((size && size < MIN_SIZE) || is_in_file(&spot->data))
 		return;
 	expanse = hash_get(expanses, data_id(spot->site, &spot->data), 0);
 	tally_add(&expanse->all, &spot->counted.tally);
@@ -88,7 +99,7 @@ static void judge(struct adviser *a, const struct expanse *expanse)
 
 	if (!adviser_is_worthwhile(a, &expanse->walked) || expanse->nr_huge > expanse->nr_small)
 		return;
-	if (!expanse->size && !a->profile->events[a->event].nr_allocated)
+	if (adviser_wants_heap_log(a, expanse->spot))
 		adviser_doubt(a, what, expanse->spot, &expanse->walked,
 			      "\"pebsdump record --heap\" would show if one block could go on huge pages");
 	else if (expanse->size > HUGE_REACH && !expanse->nr_small)

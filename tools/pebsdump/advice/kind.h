@@ -75,6 +75,9 @@ static inline double adviser_weight(const struct adviser *a, const struct tally 
 void adviser_settle(struct adviser *a, const struct spot *spot);
 bool adviser_has_settled(const struct adviser *a, const struct spot *spot);
 
+/* Would a heap log, which the capture lacks, give the block that @spot touches? */
+bool adviser_wants_heap_log(const struct adviser *a, const struct spot *spot);
+
 /* Say that @what, at @spot, costs @tally, and then @remedy.  Each kind is heard once. */
 void adviser_doubt(struct adviser *a, const char *what, const struct spot *spot,
 		   const struct tally *tally, const char *remedy);

@@ -51,7 +51,7 @@ static bool advise_loop(struct adviser *a, const struct load *first, const struc
 
 	if (5 * first->missed.period < first->all.period || !adviser_is_worthwhile(a, &sum->waited))
 		return false;
-	if (!spot->site && !spot->data.symbol && !a->profile->events[a->event].nr_allocated)
+	if (adviser_wants_heap_log(a, spot))
 		adviser_doubt(a, "A pointer chase", spot, &sum->waited,
 			      "\"pebsdump record --heap\" would show if its blocks could be pooled");
 	if (!spot->site || spot->max_alloc_size > MAX_BLOCK || !has_one_site(a, first))

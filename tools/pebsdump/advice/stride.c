@@ -18,6 +18,9 @@
 /* A loop over no more rows than this keeps its lines in L1, as if it were tiled. */
 #define TILE_ROWS	96
 
+/* Loads that hit gain only if the new loop is vectorised, so they need this share of all. */
+#define HITS_SHARE	0.2
+
 /* Addresses this far apart share a set in L1. */
 #define L1_WAY		4096
 #define CONFLICT_STRIDE	1024
@@ -181,9 +184,12 @@ static char *evidence_for(const struct adviser *a, const struct load *load, cons
 
 static bool advise_loop(struct adviser *a, const struct load *first, const struct load *sum)
 {
-	struct advice *advice = advice_add(a, &sum->all);
 	u64 stride = stride_of_load(a, first);
+	struct advice *advice;
 
+	if (!misses_again(a, first) && adviser_weight(a, &sum->all) < HITS_SHARE * a->total)
+		return false;
+	advice = advice_add(a, &sum->all);
 	advice_set_code(a, advice, first->spot);
 	advice_set_data(a, advice, first->spot);
 	advice->change = change_for(a, first, stride);

@@ -45,6 +45,8 @@ char *advice_data_words(const struct advice *advice)
 		prose_add(&p, ".%s", advice->member->str);
 	if (advice->data_symbol)
 		prose_add(&p, "%sthe variable %s", p.len ? ", in " : "", advice->data_symbol->str);
+	if (advice->mapping)
+		prose_add(&p, "%sthe mapping %s", p.len ? ", in " : "", advice->mapping->str);
 	if (advice->alloc_symbol || advice->alloc_file) {
 		prose_add(&p, "%s in ", p.len ? ", allocated" : "what is allocated");
 		put_place(&p, advice->alloc_symbol, advice->alloc_file, advice->alloc_line);

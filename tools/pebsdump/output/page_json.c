@@ -92,6 +92,7 @@ static void put_advice(struct tree *tree, const struct profile *profile,
 	put_known(tree, "type", advice->type);
 	put_known(tree, "member", advice->member);
 	put_known(tree, "data_symbol", advice->data_symbol);
+	put_known(tree, "mapping", advice->mapping);
 	put_known(tree, "alloc_symbol", advice->alloc_symbol);
 	put_known(tree, "alloc_file", advice->alloc_file);
 	put_nonzero(tree, "alloc_line", advice->alloc_file ? advice->alloc_line : 0);
