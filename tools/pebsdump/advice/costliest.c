@@ -35,8 +35,9 @@ struct costliest costliest_data(const struct adviser *a)
 	for (size_t i = 0; i < ARRAY_SIZE(candidates); i++) {
 		const struct rows *rows = &a->profile->tables[candidates[i]];
 
-		for (const struct row *row = rows->list; row < rows->list + rows->nr; row++) {
-			unsigned int by = handicap(a, candidates[i], row - rows->list);
+		for (size_t j = 0; j < rows->nr; j++) {
+			unsigned int by = handicap(a, candidates[i], j);
+			const struct row *row = &rows->list[j];
 
 			if (!by || row->event != a->event ||
 			    tally_is_thin(&row->tally, a->profile->by_events) ||
