@@ -28,8 +28,10 @@ void survey_keep_apart(struct survey *survey, u64 offset, u64 other_offset)
 /* Does some thread use @other, and clearly not @member? */
 static bool has_stranger(const struct member_use *member, const struct member_use *other)
 {
-	return member->users && other->users & ~member->users &&
-	       member->tally.samples >= SAMPLES_PER_THREAD * __builtin_popcountll(member->users);
+	u64 nr_threads = __builtin_popcountll(member->users);
+
+	return nr_threads && other->users & ~member->users &&
+	       member->tally.samples >= SAMPLES_PER_THREAD * nr_threads;
 }
 
 /* Has a thread that uses the member at one offset clearly no use for that at the other? */

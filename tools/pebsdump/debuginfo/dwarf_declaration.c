@@ -73,11 +73,11 @@ static const char *access_of(Dwarf_Die *die, Dwarf_Die *owner)
 
 static void add_inner_names(struct words *names, const struct type *type)
 {
-	for (const struct part *part = type->parts; part < type->parts + type->nr_parts; part++)
-		if (part->name)
-			words_add(names, estrdup(part->name));
+	for (size_t i = 0; i < type->nr_parts; i++)
+		if (type->parts[i].name)
+			words_add(names, estrdup(type->parts[i].name));
 		else if (names->nr < MAX_MEMBERS)
-			add_inner_names(names, part->type);
+			add_inner_names(names, type->parts[i].type);
 }
 
 static bool read_member(struct reader_state *r, Dwarf_Die *die, Dwarf_Die *owner,
