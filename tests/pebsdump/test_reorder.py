@@ -269,7 +269,7 @@ class Packer(Rearranging):
         for seed in range(cases(1)):
             for compiler, suffix in ("gcc", "c"), ("clang", "c"), ("g++", "cc"), ("clang++", "cc"):
                 with self.subTest(seed=seed, compiler=compiler):
-                    self.check(f"{seed}{compiler}", compiler, suffix)
+                    self.check(f"{seed + 1}{compiler}", compiler, suffix)
 
 
 BODIES = """struct body { double x, speed; char name[96]; double mass, charge; };

@@ -101,14 +101,19 @@ static char *define(struct speller *s, Dwarf_Die *type)
 static char *name_type(struct speller *s, Dwarf_Die *type)
 {
 	const char *keyword = die_keyword(type), *name = dwarf_diename(type);
+	int size = dwarf_bytesize(type);
+	Dwarf_Word encoding;
 
 	s->failed |= !name && !keyword;
 	if (!name)
 		return keyword ? define(s, type) : estrdup("");
+	/* gcc calls it "complex float", which takes a header, and clang just "complex". */
+	if (die_number(type, DW_AT_encoding, &encoding) && encoding == DW_ATE_complex_float)
+		return easprintf("_Complex %s",
+				 starts_with(name, "complex ") ? strchr(name, ' ') + 1 :
+				 size == 8 ? "float" : size == 16 ? "double" : "long double");
 	if (die_is_cxx(type))
 		return die_qualified_name(s->d, type, NULL);
-	if (starts_with(name, "complex "))
-		return easprintf("_Complex %s", name + strlen("complex "));
 	return join(estrdup(keyword ?: ""), " ", estrdup(name));
 }
 
