@@ -66,7 +66,7 @@ struct known_function {
 };
 
 #define GLOBAL_CACHE_BITS	11
-#define SEEN_CACHE_BITS		11
+#define SEEN_CACHE_BITS		13
 
 /* No variable is at address 0, so a zeroed entry is right. */
 struct known_global {

@@ -32,7 +32,7 @@ struct place {
 	void *hint;
 };
 
-#define CODE_CACHE_BITS	13
+#define CODE_CACHE_BITS	14
 #define PAGE_CACHE_BITS	10
 
 /* Most data is in mappings of many pages, so a lookup first tries what was last found nearby. */
