@@ -89,7 +89,7 @@ help:
 	@echo "make demo        profile a program on an emulated Skylake; CMD='...' for your own"
 	@echo 'make test        run the tests that need no virtual machine'
 	@echo 'make check       run the linters and tests; check-all adds the slow ones'
-	@echo 'make bench       measure record, the driver and the reports against perf'
+	@echo "make bench       time the advice's cures; measure record, the driver and reports"
 	@echo 'make qualify     try everything on this machine, and write a report'
 
 -include scripts/install.mk
