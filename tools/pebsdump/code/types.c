@@ -375,7 +375,7 @@ u32 plan_access_size(const struct plan *plan)
 {
 	const struct insn *insn = &plan->insn;
 
-	return (insn->size + (!insn->size & insn->uses_stack) * sizeof(u64)) * !insn->is_masked;
+	return (insn->size ?: insn->uses_stack * sizeof(u64)) * !insn->is_masked;
 }
 
 static u64 value_or_zero(const struct registers *regs, u8 reg)
@@ -473,7 +473,7 @@ const struct member *types_find_access(struct types *types, struct plan *plan,
 	if (misses_operand(&plan->insn, access) ||
 	    (plan->insn.uses_stack && !(access->regs.known & BIT(GPR_SP))))
 		return NULL;
-	if (!!member & !!((access->addr - plan->phase) & (plan->align - 1)))
+	if ((access->addr - plan->phase) & (plan->align - 1))
 		member = NULL;
 	if (plan->nr_objects && access->regs.known)
 		seen = recall_by_address(types, plan, access);
