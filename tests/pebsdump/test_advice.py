@@ -185,11 +185,22 @@ class HugePages(Placed):
         advice, = self.walk(start=self.at["global"])
         self.assertHas(advice, kind="huge_pages", data_symbol="global", size=8 * MIB)
 
+    def test_loads_that_go_in_order_dilute_the_share_but_not_the_rate(self):
+        self.start()
+        self.walk()
+        for share in 37.5, 25, 18.75, None:
+            for _ in range(400 if share else 800):
+                self.capture.sample(ip=self.at["fill"], addr=HEAP, time=9, weight=LATENCY[RAM],
+                                    data_src=LOAD | RAM | TLB_HIT)
+            self.assertEqual(column(self.advice(), "percent", "tlb_miss_percent"),
+                             [(share, 75)] if share else [])
+
     def test_silence(self):
         self.start()
         self.assertEqual(self.walk(misses=0), [])
         self.start()
-        self.assertEqual(self.walk(misses=30), [])
+        self.add(4000, L1)
+        self.assertEqual(self.walk(misses=300), [])
         self.start(4 * MIB)
         self.assertEqual((self.walk(start=self.at["preset"]), self.note), ([], ""))
         self.start(logged=False)

@@ -14,6 +14,9 @@
 /* A load that goes through memory in order misses the TLB far more seldom. */
 #define MIN_MISS_RATE	0.1
 
+/* The walk is the smaller part of such a load's cycles, so this kind asks for more than others. */
+#define MIN_SHARE	0.15
+
 static const struct column columns[] = {
 	{ "size", NULL, KIND_DEC },
 	{ "tlb_miss_percent", NULL, KIND_PERCENT },
@@ -24,7 +27,7 @@ static const struct column columns[] = {
 struct expanse {
 	struct hash_key key;
 	const struct spot *spot;	/* the costliest that walks */
-	struct tally all, walked;
+	struct tally all, walked;	/* of the loads that walk often */
 	u64 size;
 	u64 nr_small, nr_huge;		/* examples that walked, by their page sizes */
 };
@@ -47,11 +50,11 @@ static void add_spot(const struct adviser *a, struct hash *expanses, const struc
 
 	if ((size && size < MIN_SIZE) || is_in_file(&spot->data))
 		return;
-	expanse = hash_get(expanses, data_id(spot->site, &spot->data), 0);
-	tally_add(&expanse->all, &spot->counted.tally);
 	if (adviser_has_settled(a, spot) ||
 	    spot->walked.period < MIN_MISS_RATE * spot->counted.tally.period)
 		return;
+	expanse = hash_get(expanses, data_id(spot->site, &spot->data), 0);
+	tally_add(&expanse->all, &spot->counted.tally);
 	tally_add(&expanse->walked, &spot->walked);
 	expanse->spot = expanse->spot ?: spot;
 	expanse->size = max_u64(expanse->size, size);
@@ -84,7 +87,7 @@ static void give_advice(struct adviser *a, const struct expanse *expanse)
 		  (expanse->size - 1) / SMALL_PAGE + 1, (expanse->size - 1) / HUGE_PAGE + 1);
 	prose_percent(&p, expanse->walked.period, expanse->all.period);
 	prose_add(&p,
-		  " of its sampled accesses miss the TLB. Their cycles include the wait for the data, which huge pages leave as it is.");
+		  " of the loads that jump about in it miss the TLB. Their cycles include the wait for the data, which huge pages leave as it is.");
 	advice->evidence = p.text;
 	advice->details.columns = columns;
 	table_add_row(&advice->details);
@@ -97,7 +100,9 @@ static void judge(struct adviser *a, const struct expanse *expanse)
 {
 	static const char what[] = "Missing the TLB";
 
-	if (!adviser_is_worthwhile(a, &expanse->walked) || expanse->nr_huge > expanse->nr_small)
+	if (!adviser_is_worthwhile(a, &expanse->walked) ||
+	    adviser_weight(a, &expanse->walked) < MIN_SHARE * a->total ||
+	    expanse->nr_huge > expanse->nr_small)
 		return;
 	if (adviser_wants_heap_log(a, expanse->spot))
 		adviser_doubt(a, what, expanse->spot, &expanse->walked,
