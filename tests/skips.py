@@ -86,6 +86,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "faults record_in_the_middle_of_a_drain_is_found": lambda m: m.cpu.pt,
     "faults record_in_the_middle_of_a_sweep_is_found": lambda m: m.cpu.pt,
     "faults bad_size_costs_one_record": lambda m: m.cpu.format >= 4,
+    "faults old_records_are_not_found_behind_a_broken_index": lambda m: m.shared,
     "faults drain_is_not_left_for_the_next_interrupt": lambda m: not m.shared,
     "faults record_beyond_the_index_is_not_given_to_the_next_event": lambda m: m.cpu.format < 4,
     "fields registers_are_the_records": lambda m: m.cpu.addresses,

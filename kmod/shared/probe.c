@@ -118,15 +118,21 @@ static bool pebs_pause_host(struct pebs_host *host)
  */
 static noinline void pebs_host_starts(struct pebs_host *host, bool started)
 {
-	bool paused = false;
+	bool was_in_use = pebs_host_in_use(host), paused = false;
 
 	pebs_host_set_state(host, PEBS_HOST_BUSY);
 	if (host->pebs_off)
 		host->pebs_on = 0;
-	if (started && pebs_host_samplers(host) && pebs_host_in_use(host))
+	if (started && pebs_host_samplers(host) && was_in_use)
 		paused = pebs_pause_host(host);
 
 	pebs_pair_started(host);
+	/*
+	 * A lease has come without its event, which would have cleared the buffer. What is
+	 * left there may be of another size, and would pass for new behind a broken index.
+	 */
+	if (unlikely(!was_in_use) && !started && pebs_has_loans(host))
+		pebs_probe_discard(host);
 	if (!started || paused)
 		pebs_threshold_update(host);
 	else

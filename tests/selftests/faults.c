@@ -371,6 +371,38 @@ TEST(broken_index_costs_no_record)
 	}
 }
 
+/*
+ * A disabled event's lease runs without it, and here writes a late record at each stop.
+ * Without an index to go by, what earlier and larger records have left must not count.
+ */
+TEST_IF(old_records_are_not_found_behind_a_broken_index, is_shared)
+{
+	struct event old = event_of(LOADS ",batch=50", PERIOD, S_IP | PERF_SAMPLE_REGS_INTR);
+	struct event idle = event_of(LOADS ",batch=1", PERIOD, S_IP);
+	struct event keeper = event_of(STORES, 0, 0);
+
+	need_cpus(2);
+	/* This keeps the module at work, without a counter on our CPU. */
+	event_open(&keeper, -1, 1);
+	inject(PMULAB_FAULT_INDEX_WILD, 0);
+	old.attr.sample_regs_intr = 0xff;
+	run(&old, NR);
+	event_close(&old);
+
+	event_open(&idle, 0, -1);
+	pmulab_set_fault(PMULAB_FAULT_INDEX_WILD, 100);
+	pmulab_set_fault(PMULAB_FAULT_LATE_RECORD, 100);
+	for (int i = 0; i < 5; i++) {
+		work_loads(10);
+		usleep(1000);
+	}
+	clear_faults();
+	event_close(&idle);
+	event_close(&keeper);
+	CHECK_GE(since(PMULAB_BROKEN), 1);
+	CHECK_EQ(book("found"), since(PMULAB_RECORDS));
+}
+
 /* Return: false if a task switch had emptied the buffer by then. */
 static bool drain_short(struct event *event, int records, int bytes)
 {
