@@ -159,6 +159,7 @@ static void step_open(struct event *event)
 {
 	struct event *leader = &slots[random() % NR_SLOTS];
 	struct place *place = &places[event - slots];
+	struct event dummy = event_on_pmu("software", NULL, 0, 0);
 
 	event_close(event);
 	*event = templates[random() % nr_templates];
@@ -181,7 +182,15 @@ static void step_open(struct event *event)
 		leader = NULL;
 	event->cgroup = place->cgroup;
 	place->hotplugs = hotplugs();
+	/*
+	 * If a CPU's first event is a cgroup's, Linux can leave that context inactive, and
+	 * then warns by itself in visit_groups_merge(). So another goes first, for a moment.
+	 */
+	dummy.attr.config = PERF_COUNT_SW_DUMMY;
+	if (place->cgroup)
+		event_try(&dummy, -1, place->cpu, NULL);
 	count(event_try(event, place->pid, place->cpu, leader) ? &tally->refused : &tally->opened);
+	event_close(&dummy);
 	/*
 	 * Linux lets an event join a leader whose CPU has been offline, but does not part
 	 * them when the leader is closed. It then crashes by itself, with software events too.
