@@ -238,6 +238,11 @@ static __always_inline bool is_one_of(u64 status, u64 owners)
 	return status & owners && !pebs_several_bits(status);
 }
 
+static __always_inline bool has_status(const u8 *field, u64 expected, u64 owners)
+{
+	return owners ? is_one_of(pebs_load(field), owners) : pebs_load(field) == expected;
+}
+
 /*
  * The hot loop of bulk mode. The flags are constants at each call, so that
  * each use compiles to the few tests that it needs. The status must be that of
@@ -255,8 +260,7 @@ static __always_inline u8 *skip(const struct pebs_walk *walk, const u8 *last,
 	u8 *at;
 
 	for (at = walk->at; at != stop; at += size) {
-		if (owners ? !is_one_of(pebs_load(at + status), owners) :
-		    pebs_load(at + status) != expected)
+		if (!has_status(at + status, expected, owners))
 			break;
 		if (adaptive && pebs_adaptive_shape(at) != shape)
 			break;
@@ -275,7 +279,7 @@ static __always_inline u8 *skip(const struct pebs_walk *walk, const u8 *last,
  * Return: their number.
  */
 static __always_inline u32 skip_arch(struct pebs_walk *walk, const u8 *last, const u8 *stop,
-				     bool kernel)
+				     bool kernel, u64 owners)
 {
 	const struct pebs_arch_shape *plain = pebs_arch_plain_shape(&walk->cache);
 	const struct pebs_layout *layout = &plain->layout;
@@ -303,13 +307,47 @@ static __always_inline u32 skip_arch(struct pebs_walk *walk, const u8 *last, con
 				addresses |= pebs_field(at, pebs_next_ip_offset(layout)) |
 					     pebs_field(at, layout->addr);
 		}
-		if (pebs_load(at + PEBS_ARCH_STATUS) != expected ||
+		if (!has_status(at + PEBS_ARCH_STATUS, expected, owners) ||
 		    pebs_in_kernel(addresses) != kernel)
 			break;
 	}
 	walk->at = at;
 	walk->last = previous;
 	return nr;
+}
+
+static __always_inline u32 skip_after(struct pebs_walk *walk, const struct pebs_record *last,
+				      u64 owners, u32 max)
+{
+	const struct pebs_layout *layout = &walk->layout;
+	u8 *from = walk->at, *stop;
+	enum pebs_side side;
+	size_t fit;
+
+	if (last->verdict != PEBS_OK || layout->ip < 0)
+		return 0;
+	side = pebs_record_side(last->data, layout);
+	if (side != PEBS_SIDE_USER && side != PEBS_SIDE_KERNEL)
+		return 0;
+	if (walk->format == PEBS_FORMAT_ARCH) {
+		fit = (size_t)max * layout->size;
+		stop = fit < (size_t)(walk->end - from) ? from + fit : walk->end;
+		return side == PEBS_SIDE_KERNEL ? skip_arch(walk, last->data, stop, true, owners) :
+						  skip_arch(walk, last->data, stop, false, owners);
+	}
+	if (!layout->fixed && !walk->shape)
+		return 0;
+
+	fit = (size_t)(walk->end - from) / layout->size;
+	stop = from + (fit < max ? fit : max) * layout->size;
+	if (side == PEBS_SIDE_USER)
+		walk->at = layout->fixed ?
+			   skip(walk, last->data, stop, false, false, owners) :
+			   skip(walk, last->data, stop, true, false, owners);
+	else
+		walk->at = skip(walk, last->data, stop, !layout->fixed, true, owners);
+	walk->last = walk->at - layout->size;
+	return (size_t)(walk->at - from) / layout->size;
 }
 
 /**
@@ -328,35 +366,7 @@ static __always_inline u32 skip_arch(struct pebs_walk *walk, const u8 *last, con
 u32 pebs_walk_skip_alike(struct pebs_walk *walk, const struct pebs_record *last,
 			 u32 max)
 {
-	const struct pebs_layout *layout = &walk->layout;
-	u8 *from = walk->at, *stop;
-	enum pebs_side side;
-	size_t fit;
-
-	if (last->verdict != PEBS_OK || layout->ip < 0)
-		return 0;
-	side = pebs_record_side(last->data, layout);
-	if (side != PEBS_SIDE_USER && side != PEBS_SIDE_KERNEL)
-		return 0;
-	if (walk->format == PEBS_FORMAT_ARCH) {
-		fit = (size_t)max * layout->size;
-		stop = fit < (size_t)(walk->end - from) ? from + fit : walk->end;
-		return side == PEBS_SIDE_KERNEL ? skip_arch(walk, last->data, stop, true) :
-						  skip_arch(walk, last->data, stop, false);
-	}
-	if (!layout->fixed && !walk->shape)
-		return 0;
-
-	fit = (size_t)(walk->end - from) / layout->size;
-	stop = from + (fit < max ? fit : max) * layout->size;
-	if (side == PEBS_SIDE_USER)
-		walk->at = layout->fixed ?
-			   skip(walk, last->data, stop, false, false, 0) :
-			   skip(walk, last->data, stop, true, false, 0);
-	else
-		walk->at = skip(walk, last->data, stop, !layout->fixed, true, 0);
-	walk->last = walk->at - layout->size;
-	return (size_t)(walk->at - from) / layout->size;
+	return skip_after(walk, last, 0, max);
 }
 
 /**
@@ -367,34 +377,17 @@ u32 pebs_walk_skip_alike(struct pebs_walk *walk, const struct pebs_record *last,
  * @max:	the most records to step over
  *
  * As pebs_walk_skip_alike(), but the status of each record, and of @last, is exactly
- * one of @owners. That is sound in any format. Architectural records are left out,
- * as their sizes differ.
+ * one of @owners. That is sound in any format.
  *
  * Return: their number.
  */
 u32 pebs_walk_skip_mixed(struct pebs_walk *walk, const struct pebs_record *last, u64 owners,
 			 u32 max)
 {
-	const struct pebs_layout *layout = &walk->layout;
-	u8 *from = walk->at, *stop;
-	enum pebs_side side;
-	size_t fit;
-
-	if (last->verdict != PEBS_OK || layout->ip < 0 || walk->format == PEBS_FORMAT_ARCH ||
-	    (!layout->fixed && !walk->shape) ||
-	    !is_one_of(pebs_load(last->data + layout->status), owners))
+	if (last->verdict != PEBS_OK ||
+	    !is_one_of(pebs_load(last->data + walk->layout.status), owners))
 		return 0;
-
-	fit = (size_t)(walk->end - from) / layout->size;
-	stop = from + (fit < max ? fit : max) * layout->size;
-	side = pebs_record_side(last->data, layout);
-	if (side == PEBS_SIDE_USER)
-		walk->at = layout->fixed ? skip(walk, last->data, stop, false, false, owners) :
-					   skip(walk, last->data, stop, true, false, owners);
-	else if (side == PEBS_SIDE_KERNEL)
-		walk->at = skip(walk, last->data, stop, !layout->fixed, true, owners);
-	walk->last = walk->at - layout->size;
-	return (size_t)(walk->at - from) / layout->size;
+	return skip_after(walk, last, owners, max);
 }
 
 const char *pebs_verdict_name(enum pebs_verdict verdict)

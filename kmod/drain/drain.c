@@ -131,7 +131,7 @@ static __always_inline void pebs_accept(struct pebs_drain *drain, const struct p
 	run->owners = record->owners & drain->sampling;
 	run->offset = record->data - drain->buffer.data;
 	run->nr = 1;
-	run->stride = 0;
+	run->sparse = false;
 	run->side = pebs_record_side(record->data, &walk->layout);
 	run->repaired = record->verdict == PEBS_REPAIRED;
 	if (walk->at != walk->end && !pebs_several_bits(record->owners))

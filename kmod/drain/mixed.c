@@ -17,22 +17,19 @@ static u32 pebs_common_room(const struct pebs_drain *drain, u32 size)
 	return room / size;
 }
 
-/* Return: whether the record, and any that are alike but for their owner, are in runs now. */
-bool pebs_accept_mixed(struct pebs_drain *drain, const struct pebs_record *record)
+/* Make the runs of the stretch from @record on. @arch is a constant; with it, sizes differ. */
+static __always_inline void pebs_sort_out(struct pebs_drain *drain,
+					  const struct pebs_record *record, bool arch)
 {
 	struct pebs_output *out = drain->out;
 	struct pebs_walk *walk = &out->walk;
-	u32 room = pebs_common_room(drain, record->size), size = record->size, at, end;
 	const u8 *status = drain->buffer.data + walk->layout.status;
+	u32 size = record->size, end = walk->at - drain->buffer.data, at;
 	struct pebs_run *runs[PEBS_NR_SLOTS], *run;
 	unsigned int slot;
 	u64 seen = 0;
 
-	if (!pebs_walk_skip_mixed(walk, record, drain->bulk, room - 1))
-		return false;
-
-	end = walk->at - drain->buffer.data;
-	for (at = record->data - drain->buffer.data; at != end; at += size) {
+	for (at = record->data - drain->buffer.data; at < end; at += size) {
 		u64 owner = pebs_load(status + at);
 
 		slot = __ffs64(owner);
@@ -43,17 +40,36 @@ bool pebs_accept_mixed(struct pebs_drain *drain, const struct pebs_record *recor
 				.owners	= owner,
 				.offset	= at,
 				.side	= pebs_record_side(record->data, &walk->layout),
-				.stride	= size,
+				.sparse	= true,
 			};
 		}
-		runs[slot]->last = at;
-		runs[slot]->nr++;
+		run = runs[slot];
+		run->last = at;
+		run->nr++;
+		if (arch) {
+			size = pebs_output_layout(drain, at)->size;
+			run->size += size;
+		}
 	}
 
 	pebs_for_each_slot(slot, rest, seen) {
 		run = runs[slot];
-		run->size = run->nr * size;
+		if (!arch)
+			run->size = run->nr * size;
 		drain->counters[slot]->reloads += run->nr;
 	}
+}
+
+/* Return: whether the record, and any that are alike but for their owner, are in runs now. */
+bool pebs_accept_mixed(struct pebs_drain *drain, const struct pebs_record *record)
+{
+	u32 room = pebs_common_room(drain, record->size);
+
+	if (!pebs_walk_skip_mixed(&drain->out->walk, record, drain->bulk, room - 1))
+		return false;
+	if (drain->buffer.arch)
+		pebs_sort_out(drain, record, true);
+	else
+		pebs_sort_out(drain, record, false);
 	return true;
 }

@@ -14,8 +14,7 @@
  * @last:	where the last is
  * @size:	their bytes
  * @nr:		their number; above 1 only if they have a single owner
- * @stride:	0 if they are consecutive. If not, they lie this far apart or a
- *		multiple, and are those whose status is @owners.
+ * @sparse:	others lie in between; these are the ones whose status is @owners
  * @side:	an enum pebs_side: their privilege level
  * @outcome:	an enum pebs_book, the best that any owner has made of them
  * @repaired:	the verdict was PEBS_REPAIRED
@@ -27,7 +26,7 @@ struct pebs_run {
 	u16	last;
 	u16	size;
 	u16	nr;
-	u16	stride;
+	bool	sparse;
 	u8	side;
 	u8	outcome;
 	bool	repaired;

@@ -85,9 +85,9 @@ static __always_inline u64 *pebs_run_to_phys(struct pebs_drain *drain, struct pe
 			layout = pebs_output_layout(drain, at - data);
 			size = layout->size;
 			addr = pebs_must_scrub(drain->out, &run) ? PEBS_ABSENT : layout->addr;
-		} else if (run.stride && pebs_load(at + status) != run.owners) {
-			continue;
 		}
+		if (run.sparse && pebs_load(at + status) != run.owners)
+			continue;
 		*phys++ = pebs_to_phys(pages, pebs_field(at, addr));
 	}
 	return phys;

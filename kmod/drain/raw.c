@@ -123,7 +123,7 @@ static noinline u8 *pebs_copy_sparse_run(struct pebs_drain *drain, u8 *to,
 					 const struct pebs_run *run, struct pebs_hole hole)
 {
 	const u8 *from = drain->buffer.data + run->offset, *last = drain->buffer.data + run->last;
-	size_t status = drain->out->layout.status, size = run->stride;
+	size_t status = drain->out->layout.status, size = drain->out->layout.size;
 	u64 owner = run->owners;
 
 	for (; from <= last; from += size)
@@ -132,15 +132,23 @@ static noinline u8 *pebs_copy_sparse_run(struct pebs_drain *drain, u8 *to,
 	return to;
 }
 
-/* Each architectural record has its own groups, so the hole has to be found anew. */
-static u8 *pebs_copy_arch_run(struct pebs_drain *drain, u8 *to, const struct pebs_run *run)
+/* Each architectural record has its own groups, so the size and hole have to be found anew. */
+static u8 *pebs_copy_arch_run(struct pebs_drain *drain, u8 *to, const struct pebs_run *run,
+			      bool compact)
 {
 	const struct pebs_layout *layout;
 	u32 at;
 
 	for (at = run->offset; at <= run->last; at += layout->size) {
+		const u8 *from = drain->buffer.data + at;
+
 		layout = pebs_output_layout(drain, at);
-		to += pebs_arch_compact(to, drain->buffer.data + at, layout);
+		if (run->sparse && pebs_load(from + PEBS_ARCH_STATUS) != run->owners)
+			continue;
+		if (compact)
+			to += pebs_arch_compact(to, from, layout);
+		else
+			to = pebs_copy_words(to, from, layout->size / sizeof(u64));
 	}
 	return to;
 }
@@ -176,10 +184,10 @@ static u32 pebs_gather(struct pebs_drain *drain, const struct pebs_run *run,
 
 		if (!run->taken)
 			continue;
-		if (run->stride)
+		if (drain->buffer.arch && (hole.size || run->sparse))
+			to = pebs_copy_arch_run(drain, to, run, hole.size);
+		else if (run->sparse)
 			to = pebs_copy_sparse_run(drain, to, run, hole);
-		else if (drain->buffer.arch && hole.size)
-			to = pebs_copy_arch_run(drain, to, run);
 		else
 			to = pebs_copy_run(to, drain->buffer.data + run->offset, run->size,
 					   out->layout.size, hole);
@@ -205,7 +213,7 @@ static bool pebs_tally(struct pebs_drain *drain, const struct pebs_run *run,
 	for (; run <= last; run++) {
 		if (!run->taken)
 			continue;
-		whole &= run->offset == next && !run->stride && !pebs_must_scrub(drain->out, run);
+		whole &= run->offset == next && !run->sparse && !pebs_must_scrub(drain->out, run);
 		next = run->offset + run->size;
 		if (run->repaired) {
 			if (!(header->flags & PEBS_RAW_REPAIRED))

@@ -364,7 +364,8 @@ static size_t check_mixed_skips(const struct input *in, u64 owners)
 			if (!n)
 				break;
 			check_row(in->seed, each.verdict, PEBS_OK);
-			check_row(in->seed, each.size, first.size);
+			if (in->format != PEBS_FORMAT_ARCH)
+				check_row(in->seed, each.size, first.size);
 			check_row(in->seed, each.owners, pebs_load(each.data + slow.layout.status));
 			check_row(in->seed, each.owners & ~owners || pebs_several_bits(each.owners),
 				  false);
@@ -390,7 +391,9 @@ static void skipping_mixed_records_agrees_with_walking(void **state)
 	assert_true(skipped > 0);
 
 	in.enabled = 0x7;
-	for (in.format = 2; in.format <= 6; in.format++) {
+	for (in.format = 2; in.format <= ARCH; in.format++) {
+		if (!pebs_format_known(in.format))
+			continue;
 		in.buf.size = 0;
 		for (int n = 0; n < 10; n++)
 			add_record(&in.buf, in.format, n == 9 ? 0x4 : 1 << n % 2);
