@@ -173,7 +173,8 @@ class Members(KnownAnswers):
 
     def test_random_hierarchies_are_laid_out_as_the_compiler_has_them(self):
         placed = unknown = 0
-        for seed in range(cases(2)):
+        # Seed 10 has a table pointer that two bases share, and 14 an alignment that is inherited.
+        for seed in {*range(cases(2)), 10, 14}:
             compiler = ["g++", "clang++"][seed % 2]
             self.write(hierarchy(random.Random(seed), 40), "a.cc")
             self.execute(compiler, "-g", "-w", "-no-pie", "-o", "a", "a.cc")

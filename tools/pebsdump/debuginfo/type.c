@@ -40,6 +40,7 @@ struct type *type_new(struct debuginfo *owner, enum type_kind kind, char *name, 
 		.id = hash_mix(hash_string(name), size),
 		.size = size,
 		.align = 1,
+		.base_align = 1,
 		.owner = owner,
 	};
 	if (size && !type_is_compound(type))
@@ -80,6 +81,7 @@ bool type_is_open_ended(const struct type *type)
 	       type_is_open_ended(type->parts[type->nr_parts - 1].type);
 }
 
+/* Without @with_virtual_bases, those that it inherits through another base are left out too. */
 static u32 parts_align(const struct type *type, bool with_virtual_bases)
 {
 	u32 align = 1;
@@ -89,7 +91,9 @@ static u32 parts_align(const struct type *type, bool with_virtual_bases)
 
 		if (part->role == PART_VIRTUAL_BASE && !with_virtual_bases)
 			continue;
-		if (part->role != PART_BIT_FIELD)
+		if (part->role == PART_BASE && !with_virtual_bases)
+			align = max_u64(align, part->type->base_align);
+		else if (part->role != PART_BIT_FIELD)
 			align = max_u64(align, part->type->align);
 	}
 	return align;
@@ -133,23 +137,29 @@ static void add_virtual_base(struct type *type, const struct part *base)
 
 /*
  * A class with no table pointer of its own shares that of its first virtual base
- * that has nothing else.  That base then takes no room among the others.
+ * that has nothing else.  That base then takes no room among the others.  One that
+ * another base shares already is taken only if there is no other.
  */
 static void share_vptr(struct type *type)
 {
+	struct part *shared = NULL;
+
 	for (size_t i = 0; i < type->nr_parts; i++)
 		if (!type->parts[i].offset)
 			return;
 	for (size_t i = 0; i < type->nr_virtual_bases; i++) {
 		struct part *base = &type->virtual_bases[i];
 
-		if (base->size == VPTR_SIZE && is_dynamic(base->type)) {
-			type->parts[type->nr_parts] = *base;
-			type->parts[type->nr_parts++].role = PART_BASE;
-			base->size = 0;
-			return;
-		}
+		if (type_data_size(base->type) == VPTR_SIZE && is_dynamic(base->type) &&
+		    (!shared || (base->size && !shared->size)))
+			shared = base;
 	}
+	if (!shared)
+		return;
+	type->parts[type->nr_parts] = *shared;
+	type->parts[type->nr_parts].size = VPTR_SIZE;
+	type->parts[type->nr_parts++].role = PART_BASE;
+	shared->size = 0;
 }
 
 /*
@@ -170,14 +180,12 @@ static void place_virtual_bases(struct type *type)
 	}
 	for (size_t i = 0; i < type->nr_virtual_bases; i++) {
 		struct part base = type->virtual_bases[i];
-		u32 own_align = base.type->nr_virtual_bases ? parts_align(base.type, false) :
-							      base.type->align;
 
 		has_opaque |= base.type->kind == TYPE_OPAQUE;
 		if (!base.size)
 			continue;
-		base.offset = align_up(tight, own_align);
-		loose = align_up(loose, own_align);
+		base.offset = align_up(tight, base.type->base_align);
+		loose = align_up(loose, base.type->base_align);
 		if (base.offset == loose)
 			type->parts[type->nr_parts++] = base;
 		else
@@ -186,7 +194,7 @@ static void place_virtual_bases(struct type *type)
 		loose += most_size(&base);
 		align = max_u64(align, base.type->align);
 	}
-	align = max_u64(align, parts_align(type, false));
+	align = max_u64(align, parts_align(type, true));
 	if (has_opaque || type->size < tight || type->size > align_up(loose, align)) {
 		type->nr_parts = nr_own;
 		type->is_partial = true;
@@ -250,6 +258,8 @@ static void add_part(struct type *type, struct part part)
 /* @type->align is what the source asked for, if it did. */
 void type_set_parts(struct type *type, const struct part *parts, size_t nr)
 {
+	u32 asked = type->align;
+
 	type->parts = ereallocarray(NULL, nr + MAX_VIRTUAL_BASES, sizeof(*parts));
 	for (size_t i = 0; i < nr; i++)
 		add_part(type, parts[i]);
@@ -270,4 +280,7 @@ void type_set_parts(struct type *type, const struct part *parts, size_t nr)
 		if (part->role != PART_BIT_FIELD && (part->offset | type->size) % part->type->align)
 			type->align = 1;
 	}
+	type->base_align = type->align;
+	if (type->nr_virtual_bases && asked <= parts_align(type, true))
+		type->base_align = parts_align(type, false);
 }

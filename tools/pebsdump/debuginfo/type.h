@@ -51,6 +51,7 @@ struct part {
  * @id:		the same for every unit's copy of the type
  * @size:	in bytes; 0 for an array of unknown length, or an opaque type
  * @align:	what its address is a multiple of
+ * @base_align:	of a class, the same as a base, when its virtual bases lie elsewhere
  * @element:	of an array
  * @owner:	the provider that made it
  * @definition:	of a struct or union, for declaration_of()
@@ -68,7 +69,7 @@ struct type {
 	struct name name;
 	u64 id;
 	u64 size;
-	u32 align;
+	u32 align, base_align;
 	const struct type *element;
 	struct debuginfo *owner;
 	debug_ref definition, target;
