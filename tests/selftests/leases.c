@@ -172,7 +172,7 @@ TEST(event_that_has_its_counter_runs_all_the_time)
 TEST(event_is_enabled_by_an_exec_and_misses_nothing)
 {
 	struct event event = event_of(LOADS, 0, 0);
-	const char *workload = module_path("WORKLOAD");
+	const char *workload = workload_path();
 	struct times times;
 	pid_t child;
 

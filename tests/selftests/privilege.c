@@ -276,7 +276,7 @@ TEST(setuid_program_is_not_sampled)
 	struct event event = small(event_of(LOADS, PERIOD, S_IP));
 	pid_t child;
 
-	module_path("WORKLOAD");
+	setenv("WORKLOAD", workload_path(), 1);
 	CHECK_EQ(system("install -m 4755 \"$WORKLOAD\" " SETUID_COPY), 0);
 	write_number(PARANOID, 2);
 	books_mark();

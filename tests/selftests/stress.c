@@ -294,8 +294,8 @@ static void step_spawn(struct event *event)
 	child = fork();
 	if (!child) {
 		work(NULL);
-		if (one_in(3) && getenv("WORKLOAD"))
-			execl(getenv("WORKLOAD"), "workload", "loads", "3000", NULL);
+		if (one_in(3))
+			execl(workload_path(), "workload", "loads", "3000", NULL);
 		_exit(0);
 	}
 	if (child > 0)

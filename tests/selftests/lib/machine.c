@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <grp.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -318,6 +319,18 @@ const char *module_path(const char *variable)
 
 	if (!path)
 		skip("needs the path of a module in %s", variable);
+	return path;
+}
+
+/* It is built, and installed, beside the tests. */
+const char *workload_path(void)
+{
+	static char path[PATH_MAX + sizeof("workload")];
+
+	if (!path[0]) {
+		CHECK(realpath("/proc/self/exe", path));
+		strcpy(strrchr(path, '/'), "/workload");
+	}
 	return path;
 }
 

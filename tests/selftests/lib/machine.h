@@ -81,6 +81,7 @@ int log_count(const char *text);
 
 /* The path in an environment variable; the test is skipped without one. */
 const char *module_path(const char *variable);
+const char *workload_path(void);
 int load_with(const char *path, const char *parameters);
 int load_module(const char *path);
 int unload_module(const char *name);
