@@ -329,7 +329,7 @@ const char *workload_path(void)
 
 	if (!path[0]) {
 		CHECK(realpath("/proc/self/exe", path));
-		strcpy(strrchr(path, '/'), "/workload");
+		memcpy(strrchr(path, '/'), "/workload", sizeof("/workload"));
 	}
 	return path;
 }
