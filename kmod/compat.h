@@ -154,22 +154,23 @@ static inline struct pmu *pebs_scheduling_pmu(const struct perf_event *event)
 /*
  * On 6.1 a task's context points to the PMU that created it for as long as the
  * task lives, and the scheduler follows that pointer. Have a PMU that cannot be
- * unloaded create it.
+ * unloaded create it. Unlike the dummy event, the task clock takes no memory
+ * on each CPU, and patches no code.
  */
 static inline int pebs_prepare_task_context(struct task_struct *task)
 {
 	struct perf_event_attr attr = {
 		.type		= PERF_TYPE_SOFTWARE,
 		.size		= sizeof(attr),
-		.config		= PERF_COUNT_SW_DUMMY,
+		.config		= PERF_COUNT_SW_TASK_CLOCK,
 		.disabled	= 1,
 	};
-	struct perf_event *dummy;
+	struct perf_event *clock;
 
-	dummy = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
-	if (IS_ERR(dummy))
-		return PTR_ERR(dummy);
-	return perf_event_release_kernel(dummy);
+	clock = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
+	if (IS_ERR(clock))
+		return PTR_ERR(clock);
+	return perf_event_release_kernel(clock);
 }
 #endif /* HAVE_PMU_CONTEXT */
 

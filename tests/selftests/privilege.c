@@ -226,7 +226,7 @@ TEST_IF(event_takes_little_more_memory_than_the_kernels, is_shared)
 	struct event theirs = event_on_pmu(native_pmu(), LOADS, 0, 0);
 	int kinds = strcmp(native_pmu(), "cpu") ? 3 : 1;
 	struct rlimit files = { 4096, 4096 };
-	long their_memory;
+	long our_memory, their_memory;
 
 	CHECK(!setrlimit(RLIMIT_NOFILE, &files));
 	write_number(PARANOID, 2);
@@ -234,8 +234,10 @@ TEST_IF(event_takes_little_more_memory_than_the_kernels, is_shared)
 	become_nobody();
 	/* The first ones fill the gaps that earlier tests have left in the slabs. */
 	memory_of(theirs, 600);
-	their_memory = memory_of(theirs, 600);
-	CHECK_LE(memory_of(first, 1200), 2 * (2 + kinds) * their_memory);
+	their_memory = memory_of(theirs, 1500);
+	our_memory = memory_of(first, 1500);
+	note("%ld kB for ours, %ld for theirs", our_memory, their_memory);
+	CHECK_LE(our_memory, (2 + kinds) * their_memory);
 }
 
 /* The core checks the right to trace a task only after our event_init(). */
