@@ -56,7 +56,8 @@ static void check_newcomer(bool crowd_is_wide, bool ours_is_wide)
 	open_timed(&ours, ours_is_wide);
 	ours_before = event_times(&ours);
 	twin_before = event_times(&twin);
-	loads = work_for(700 * MS);
+	/* For long enough that a stall of the machine is a small part. */
+	loads = work_for(1500 * MS);
 	share = event_share(&ours, ours_before);
 	twin_share = event_share(&twin, twin_before);
 	event_disable(&ours);
