@@ -47,7 +47,7 @@ static __always_inline void pebs_sort_out(struct pebs_drain *drain,
 		run->last = at;
 		run->nr++;
 		if (arch) {
-			size = pebs_output_layout(drain, at)->size;
+			size = pebs_output_shape(drain, at)->size;
 			run->size += size;
 		}
 	}

@@ -116,6 +116,14 @@ pebs_output_layout(struct pebs_drain *drain, u32 offset)
 				buffer->limit - offset) ?: &drain->out->layout;
 }
 
+/* The same for an architectural record, and quicker, but its retire latency may be another's. */
+static __always_inline const struct pebs_layout *
+pebs_output_shape(struct pebs_drain *drain, u32 offset)
+{
+	return pebs_arch_cached(&drain->out->walk.cache, drain->buffer.data + offset,
+				drain->buffer.limit - offset) ?: pebs_output_layout(drain, offset);
+}
+
 /* Return: where this CPU keeps the event's totals. */
 static inline struct pebs_raw_totals *pebs_event_totals(struct pebs_drain *drain,
 							const struct perf_event *event)

@@ -82,7 +82,7 @@ static __always_inline u64 *pebs_run_to_phys(struct pebs_drain *drain, struct pe
 
 	for (at = data + run.offset; at <= data + run.last; at += size) {
 		if (arch) {
-			layout = pebs_output_layout(drain, at - data);
+			layout = pebs_output_shape(drain, at - data);
 			size = layout->size;
 			addr = pebs_must_scrub(drain->out, &run) ? PEBS_ABSENT : layout->addr;
 		}

@@ -142,7 +142,7 @@ static u8 *pebs_copy_arch_run(struct pebs_drain *drain, u8 *to, const struct peb
 	for (at = run->offset; at <= run->last; at += layout->size) {
 		const u8 *from = drain->buffer.data + at;
 
-		layout = pebs_output_layout(drain, at);
+		layout = pebs_output_shape(drain, at);
 		if (run->sparse && pebs_load(from + PEBS_ARCH_STATUS) != run->owners)
 			continue;
 		if (compact)
