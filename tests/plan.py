@@ -159,9 +159,8 @@ def whole_matrix() -> list[Suite]:
 
 
 def everything() -> list[Suite]:
-    package, *on_host = host_suites("all")
     return [
-        package,
+        *host_suites("all"),
         boot("debug", "icelake", "selftests", [*FUNCTION, *SURVIVAL, *SHARING, "stress"],
              timeout=3600),
         boot("debug", "skylake", "neighbours, old ways",
@@ -172,7 +171,6 @@ def everything() -> list[Suite]:
         boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
              timeout=3600),
         *whole_matrix(),
-        *on_host,
         boot("6.12", "skylake", "tools", ["tools.sh", "example", "kvm"]),
         boot("7.3", "sapphirerapids", "tools", ["tools.sh", "example", "kvm"]),
         *[boot(kernel, cpu, "record", [f"{RECORD} all"])
