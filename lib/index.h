@@ -52,7 +52,7 @@ struct pebs_buffer_ops {
 struct pebs_buffer {
 	const struct pebs_buffer_ops	*ops;
 	void				*area;
-	const volatile u64		*index;
+	const u64			*index;
 	unsigned long			base;
 	u8				*data;
 	u32				limit;
@@ -101,7 +101,9 @@ static inline bool pebs_buffer_is_used(const struct pebs_buffer *buffer)
 /* Return: where the CPU would write next. This may be any number. */
 static __always_inline s64 pebs_buffer_peek(struct pebs_buffer *buffer)
 {
-	return buffer->index ? (s64)(*buffer->index - buffer->base) : buffer->ops->index(buffer);
+	if (buffer->index)
+		return __atomic_load_n(buffer->index, __ATOMIC_RELAXED) - buffer->base;
+	return buffer->ops->index(buffer);
 }
 
 /* The longer steps of pebs_buffer_drain(). */
