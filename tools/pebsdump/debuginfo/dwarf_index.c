@@ -280,7 +280,8 @@ static bool find_mentions(struct dwarf_info *d)
 			continue;
 		addr = le64toh(load64(p + sizeof(start), false));
 		if (addr && addr >= image->vaddr_start && addr < image->vaddr_end &&
-		    die_by_ref(d, (uintptr_t)p, &inside) && dwarf_diecu(&inside, &unit, NULL, NULL))
+		    dwarf_offdie(d->dwarf, p - (u8 *)data->d_buf, &inside) &&
+		    dwarf_diecu(&inside, &unit, NULL, NULL))
 			extents_add(&d->mentions, addr, addr + 1, &unit);
 	}
 	sort(d->mentions.list, d->mentions.nr, sizeof(struct extent), by_start);
