@@ -353,7 +353,8 @@ TEST(timer_interrupt_from_a_guest_is_labelled_so)
 /* The flush timer fires while the stand-in takes interrupts on its guest's behalf. */
 TEST(host_records_stay_the_hosts)
 {
-	struct event event = event_of(LOADS ",batch=200", PERIOD, S_IP);
+	/* Two events, as the kernel's loads would shift which of the user's are sampled. */
+	struct event event = event_of(LOADS ",batch=200", PERIOD, S_IP), kernel = event;
 	long hits = 0;
 
 	need_lab();
@@ -363,19 +364,24 @@ TEST(host_records_stay_the_hosts)
 		skip("needs a kernel with CONFIG_GUEST_PERF_EVENTS");
 	}
 	write_number(FLUSH_MS, 50);
-	event.attr.exclude_kernel = 0;
+	kernel.attr.exclude_kernel = 0;
+	kernel.attr.exclude_user = 1;
+	event_start(&kernel);
 	event_start(&event);
 	for (int i = 0; i < 3; i++) {
 		work_loads(20 * PERIOD);
 		CHECK_EQ(try_write_number(STANDIN_IRQ_MS, 120), 0);
 	}
 	event_disable(&event);
+	event_disable(&kernel);
 	CHECK_EQ(unload_module("kvm_standin"), 0);
+	for_each_sample(&kernel, sample)
+		CHECK_EQ(sample.misc & PERF_RECORD_MISC_CPUMODE_MASK, PERF_RECORD_MISC_KERNEL);
 	for_each_sample(&event, sample) {
-		CHECK_LE(sample.misc & PERF_RECORD_MISC_CPUMODE_MASK, PERF_RECORD_MISC_USER);
+		CHECK_EQ(sample.misc & PERF_RECORD_MISC_CPUMODE_MASK, PERF_RECORD_MISC_USER);
 		hits += work_at(work_loads_ip, sample.ip);
 	}
-	CHECK_NEAR(hits, 60, 50);
+	CHECK_RANGE(hits, 57, 60);
 }
 
 TEST_IF(stall_in_a_drain_shifts_no_time, has_tsc)

@@ -100,9 +100,9 @@ pebsdump_agrees_with_perf_script()
 	# A dynamically linked, position-independent program, after a fork and an exec.
 	record -e pebs/"$loads"/upp -c 503 -R sh -c './workload loads 20000; ls -l /usr >/dev/null'
 	shows '^sound' pebsdump check
-	# perf 6.1 mixes up the names of some PLT stubs.
-	perf script -F tid,ip,sym | awk '$3 !~ /unknown\]|@plt/ { print $1 ",0x" $2 "," $3 }' |
-		sort >theirs
+	# perf 6.1 mixes up the names of some PLT stubs, and takes a static program's for _init.
+	perf script -F tid,ip,sym |
+		awk '$3 !~ /unknown\]|@plt|^_init$/ { print $1 ",0x" $2 "," $3 }' | sort >theirs
 	pebsdump dump --csv -F tid,ip,symbol 2>/dev/null | tr -d '\r"' | sort >ours
 	grep -q work_loads theirs || fail "perf script names no function"
 	[ -z "$(comm -23 theirs ours)" ] || fail "only perf has: $(comm -23 theirs ours | head -5)"
