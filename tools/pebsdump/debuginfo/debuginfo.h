@@ -66,6 +66,7 @@ struct function_info {
  * struct debuginfo_ops - a provider
  * @find_line:		the file and line of an instruction, or NULL
  * @find_frames:	as place_frames(), but the last frame has no function
+ * @find_heading:	where the definition of the function that has it begins; optional
  * @find_function:	the function that has an instruction
  * @read_function:	describe one that @find_function gave
  * @read_callee:	the same, for its callers
@@ -80,6 +81,7 @@ struct function_info {
 struct debuginfo_ops {
 	const struct name *(*find_line)(struct debuginfo *info, u64 pc, u32 *line);
 	size_t (*find_frames)(struct debuginfo *info, u64 pc, struct source_frame *frames);
+	const struct name *(*find_heading)(struct debuginfo *info, u64 pc, u32 *line);
 	debug_ref (*find_function)(struct debuginfo *info, u64 pc);
 	void (*read_function)(struct debuginfo *info, debug_ref function,
 			      struct function_info *result);

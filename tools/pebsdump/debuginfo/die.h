@@ -98,6 +98,7 @@ bool index_has_typedef(struct debuginfo *info, const struct type *type, const ch
 void line_table_init(struct dwarf_info *d);
 const struct name *line_table_find(struct debuginfo *info, u64 pc, u32 *line);
 size_t line_table_find_frames(struct debuginfo *info, u64 pc, struct source_frame *frames);
+const struct name *line_table_find_heading(struct debuginfo *info, u64 pc, u32 *line);
 struct words line_table_list_includers(struct debuginfo *info, const struct name *file);
 const struct name *line_table_find_definition(struct debuginfo *info, const struct type *type,
 					      u32 *line);

@@ -22,6 +22,7 @@ static debug_ref find_class(struct debuginfo *info, const char *name)
 static const struct debuginfo_ops dwarf_ops = {
 	.find_line	= line_table_find,
 	.find_frames	= line_table_find_frames,
+	.find_heading = line_table_find_heading,
 	.find_function	= find_function,
 	.read_function	= subprogram_read,
 	.read_callee	= subprogram_read_callee,

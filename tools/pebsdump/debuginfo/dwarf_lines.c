@@ -73,20 +73,39 @@ static const struct name *file_by_index(struct dwarf_info *d, Dwarf_Die *unit, u
 	       file_name(d, unit, dwarf_filesrc(files, index, NULL, NULL));
 }
 
-/* dwarf_decl_file() refuses clang's file 0, so this goes by the index. */
+/*
+ * dwarf_decl_file() refuses clang's file 0, so this goes by the index.  That is
+ * into the files of the unit that has the attribute, which after LTO is not @die's.
+ */
+static const struct name *find_declaration(struct dwarf_info *d, Dwarf_Die *die, u32 *line)
+{
+	Dwarf_Word index, number = 0;
+	Dwarf_Attribute file;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &file), &index) ||
+	    !dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+		return NULL;
+	die_number(die, DW_AT_decl_line, &number);
+	*line = number;
+	return file_by_index(d, &unit, index);
+}
+
 const struct name *line_table_find_definition(struct debuginfo *info, const struct type *type,
 					      u32 *line)
 {
 	struct dwarf_info *d = to_dwarf(info);
-	Dwarf_Word index, number = 0;
-	Dwarf_Die die, unit;
+	Dwarf_Die die;
 
-	if (!die_by_ref(d, type->definition, &die) || !dwarf_diecu(&die, &unit, NULL, NULL) ||
-	    !die_number(&die, DW_AT_decl_file, &index))
-		return NULL;
-	die_number(&die, DW_AT_decl_line, &number);
-	*line = number;
-	return file_by_index(d, &unit, index);
+	return die_by_ref(d, type->definition, &die) ? find_declaration(d, &die, line) : NULL;
+}
+
+const struct name *line_table_find_heading(struct debuginfo *info, u64 vaddr, u32 *line)
+{
+	struct dwarf_info *d = to_dwarf(info);
+	Dwarf_Die *function = index_function(d, vaddr);
+
+	return function ? find_declaration(d, function, line) : NULL;
 }
 
 /* Units reach one header by different paths, so this goes by the last part. */

@@ -60,3 +60,11 @@ const struct name *dso_user_line(struct dso *dso, u64 vaddr, u32 *line)
 	}
 	return own.file;
 }
+
+/* The line that begins the definition of the function that has @vaddr. */
+const struct name *dso_heading_line(struct dso *dso, u64 vaddr, u32 *line)
+{
+	struct debuginfo *info = dso_debuginfo(dso);
+
+	return info && info->ops->find_heading ? info->ops->find_heading(info, vaddr, line) : NULL;
+}

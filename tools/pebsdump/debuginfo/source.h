@@ -22,5 +22,6 @@ bool source_is_library(const struct source_frame *frame);
 /* These return the file, or NULL. */
 const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line);
 const struct name *dso_user_line(struct dso *dso, u64 vaddr, u32 *line);
+const struct name *dso_heading_line(struct dso *dso, u64 vaddr, u32 *line);
 
 #endif /* PEBSDUMP_SOURCE_LINES_H */

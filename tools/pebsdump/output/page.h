@@ -61,6 +61,9 @@ extern const struct page_ops text_page, json_page, html_page;
 void page_books(struct page *page, const struct books *books);
 
 /* profile.c */
+struct column *columns_with_tally(const struct column *own);
+void table_set_tally(struct table *table, const struct profile *profile, const struct row *row);
+void page_losses(struct page *page, const struct profile *profile);
 void page_lead_profile(struct page *page, const struct profile *profile,
 		       const struct advice_list *advice);
 void page_profile(struct page *page, const struct profile *profile);

@@ -75,18 +75,32 @@ static void set_levels(struct table *table, const struct row *row)
 	free(summary);
 }
 
+/* Those of a row's tally, around @own.  For free(). */
+struct column *columns_with_tally(const struct column *own)
+{
+	static const struct column last[] = { FEW_SAMPLES_COLUMN, {} };
+	struct column *columns = columns_append(NULL, tally_columns, SIZE_MAX);
+
+	return columns_append(columns_append(columns, own, SIZE_MAX), last, SIZE_MAX);
+}
+
+/* Fill those in the last row of @table, and its levels if @row has any. */
+void table_set_tally(struct table *table, const struct profile *profile, const struct row *row)
+{
+	set_tally(table, profile, row);
+	if (row->nr_levels)
+		set_levels(table, row);
+}
+
 static void print_rows(struct page *page, const struct profile *profile, const struct rows *rows,
 		       void (*print)(struct page *page, const struct table *table))
 {
-	static const struct column last[] = { FEW_SAMPLES_COLUMN, {} };
 	const struct table_type *type = rows->cells.type;
 	bool has_tally = type->shape == TABLE_RANKED || type->shape == TABLE_TALLIED;
 	struct table table = { type->key, type->title, .type = type };
-	struct column *columns = NULL;
+	struct column *columns = has_tally ? columns_with_tally(type->columns) :
+					     columns_append(NULL, type->columns, SIZE_MAX);
 
-	columns = columns_append(columns, has_tally ? tally_columns : NULL, SIZE_MAX);
-	columns = columns_append(columns, type->columns, SIZE_MAX);
-	columns = columns_append(columns, has_tally ? last : NULL, SIZE_MAX);
 	table.columns = columns;
 	table.grouped = !strcmp(columns->key, "event");
 	table.ranked = type->shape == TABLE_RANKED || type->shape == TABLE_TOP;
@@ -94,16 +108,14 @@ static void print_rows(struct page *page, const struct profile *profile, const s
 		table_add_row(&table);
 		table_borrow_row(&table, &rows->cells, i);
 		if (has_tally)
-			set_tally(&table, profile, &rows->list[i]);
-		if (rows->list[i].nr_levels)
-			set_levels(&table, &rows->list[i]);
+			table_set_tally(&table, profile, &rows->list[i]);
 	}
 	print(page, &table);
 	table_free(&table);
 	free(columns);
 }
 
-static void say_losses(struct page *page, const struct profile *profile)
+void page_losses(struct page *page, const struct profile *profile)
 {
 	char *clauses, *text;
 
@@ -120,7 +132,7 @@ static void say_losses(struct page *page, const struct profile *profile)
 void page_lead_profile(struct page *page, const struct profile *profile,
 		       const struct advice_list *advice)
 {
-	say_losses(page, profile);
+	page_losses(page, profile);
 	page->ops->advice(page, profile, advice);
 	if (advice->doubts.text)
 		page->ops->conclude(page, "advice_note", advice->doubts.text);

@@ -220,7 +220,7 @@ bool filter_misses_time(const struct filter *filter, u64 first, u64 last)
 }
 
 /* A name such as "operator[]" is itself too, and a path may be given by its last part. */
-static bool matches(const char *pattern, const char *name)
+bool filter_matches(const char *pattern, const char *name)
 {
 	const char *last = strrchr(name, '/');
 
@@ -239,7 +239,7 @@ static bool is_at_line(const struct filter_test *test, const struct place *code)
 	u32 line;
 	const struct name *file = dso_user_line(code->dso, code->vaddr, &line);
 
-	return file && is_in_range(test, line) && matches(test->text, file->str);
+	return file && is_in_range(test, line) && filter_matches(test->text, file->str);
 }
 
 static bool holds(const struct filter_test *test, const struct record *record, u64 start)
@@ -256,7 +256,7 @@ static bool holds(const struct filter_test *test, const struct record *record, u
 	case TEST_PART:
 		return strstr(value.name->str, test->text);
 	case TEST_PATTERN:
-		return matches(test->text, value.name->str);
+		return filter_matches(test->text, value.name->str);
 	case TEST_CGROUP:
 		return is_in_cgroup(value.name->str, test->text);
 	case TEST_SOURCE_LINE:

@@ -24,6 +24,7 @@ struct filter {
 void filter_add(struct filter *filter, unsigned int field, const char *option, const char *text);
 bool filter_run(const struct filter *filter, fields_t fields, const struct record *record,
 		u64 start);
+bool filter_matches(const char *pattern, const char *name);
 bool filter_misses_time(const struct filter *filter, u64 first, u64 last);
 void filter_free(struct filter *filter);
 

@@ -13,6 +13,7 @@
 struct debuginfod {
 	debuginfod_client *client;	/* NULL if there is to be none */
 	typeof(debuginfod_find_debuginfo) *find[2];
+	typeof(debuginfod_find_source) *find_source;
 	typeof(debuginfod_end) *end;
 };
 
@@ -32,28 +33,49 @@ static void start(struct debuginfod *state)
 	begin = dlsym(library, "debuginfod_begin");
 	state->find[FETCH_PROGRAM] = dlsym(library, "debuginfod_find_executable");
 	state->find[FETCH_DEBUG] = dlsym(library, "debuginfod_find_debuginfo");
+	state->find_source = dlsym(library, "debuginfod_find_source");
 	state->end = dlsym(library, "debuginfod_end");
 	state->client = begin();
+}
+
+static bool can_ask(struct debuginfod **state, const struct build_id *id)
+{
+	if (id->size && !*state) {
+		*state = ezalloc(sizeof(**state));
+		start(*state);
+	}
+	return id->size && (*state)->client;
+}
+
+/* The library gives an open file and its path in the cache, or else a negative errno. */
+static char *take_path(int fd, char **path)
+{
+	if (fd < 0)
+		return NULL;
+	close(fd);
+	return *path;
 }
 
 char *debuginfod_fetch(struct debuginfod **state, enum debuginfod_kind kind,
 		       const struct build_id *id)
 {
-	char *path = NULL;
-	int fd;
+	char *path;
 
-	if (!id->size)
+	if (!can_ask(state, id))
 		return NULL;
-	if (!*state) {
-		*state = ezalloc(sizeof(**state));
-		start(*state);
-	}
-	fd = (*state)->client ? (*state)->find[kind]((*state)->client, id->bytes, id->size, &path) :
-				-1;
-	if (fd < 0)
+	return take_path((*state)->find[kind]((*state)->client, id->bytes, id->size, &path), &path);
+}
+
+/* @file is the path that the program was compiled from. */
+char *debuginfod_fetch_source(struct debuginfod **state, const struct build_id *id,
+			      const char *file)
+{
+	char *path;
+
+	if (!can_ask(state, id))
 		return NULL;
-	close(fd);
-	return path;
+	return take_path((*state)->find_source((*state)->client, id->bytes, id->size, file, &path),
+			 &path);
 }
 
 void debuginfod_close(struct debuginfod *state)

@@ -9,9 +9,11 @@ struct debuginfod;
 
 enum debuginfod_kind { FETCH_PROGRAM, FETCH_DEBUG };
 
-/* Returns a path to free, or NULL.  *@state starts as NULL. */
+/* These return a path to free, or NULL.  *@state starts as NULL. */
 char *debuginfod_fetch(struct debuginfod **state, enum debuginfod_kind kind,
 		       const struct build_id *id);
+char *debuginfod_fetch_source(struct debuginfod **state, const struct build_id *id,
+			      const char *file);
 void debuginfod_close(struct debuginfod *state);
 
 #endif /* PEBSDUMP_DEBUGINFOD_H */

@@ -225,3 +225,20 @@ void symtab_free(struct symtab *tab)
 	free(tab->recent);
 	*tab = (struct symtab){};
 }
+
+/* What the source calls one of the compiler's copies or pieces of a function.  For free(). */
+char *symbol_stem(const char *name)
+{
+	static const char *const suffixes[] = {
+		" [clone ", ".constprop", ".isra", ".part.", ".cold", ".lto_priv", ".llvm.",
+	};
+	char *stem = estrdup(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		char *suffix = strstr(stem, suffixes[i]);
+
+		if (suffix)
+			*suffix = '\0';
+	}
+	return stem;
+}

@@ -53,6 +53,7 @@ enum symbol_binding {
 };
 
 char *symbol_demangle(const char *name);
+char *symbol_stem(const char *name);
 u32 symbol_rank(const char *name, u64 size, enum symbol_binding binding);
 
 #endif /* PEBSDUMP_SYMTAB_H */

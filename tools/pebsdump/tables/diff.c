@@ -28,22 +28,10 @@ void diff_free(struct diff *diff)
 /* The compiler's copies and pieces of a function come and go between builds. */
 static const struct name *source_name(struct names *pool, const struct name *symbol)
 {
-	static const char *const suffixes[] = {
-		" [clone ", ".constprop", ".isra", ".part.", ".cold", ".lto_priv", ".llvm.",
-	};
-	const struct name *name;
-	char *copy, *suffix;
+	char *stem = symbol ? symbol_stem(symbol->str) : NULL;
+	const struct name *name = names_add(pool, stem);
 
-	if (!symbol)
-		return NULL;
-	copy = estrdup(symbol->str);
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		suffix = strstr(copy, suffixes[i]);
-		if (suffix)
-			*suffix = '\0';
-	}
-	name = names_add(pool, copy);
-	free(copy);
+	free(stem);
 	return name;
 }
 
