@@ -7,7 +7,7 @@ import re
 from harness import TOP, Case, column
 
 TOOL = TOP / "tools" / "pebsdump"
-COMMANDS = ["record", "dump", "check", "report", "diff", "convert", "doctor"]
+COMMANDS = ["record", "dump", "check", "report", "diff", "convert", "archive", "doctor"]
 
 
 class CommandLine(Case):

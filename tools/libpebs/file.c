@@ -47,7 +47,7 @@ int write_all(int fd, const void *buf, size_t size)
 }
 
 /* /tmp is often in memory, and scratch files exist to save memory. */
-static const char *scratch_dir(void)
+const char *scratch_dir(void)
 {
 	const char *dir = secure_getenv("TMPDIR");
 

@@ -9,6 +9,7 @@
 
 ssize_t pread_all(int fd, void *buf, size_t size, u64 offset);
 int write_all(int fd, const void *buf, size_t size);
+const char *scratch_dir(void);
 int scratch_open(struct problems *problems);
 int scratch_failed(struct problems *problems, const char *verb);
 

@@ -23,7 +23,7 @@ objdir		:= $(or $(O),build)
 program		:= $(if $(O),$(O)/)pebsdump
 logger		:= $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),$(if $(O),$(O)/)libpebs-heap.so)
 version		:= $(shell cat $(top)/VERSION)
-libraries	:= libdeflate libelf libdw libprotobuf-c libtraceevent libzstd zlib
+libraries	:= libarchive libdeflate libelf libdw libprotobuf-c libtraceevent libzstd ncursesw zlib
 
 # Each layer includes only those after it, and then libpebs and lib.
 layers		:= cmd output advice tables records heap code debuginfo symbols input util
@@ -44,7 +44,7 @@ warnings	:= -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 # Debian keeps demangle.h here, and Fedora in /usr/include.
 libiberty	:= -idirafter /usr/include/libiberty
 includes	:= -I. -I.. -I$(top)/include/uapi -I$(top)/lib $(libiberty) \
-		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
+		   $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(libraries) 2>/dev/null))
 cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
 		   $(if $(filter x86_64% i386% i686%,$(shell $(CC) -dumpmachine)),-DHAVE_CPUID) \
 		   -DHEAP_DIR_FROM_BINDIR='"$(shell realpath -ms --relative-to='$(bindir)' '$(heapdir)')"' \

@@ -27,6 +27,9 @@ const struct command commands[CMD_NR] = {
 	[CMD_CONVERT] = { "convert", "[OPTIONS] -o OUT [FILE]",
 			  "Write ordinary samples for perf, or a profile for pprof",
 			  true, cmd_convert },
+	[CMD_ARCHIVE] = { "archive", "[OPTIONS] [FILE]",
+			  "Pack a capture with its programs, to be read anywhere",
+			  true, cmd_archive },
 	[CMD_DOCTOR] = { "doctor", "[OPTIONS]",
 			 "Say what this machine can do, and what is in the way",
 			 false, cmd_doctor },
@@ -148,6 +151,7 @@ int main(int argc, char **argv)
 		status = help(command);
 	words_free(&options.record.events);
 	free(options.source.wrappers.names);
+	free(options.default_output);
 	filter_free(&options.source.filter);
 	return status;
 }

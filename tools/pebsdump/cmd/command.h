@@ -14,6 +14,7 @@ enum command_id {
 	CMD_REPORT,
 	CMD_DIFF,
 	CMD_CONVERT,
+	CMD_ARCHIVE,
 	CMD_DOCTOR,
 	CMD_NR
 };
@@ -26,6 +27,7 @@ struct options {
 	struct source_options source;
 	struct record_options record;
 	const char *output;
+	char *default_output;	/* if that was made up from the input's name */
 	const char *fields;
 	const char *type;
 	const char *baseline;	/* the first of diff's two inputs */
@@ -56,6 +58,7 @@ int cmd_check(const struct options *options, struct out *out);
 int cmd_report(const struct options *options, struct out *out);
 int cmd_diff(const struct options *options, struct out *out);
 int cmd_convert(const struct options *options, struct out *out);
+int cmd_archive(const struct options *options, struct out *out);
 int cmd_doctor(const struct options *options, struct out *out);
 
 /* convert.c and convert_pprof.c */

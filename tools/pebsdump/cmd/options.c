@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "input/archive.h"
 #include "records/fill.h"
 #include "tables/profile.h"
 #include "util/diag.h"
@@ -19,10 +20,11 @@
 #define REPORT		BIT(CMD_REPORT)
 #define DIFF		BIT(CMD_DIFF)
 #define CONVERT		BIT(CMD_CONVERT)
+#define ARCHIVE		BIT(CMD_ARCHIVE)
 #define DOCTOR		BIT(CMD_DOCTOR)
 #define READERS		(DUMP | CHECK | REPORT)
 #define NAMERS		(DUMP | REPORT | CONVERT)
-#define EVERY		(READERS | DIFF | CONVERT | DOCTOR)
+#define EVERY		(READERS | DIFF | CONVERT | ARCHIVE | DOCTOR)
 
 #define DEFAULT_TOP	10
 #define HELP_COLUMN	27
@@ -449,11 +451,11 @@ static const struct option_info table[] = {
 	  "only records that are ok, repaired or rejected" },
 	{ "wrapper", 0, "NAME", NAMERS | DIFF, set_wrapper, 0,
 	  "credit what this function allocates to its callers" },
-	{ "sysroot", 0, "DIR", NAMERS | DIFF, set_sysroot, 0,
+	{ "sysroot", 0, "DIR", NAMERS | DIFF | ARCHIVE, set_sysroot, 0,
 	  "look for the recorded machine's files under DIR" },
-	{ "kallsyms", 0, "FILE", NAMERS, set_kallsyms, 0,
+	{ "kallsyms", 0, "FILE", NAMERS | ARCHIVE, set_kallsyms, 0,
 	  "a copy of the recorded kernel's /proc/kallsyms" },
-	{ "vmlinux", 0, "FILE", NAMERS, set_vmlinux, 0,
+	{ "vmlinux", 0, "FILE", NAMERS | ARCHIVE, set_vmlinux, 0,
 	  "the recorded kernel's ELF image" },
 	{ "raw", 0, "FORMAT", READERS, set_raw, 0,
 	  "FILE is a bare DS buffer: format 1 to 6, or arch" },
@@ -544,6 +546,17 @@ static void check_buffer_options(const struct parser *parser)
 		die("--raw needs --enabled=MASK, the value of PEBS_ENABLE: bit N for counter N");
 }
 
+static void name_archive(struct options *options)
+{
+	const char *path = options->source.path;
+	int len = strlen(path);
+
+	while (len > 1 && path[len - 1] == '/')
+		len--;
+	options->default_output = easprintf("%.*s" ARCHIVE_SUFFIX, len, path);
+	options->output = options->default_output;
+}
+
 /* Returns false if --help was given.  Exits on misuse. */
 bool options_parse(struct options *options, enum command_id command, int argc,
 		   char **argv)
@@ -585,6 +598,8 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 	if (command == CMD_CONVERT && parser.pprof_option && options->style != STYLE_PPROF)
 		die("--%s needs --format=pprof; for perf, the whole capture is converted",
 		    parser.pprof_option);
+	if (command == CMD_ARCHIVE && !options->output)
+		name_archive(options);
 	/* Scripts rely on folded stacks' counting events, so cycles have to be asked for. */
 	if (options->style == STYLE_FOLDED && !parser.has_sort)
 		options->by_events = true;

@@ -11,6 +11,7 @@
 #include "output/expand.h"
 #include "util/diag.h"
 #include "util/file.h"
+#include "util/prose.h"
 
 /* perf has then said what is wrong, however quiet it was told to be. */
 #define STATUS_PERF_USAGE	129
@@ -169,14 +170,6 @@ static bool expand(const char *path, int compression)
 	return child_succeeds(child);
 }
 
-static char *describe_size(u64 bytes)
-{
-	if (bytes < 999500)
-		return easprintf("%.0f kB", bytes / 1e3);
-	return bytes < 999950000 ? easprintf("%.1f MB", bytes / 1e6) :
-				   easprintf("%.2f GB", bytes / 1e9);
-}
-
 static char *describe_losses(const struct contents *contents)
 {
 	const struct summary *summary = &contents->summary;
@@ -212,7 +205,7 @@ static char *next_command(const struct record_options *options, const char *capt
 static void summarize(const struct record_options *options, const struct record_files *files,
 		      const struct contents *contents)
 {
-	char *size = describe_size(file_size(files->capture) +
+	char *size = size_in_words(file_size(files->capture) +
 				   (files->log ? file_size(files->log) : 0));
 	char *losses = describe_losses(contents);
 	char *next = next_command(options, files->capture, contents);

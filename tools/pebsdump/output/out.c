@@ -98,10 +98,8 @@ static int create(struct out *out, const char *path)
 	out->target = realpath(path, NULL) ?: estrdup(path);
 	guard_temporary();
 	temporary = easprintf("%s.XXXXXX", out->target);
-	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd >= 0)
-		fchmod(fd, exists ? st.st_mode & 0777 : default_mode());
-	return fd;
+	out->mode = exists ? st.st_mode & 0777 : default_mode();
+	return mkostemp(temporary, O_CLOEXEC);
 }
 
 /* @path may be NULL or "-" for standard output. */
@@ -143,6 +141,8 @@ static void out_free(struct out *out)
 void out_close(struct out *out)
 {
 	out_flush(out);
+	if (out->target)
+		fchmod(out->fd, out->mode);
 	/* Network file systems report a full disk only now. */
 	if (out->fd != STDOUT_FILENO && close(out->fd))
 		die("cannot write to %s: %m", out->name);
@@ -192,7 +192,7 @@ void out_restrict(struct out *out, const struct stat *like)
 	if (!out->target || fstat(out->fd, &st))
 		return;
 	group = st.st_gid == like->st_gid ? like->st_mode & 0070 : others << 3;
-	fchmod(out->fd, st.st_mode & (0700 | group | others));
+	out->mode &= 0700 | group | others;
 }
 
 /* Whether out_rewrite_start() will work. */

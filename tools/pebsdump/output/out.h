@@ -19,6 +19,7 @@ struct out {
 	bool color;
 	const char *name;
 	char *target;		/* to rename the temporary file to */
+	mode_t mode;		/* for @target; until then only the owner can open it */
 };
 
 void out_open(struct out *out, const char *path);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "input/archive.h"
 #include "input/watch.h"
 #include "records/access.h"
 #include "records/fill.h"
@@ -80,16 +81,16 @@ static void find_heap_log(struct source *source)
 {
 	const struct consumer *consumer = source->consumer;
 
-	if (!source->machine || !strcmp(source->options->path, "-") ||
+	if (!source->machine || !strcmp(source->path, "-") ||
 	    !(consumer->fields & FIELDS_ALLOC || leaves_out_logger(consumer)))
 		return;
-	source->record.heap = heap_open(source->options->path, consumer->needs_heap ||
+	source->record.heap = heap_open(source->path, consumer->needs_heap ||
 					source->options->wrappers.nr);
 	if (!source->record.heap)
 		return;
 	if (heap_is_large(source->record.heap) && source->reader.file.input.seekable)
 		heap_keep_only(source->record.heap, consumer->fields & FIELDS_ALLOC ?
-			       capture_touches(source->options->path) : touched_new());
+			       capture_touches(source->path) : touched_new());
 	source->record.sites = sites_new(source->machine, source->options->wrappers);
 	source->watcher.memory_gone = forget_blocks;
 	source->machine->watcher = &source->watcher;
@@ -99,17 +100,23 @@ static void find_heap_log(struct source *source)
 static int open_capture(struct source *source)
 {
 	const struct perf_file *file = &source->reader.file;
+	struct symbol_paths paths = source->options->paths;
 	struct perf_file_ops ops = {
 		.progress = source->consumer->quiet ? watch_end : watch_progress,
 	};
 
+	if (archive_unpack(&source->unpacked, source->options->path))
+		return -1;
+	paths.archive = source->unpacked.path;
+	source->path = paths.archive ? easprintf("%s/" MEMBER_CAPTURE, paths.archive) :
+				       estrdup(source->options->path);
 	if (source->consumer->fields & (FIELDS_NAMED | F(CGROUP))) {
 		source->machine = emalloc(sizeof(*source->machine));
-		machine_init(source->machine, &source->options->paths);
+		machine_init(source->machine, &paths);
 		ops.build_id = note_build_id;
 		ops.release = note_release;
 	}
-	if (reader_open(&source->reader, source->options->path, &ops))
+	if (reader_open(&source->reader, source->path, &ops))
 		return -1;
 	if (file->is_pipe && !file->input.seekable)
 		watch_interrupt();
@@ -318,5 +325,7 @@ int source_close(struct source *source)
 	if (source->machine)
 		drop_machine(source->machine, source->options->is_last);
 	free(source->event_names);
+	free(source->path);
+	tempdir_remove(&source->unpacked);
 	return status;
 }

@@ -9,6 +9,7 @@
 #include "records/logger.h"
 #include "records/members.h"
 #include "records/timeline.h"
+#include "util/tempdir.h"
 
 struct source_options {
 	const char *path;
@@ -51,6 +52,8 @@ struct consumer {
 struct source {
 	const struct source_options *options;
 	struct consumer *consumer;
+	struct tempdir unpacked;	/* if the input is an archive */
+	char *path;			/* of the capture, which may be in there */
 	bool failed;
 	u64 nr_passed;			/* by the filter */
 	struct timeline timeline;

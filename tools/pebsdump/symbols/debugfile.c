@@ -4,6 +4,7 @@
 
 #include "symbols/debuginfod.h"
 #include "symbols/locate.h"
+#include "symbols/packed.h"
 
 #define DEBUG_DIR	"/usr/lib/debug"
 
@@ -51,7 +52,8 @@ static bool try_directories(struct dsos *dsos, struct elffile *file, const char 
 			    const struct build_id *id)
 {
 	return id->size &&
-	       (open_with_id(file, debug_path(root, id, ".debug"), id) ||
+	       (open_with_id(file, packed_path(dsos, packed_debug_name(NULL, id)), id) ||
+		open_with_id(file, debug_path(root, id, ".debug"), id) ||
 		open_with_id(file, debug_path(dsos->paths.sysroot, id, ".debug"), id) ||
 		open_with_id(file, debug_path("", id, ".debug"), id) ||
 		open_with_id(file, cache_path(id, "/debug"), id));
@@ -118,8 +120,11 @@ bool locate_debug(struct dso *dso)
 {
 	struct dso_image *image = dso->image;
 	const char *root = image->root ?: dso->dsos->paths.sysroot;
+	const struct build_id *id = &image->file.id;
+	char *packed = packed_path(dso->dsos, packed_debug_name(dso, id));
 
-	return try_directories(dso->dsos, &image->debug, root, &image->file.id) ||
+	return open_with_id(&image->debug, packed, id) ||
+	       try_directories(dso->dsos, &image->debug, root, id) ||
 	       try_link(dso, root) || try_copies(dso, root) ||
-	       try_server(dso->dsos, &image->debug, &image->file.id);
+	       try_server(dso->dsos, &image->debug, id);
 }

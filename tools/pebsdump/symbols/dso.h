@@ -71,6 +71,7 @@ struct symbol_paths {
 	const char *sysroot;
 	const char *kallsyms;
 	const char *vmlinux;
+	const char *archive;	/* where the capture's was unpacked; see packed.h */
 };
 
 /* What the capture's table of build IDs says of one path. */
@@ -90,6 +91,7 @@ struct dsos {
 	struct symbol_paths paths;
 	/* Was it recorded under the running kernel?  Neither, if it does not say. */
 	bool from_here, from_elsewhere;
+	bool is_live;		/* there is no capture: the records come as they are made */
 	struct timespec written;	/* when the capture last was; 0 for a pipe */
 	unsigned int nr_warnings;
 	struct debuginfod *debuginfod;

@@ -115,9 +115,15 @@ static struct dso *get_overflow(struct dsos *dsos)
 struct dso *dsos_get(struct dsos *dsos, const char *path, enum dso_kind kind,
 		     const struct identity *identity)
 {
-	static const struct identity none;
-	u64 a = hash_string(path), b = identity_key(kind, identity ?: &none);
-	struct dso_entry *entry = hash_find(&dsos->by_identity, a, b);
+	struct identity own = identity ? *identity : (struct identity){};
+	u64 a = hash_string(path), b;
+	struct dso_entry *entry;
+
+	/* /proc does not give it, and the processes found there share their files with others. */
+	if (dsos->is_live)
+		own.generation = 0;
+	b = identity_key(kind, &own);
+	entry = hash_find(&dsos->by_identity, a, b);
 
 	/* While a pipe is read, a program may be written over and run again. */
 	if (entry && (entry->dso->identity.id.size || dso_is_intact(entry->dso)))
@@ -125,7 +131,7 @@ struct dso *dsos_get(struct dsos *dsos, const char *path, enum dso_kind kind,
 	if (kind != DSO_KERNEL && dsos->bytes[kind != DSO_MEMORY] > BYTES_LIMIT)
 		return get_overflow(dsos);
 	entry = entry ?: hash_insert(&dsos->by_identity, a, b);
-	entry->dso = new_dso(dsos, path, kind, identity ?: &none);
+	entry->dso = new_dso(dsos, path, kind, &own);
 	return entry->dso;
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "symbols/locate.h"
+#include "symbols/packed.h"
 #include "util/file.h"
 
 #define STAT_START_TIME	22	/* its field in /proc/PID/stat */
@@ -42,7 +43,7 @@ static time_t start_time(const struct dsos *dsos, u32 pid)
 
 	for (int i = 2; field && i < STAT_START_TIME; i++)
 		field = strchr(field + 1, ' ');
-	if (!field || *dsos->paths.sysroot || !recorded_since_boot(dsos))
+	if (!field || *dsos->paths.sysroot || dsos->paths.archive || !recorded_since_boot(dsos))
 		return 0;
 	started = boot_time() + strtoull(field, NULL, 10) / sysconf(_SC_CLK_TCK);
 	return dsos->written.tv_sec && started > dsos->written.tv_sec + 2 ? 0 : started;
@@ -62,6 +63,8 @@ static char *map_path(const struct dso *dso, u32 pid, bool is_running)
 {
 	char root[32];
 
+	if (dso->dsos->paths.archive)
+		return packed_path(dso->dsos, packed_name(dso));
 	snprintf(root, sizeof(root), "/proc/%u/root", pid);
 	/* Even if we may not look into a container, the host's file is the wrong one. */
 	if (is_running && (!access(root, X_OK) || own_pid(pid) != pid))

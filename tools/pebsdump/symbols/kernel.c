@@ -43,6 +43,8 @@ static bool place_symbols(struct kernel *kernel, const struct anchor *anchor)
 	symtab_free(&image->code);
 	symtab_free(&image->data);
 	kallsyms_free(&kernel->list);
+	free(kernel->list_path);
+	kernel->list_path = NULL;
 	elffile_close(&image->file);
 	return false;
 }
@@ -54,9 +56,11 @@ static bool load_kallsyms(struct kernel *kernel, char *path)
 	FILE *file = path ? fopen(path, "re") : NULL;
 	struct anchor anchor = anchor_of(kernel);
 
-	free(path);
-	if (!file)
+	if (!file) {
+		free(path);
 		return false;
+	}
+	kernel->list_path = path;
 	kallsyms_read(file, &kernel->list, &anchor);
 	fclose(file);
 	image->code = kernel->list.code;
@@ -236,5 +240,6 @@ void kernel_free(struct kernel *kernel, struct history *history)
 	kallsyms_free(&kernel->list);
 	free(kernel->release);
 	free(kernel->saved_kallsyms);
+	free(kernel->list_path);
 	free(kernel->anchor_name);
 }

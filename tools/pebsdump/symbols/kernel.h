@@ -20,6 +20,7 @@ struct kernel {
 	bool is_loaded;
 	u64 bias;		/* of the capture's addresses over the symbols' */
 	struct kallsyms list;	/* what is left of it: the modules */
+	char *list_path;	/* that the symbols came from, if from a list */
 	bool list_is_live;	/* it shows the kernel as it is now */
 };
 

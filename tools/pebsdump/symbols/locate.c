@@ -12,6 +12,7 @@
 #include <sys/vfs.h>
 
 #include "symbols/locate.h"
+#include "symbols/packed.h"
 
 #define ADVICE		"copy the recorded files under a directory and pass --sysroot"
 #define IDENTITY_ADVICE	"record with perf record --buildid-mmap, or " ADVICE
@@ -216,7 +217,7 @@ static bool try_vdso(struct search *search)
 	elffile_close(file);
 	if (starts_with(search->dso->path.str, "[vdso"))
 		dso_note_fault(search->dso,
-			       "the recorded kernel's vDSO is not here, so its code has no names; bring it with perf archive");
+			       "the recorded kernel's vDSO is not here, so its code has no names; bring it with pebsdump archive");
 	return false;
 }
 
@@ -231,6 +232,13 @@ static bool try_build_id(struct search *search)
 	return image->lacks_offsets;
 }
 
+/* Its identity was checked when it was packed. */
+static bool try_archive(struct dso *dso)
+{
+	return open_with_id(&dso->image->file, packed_path(dso->dsos, packed_name(dso)),
+			    &dso->identity.id);
+}
+
 bool locate_program(struct dso *dso, const struct mapper *mapper)
 {
 	const char *sysroot = dso->dsos->paths.sysroot, *path = dso->path.str;
@@ -243,6 +251,8 @@ bool locate_program(struct dso *dso, const struct mapper *mapper)
 	};
 	bool found;
 
+	if (try_archive(dso))
+		return true;
 	if (!search.id.size && !search.listed->is_ambiguous)
 		search.id = search.listed->id;
 	if (*path == '/')

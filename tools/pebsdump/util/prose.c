@@ -45,3 +45,12 @@ void prose_bytes(struct prose *p, u64 size)
 		amount /= 1024;
 	prose_add(p, "%.3g %ciB", amount, *unit);
 }
+
+/* As in "1.5 MB", for free(). */
+char *size_in_words(u64 bytes)
+{
+	if (bytes < 999500)
+		return easprintf("%.0f kB", bytes / 1e3);
+	return bytes < 999950000 ? easprintf("%.1f MB", bytes / 1e6) :
+				   easprintf("%.2f GB", bytes / 1e9);
+}

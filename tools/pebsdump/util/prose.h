@@ -15,4 +15,6 @@ void prose_add(struct prose *p, const char *fmt, ...) __printf(2, 3);
 void prose_percent(struct prose *p, double part, double whole);
 void prose_bytes(struct prose *p, u64 size);
 
+char *size_in_words(u64 bytes);
+
 #endif /* PEBSDUMP_PROSE_H */
