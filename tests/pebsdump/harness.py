@@ -2,11 +2,13 @@
 """What the tests share: running pebsdump in a scratch directory."""
 
 import functools
+import http.server
 import json
 import os
 import re
 import subprocess
 import tempfile
+import threading
 import unittest
 from pathlib import Path
 
@@ -120,6 +122,29 @@ class Case(unittest.TestCase):
 
     def library(self, name, source, *flags, **more):
         return self.compile(name, source, "-shared", "-fPIC", *flags, **more)
+
+    def serve(self, files):
+        """A debuginfod on loopback. Returns the list of what it is asked for."""
+        asked = []
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                asked.append(self.path)
+                body = files.get(self.path, b"")
+                self.send_response(200 if body else 404)
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *arguments):
+                pass
+
+        server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        self.addCleanup(server.server_close)
+        self.addCleanup(server.shutdown)
+        self.env.update(DEBUGINFOD_URLS=f"http://127.0.0.1:{server.server_port}", no_proxy="*")
+        return asked
 
     def peak_mb(self, *arguments):
         self.execute("/usr/bin/time", "-f%M", "-o", "peak", self.program, *arguments,

@@ -7,7 +7,7 @@ import re
 from harness import TOP, Case, column
 
 TOOL = TOP / "tools" / "pebsdump"
-COMMANDS = ["record", "dump", "check", "report", "diff", "convert", "archive", "doctor"]
+COMMANDS = ["record", "dump", "check", "report", "annotate", "diff", "convert", "archive", "doctor"]
 
 
 class CommandLine(Case):

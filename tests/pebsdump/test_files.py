@@ -2,12 +2,10 @@
 """Finding the file behind a mapping, and refusing one that only has its path."""
 
 import fcntl
-import http.server
 import os
 import shutil
 import struct
 import subprocess
-import threading
 import time
 
 from harness import Case, Elf, column
@@ -196,29 +194,6 @@ class Files(Case):
                      " && xz mini && strip old.so && "
                      "objcopy --add-section .gnu_debugdata=mini.xz old.so")
         self.assertEqual(self.names(), ["old", "visible"])
-
-    def serve(self, files):
-        """A debuginfod on loopback. Returns the list of what it is asked for."""
-        asked = []
-
-        class Handler(http.server.BaseHTTPRequestHandler):
-            def do_GET(self):
-                asked.append(self.path)
-                body = files.get(self.path, b"")
-                self.send_response(200 if body else 404)
-                self.send_header("Content-Length", str(len(body)))
-                self.end_headers()
-                self.wfile.write(body)
-
-            def log_message(self, *arguments):
-                pass
-
-        server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        self.addCleanup(server.server_close)
-        self.addCleanup(server.shutdown)
-        self.env.update(DEBUGINFOD_URLS=f"http://127.0.0.1:{server.server_port}", no_proxy="*")
-        return asked
 
     def test_debuginfod_and_its_cache(self):
         self.sampled(self.old, "old", build_id=self.old.build_id)

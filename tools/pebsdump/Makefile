@@ -33,7 +33,7 @@ libpebs_sources	:= $(sort $(wildcard ../libpebs/*.c))
 # The scripts become one, in this order.
 assets		:= $(addprefix output/html/assets/,page.html page.css \
 		     util.js model.js rows.js table.js ranking.js heat.js layout.js latency.js \
-		     sharing.js diff.js main.js)
+		     sharing.js source.js diff.js main.js)
 objects		:= $(sources:%.c=$(objdir)/%.o) $(objdir)/assets.o $(objdir)/pprof.pb-c.o \
 		   $(objdir)/logger/program.o \
 		   $(libpebs_sources:../%.c=$(objdir)/%.o) \

@@ -21,6 +21,9 @@ const struct command commands[CMD_NR] = {
 	[CMD_REPORT] = { "report", "[OPTIONS] [FILE]",
 			 "Say what to change, and show the costly code and data",
 			 true, cmd_report },
+	[CMD_ANNOTATE] = { "annotate", "[OPTIONS] [FUNCTION] [FILE]",
+			   "Print the costliest or the named function, with each line's cost",
+			   true, cmd_annotate },
 	[CMD_DIFF] = { "diff", "[OPTIONS] OLD NEW",
 		       "Compare two captures by function, member and allocation site",
 		       true, cmd_diff },
@@ -150,6 +153,7 @@ int main(int argc, char **argv)
 	else
 		status = help(command);
 	words_free(&options.record.events);
+	words_free(&options.annotate.trees);
 	free(options.source.wrappers.names);
 	free(options.default_output);
 	filter_free(&options.source.filter);

@@ -37,7 +37,7 @@ _pebsdump_value()
 	--format) _pebsdump_offer "perf pprof" "$word" ;;
 	--verdict) _pebsdump_offer_item "ok repaired rejected" "$word" ;;
 	-F | --fields) [[ $help != *--fields=* ]] || _pebsdump_offer_item "all ${help##*\"all\"):}" "$word" ;;
-	--sysroot) _pebsdump_files -d "$word" ;;
+	--source | --sysroot) _pebsdump_files -d "$word" ;;
 	-o | --output | --html= | --kallsyms | --vmlinux) _pebsdump_files -f "$word" ;;
 	*=) _pebsdump_value "${option%=}" "$word" "$help" ;;
 	-[ceCDGptn]) ;;

@@ -6,12 +6,14 @@
 #include "cmd/record.h"
 #include "output/out.h"
 #include "records/source.h"
+#include "tables/annotation.h"
 
 enum command_id {
 	CMD_RECORD,
 	CMD_DUMP,
 	CMD_CHECK,
 	CMD_REPORT,
+	CMD_ANNOTATE,
 	CMD_DIFF,
 	CMD_CONVERT,
 	CMD_ARCHIVE,
@@ -26,6 +28,7 @@ enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 struct options {
 	struct source_options source;
 	struct record_options record;
+	struct annotate_options annotate;
 	const char *output;
 	char *default_output;	/* if that was made up from the input's name */
 	const char *fields;
@@ -36,6 +39,8 @@ struct options {
 	bool hex;
 	bool no_pager;
 	bool by_events;
+	bool with_source;
+	bool has_top;
 	size_t top;
 	bool has_limit;
 	double limit;		/* of --fail-above, as a fraction */
@@ -56,10 +61,14 @@ int cmd_record(const struct options *options, struct out *out);
 int cmd_dump(const struct options *options, struct out *out);
 int cmd_check(const struct options *options, struct out *out);
 int cmd_report(const struct options *options, struct out *out);
+int cmd_annotate(const struct options *options, struct out *out);
 int cmd_diff(const struct options *options, struct out *out);
 int cmd_convert(const struct options *options, struct out *out);
 int cmd_archive(const struct options *options, struct out *out);
 int cmd_doctor(const struct options *options, struct out *out);
+
+/* annotate.c */
+bool annotate_is_input(const char *word);
 
 /* convert.c and convert_pprof.c */
 void convert_keep_private(const struct source *source, struct out *out);

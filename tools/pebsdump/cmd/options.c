@@ -18,13 +18,14 @@
 #define DUMP		BIT(CMD_DUMP)
 #define CHECK		BIT(CMD_CHECK)
 #define REPORT		BIT(CMD_REPORT)
+#define ANNOTATE	BIT(CMD_ANNOTATE)
 #define DIFF		BIT(CMD_DIFF)
 #define CONVERT		BIT(CMD_CONVERT)
 #define ARCHIVE		BIT(CMD_ARCHIVE)
 #define DOCTOR		BIT(CMD_DOCTOR)
 #define READERS		(DUMP | CHECK | REPORT)
-#define NAMERS		(DUMP | REPORT | CONVERT)
-#define EVERY		(READERS | DIFF | CONVERT | ARCHIVE | DOCTOR)
+#define NAMERS		(DUMP | REPORT | ANNOTATE | CONVERT)
+#define EVERY		(READERS | ANNOTATE | DIFF | CONVERT | ARCHIVE | DOCTOR)
 
 #define DEFAULT_TOP	10
 #define HELP_COLUMN	27
@@ -117,6 +118,22 @@ static void set_top(struct parser *parser, const char *text)
 {
 	parser->options->top =
 		parse_number(parser, text, 10, U32_MAX, "a number") ?: TOP_ALL;
+	parser->options->has_top = true;
+}
+
+static void set_asm(struct parser *parser, const char *text __maybe_unused)
+{
+	parser->options->annotate.with_asm = true;
+}
+
+static void set_context(struct parser *parser, const char *text)
+{
+	parser->options->annotate.context = parse_number(parser, text, 10, U32_MAX, "a number");
+}
+
+static void set_with_source(struct parser *parser, const char *text __maybe_unused)
+{
+	parser->options->with_source = true;
 }
 
 static void set_limit(struct parser *parser, const char *text)
@@ -185,6 +202,11 @@ static const char *existing(const struct parser *parser, const char *path,
 static void set_sysroot(struct parser *parser, const char *text)
 {
 	parser->options->source.paths.sysroot = existing(parser, text, true);
+}
+
+static void set_source_tree(struct parser *parser, const char *text)
+{
+	words_add(&parser->options->annotate.trees, estrdup(existing(parser, text, true)));
 }
 
 static void set_kallsyms(struct parser *parser, const char *text)
@@ -395,12 +417,18 @@ static const struct option_info table[] = {
 	  "print the perf command, and run nothing" },
 	{ "output", 'o', "FILE", EVERY, set_output, 0,
 	  "write to FILE, which appears only when complete" },
-	{ "json", 0, NULL, READERS | DIFF | DOCTOR, set_style, STYLE_JSON,
+	{ "json", 0, NULL, READERS | ANNOTATE | DIFF | DOCTOR, set_style, STYLE_JSON,
 	  "print JSON (dump: one object on each line)" },
 	{ "csv", 0, NULL, DUMP, set_style, STYLE_CSV,
 	  "print CSV, with a header" },
 	{ "html", 0, "[FILE]", REPORT | DIFF, set_style, STYLE_HTML,
 	  "write one HTML page to explore in a browser" },
+	{ "with-source", 0, NULL, REPORT, set_with_source, 0,
+	  "put the costliest functions' source and instructions in it" },
+	{ "asm", 0, NULL, ANNOTATE, set_asm, 0,
+	  "list the instructions, each under its source line" },
+	{ "context", 0, "N", ANNOTATE, set_context, 0,
+	  "only N lines or instructions around each sampled one" },
 	{ "folded", 0, NULL, REPORT, set_style, STYLE_FOLDED,
 	  "print stacks for flame graphs; cycles with --sort=latency" },
 	{ "format", 0, "FORMAT", CONVERT, set_format, 0,
@@ -409,17 +437,17 @@ static const struct option_info table[] = {
 	  "print these fields; +a,-b changes the defaults" },
 	{ "hex", 'x', NULL, DUMP, set_hex, 0,
 	  "print the bytes of each record too" },
-	{ "top", 'n', "N", REPORT | DIFF, set_top, 0,
-	  "rows in each table (default 10; 0 for all)" },
-	{ "sort", 0, "KEY", REPORT | DIFF, set_sort, 0,
+	{ "top", 'n', "N", REPORT | ANNOTATE | DIFF, set_top, 0,
+	  "rows in each table (10), or functions to annotate (1); 0 for all" },
+	{ "sort", 0, "KEY", REPORT | ANNOTATE | DIFF, set_sort, 0,
 	  "latency (the default, where there is any) or events" },
 	{ "fail-above", 0, "N%", DIFF, set_limit, 0,
 	  "exit 3 if a total rose by more, and 2 if that cannot be told" },
 	{ "type", 0, "NAME", REPORT, set_type, 0,
 	  "show this struct's layout, and each member's share" },
-	{ "no-pager", 0, NULL, REPORT, set_no_pager, 0,
+	{ "no-pager", 0, NULL, REPORT | ANNOTATE, set_no_pager, 0,
 	  "on a terminal, do not use $PAGER" },
-	{ "color", 0, "[WHEN]", READERS | DIFF | DOCTOR, set_color, 0,
+	{ "color", 0, "[WHEN]", READERS | ANNOTATE | DIFF | DOCTOR, set_color, 0,
 	  "auto (the default), always or never" },
 	{ "event", 'e', "TEXT", NAMERS | DIFF, set_filter, FIELD_EVENT,
 	  "only events with TEXT in their names" },
@@ -453,6 +481,8 @@ static const struct option_info table[] = {
 	  "credit what this function allocates to its callers" },
 	{ "sysroot", 0, "DIR", NAMERS | DIFF | ARCHIVE, set_sysroot, 0,
 	  "look for the recorded machine's files under DIR" },
+	{ "source", 0, "DIR", REPORT | ANNOTATE, set_source_tree, 0,
+	  "the source tree is now at DIR" },
 	{ "kallsyms", 0, "FILE", NAMERS | ARCHIVE, set_kallsyms, 0,
 	  "a copy of the recorded kernel's /proc/kallsyms" },
 	{ "vmlinux", 0, "FILE", NAMERS | ARCHIVE, set_vmlinux, 0,
@@ -567,6 +597,7 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 	int value;
 
 	*options = (struct options){ .source.path = "perf.data", .top = DEFAULT_TOP, };
+	options->annotate.context = CONTEXT_ALL;
 	make_getopt_tables(longs, shorts, command);
 	while ((value = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
 		if (value == OPERAND) {
@@ -588,6 +619,9 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 		die("diff needs two captures, the old and then the new");
 	if (command == CMD_DIFF)
 		options->baseline = argv[optind++];
+	if (command == CMD_ANNOTATE && optind < argc &&
+	    (argc - optind > 1 || !annotate_is_input(argv[optind])))
+		options->annotate.function = argv[optind++];
 	if (optind < argc && commands[command].reads_input)
 		options->source.path = argv[optind++];
 	if (optind < argc)

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "advice/advice.h"
 #include "cmd/command.h"
+#include "output/annotation.h"
 #include "output/page.h"
 #include "output/stacks.h"
 #include "output/terminal.h"
 #include "tables/collector.h"
 #include "util/diag.h"
+
+/* A page has so many lines or instructions on each side of a sampled one. */
+#define PAGE_CONTEXT	25
 
 static void print_page(const struct options *options, struct out *out,
 		       const struct profile *profile, const struct advice_list *advice,
@@ -38,6 +42,8 @@ static void print_page(const struct options *options, struct out *out,
 	else if (advice->proposals.columns && options->type)
 		page.ops->table(&page, &advice->proposals);
 	page_profile(&page, profile);
+	if (options->with_source)
+		html_annotations(&page, profile);
 	if (!options->type)
 		page_books(&page, &reader->books);
 	page.ops->end(&page);
@@ -47,11 +53,16 @@ static unsigned int purpose_of(const struct options *options)
 {
 	if (options->style == STYLE_FOLDED && options->type)
 		die("--type and --folded cannot be used together");
+	if (options->with_source && (options->style != STYLE_HTML || options->type))
+		die("--with-source needs --html, without --type; for text, use pebsdump annotate");
+	if (options->annotate.trees.nr && !options->with_source)
+		die("--source needs --html --with-source, as no other report has source code");
 	if (options->style == STYLE_FOLDED)
 		return FOR_FOLDED;
 	if (options->type)
 		return FOR_LAYOUT;
-	return FOR_REPORT | (options->style == STYLE_HTML ? FOR_HTML : 0);
+	return FOR_REPORT | (options->style == STYLE_HTML ? FOR_HTML : 0) |
+	       (options->with_source ? FOR_ANNOTATE : 0);
 }
 
 static int check_layout(const struct profile *profile, const char *type)
@@ -70,9 +81,14 @@ static int check_layout(const struct profile *profile, const char *type)
 int cmd_report(const struct options *options, struct out *out)
 {
 	struct advice_list advice = {};
+	struct annotate_options annotate = {
+		.trees = options->annotate.trees,
+		.context = options->top == TOP_ALL ? CONTEXT_ALL : PAGE_CONTEXT,
+		.with_asm = true,
+	};
 	struct collector_options wanted = {
 		purpose_of(options), options->top, options->by_events, options->type,
-		options->style == STYLE_FOLDED ? NULL : advice_review, &advice,
+		options->style == STYLE_FOLDED ? NULL : advice_review, &advice, &annotate,
 	};
 	struct reading reading;
 	struct source *source = &reading.source;

@@ -24,11 +24,23 @@ void tlb_describe(struct builder *b, u32 event, u64 misses, u64 period)
 		   10000.0 * misses / (period ?: 1) + 0.5);
 }
 
+/* @by_level has a tally for each of the profile's levels. */
+void row_set_levels(struct row *row, const struct profile *profile, const struct tally *by_level)
+{
+	struct level_share shares[NO_LEVEL];
+
+	for (u32 level = 0; level < NO_LEVEL; level++)
+		if (by_level[level].samples)
+			shares[row->nr_levels++] =
+				(struct level_share){ profile->levels[level], by_level[level] };
+	if (row->nr_levels)
+		row->levels = ememdup(shares, row->nr_levels * sizeof(*shares));
+}
+
 /* Give @row the split of @entry, which it was made from. */
 void levels_describe(struct builder *b, const struct table_entry *entry, struct row *row)
 {
 	const struct name *const *names = b->profile->levels;
-	struct level_share shares[NO_LEVEL];
 	struct tally tallies[NO_LEVEL + 1] = {};
 	const struct counted *part;
 
@@ -42,10 +54,5 @@ void levels_describe(struct builder *b, const struct table_entry *entry, struct 
 			tallies[level] = part->tally;
 		tally_subtract(&tallies[entry->first_level], &tallies[level]);
 	}
-	for (u32 level = 0; level < NO_LEVEL; level++)
-		if (tallies[level].samples)
-			shares[row->nr_levels++] =
-				(struct level_share){ names[level], tallies[level] };
-	if (row->nr_levels)
-		row->levels = ememdup(shares, row->nr_levels * sizeof(*shares));
+	row_set_levels(row, b->profile, tallies);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "tables/annotation.h"
 #include "tables/profile.h"
 
 const struct table_type *const table_types[NR_TABLES] = {
@@ -96,6 +97,9 @@ void profile_free(struct profile *profile)
 	for (size_t i = 0; i < profile->nr_locations; i++)
 		free(profile->locations[i]);
 	free(profile->locations);
+	for (size_t i = 0; i < profile->nr_annotations; i++)
+		annotation_free(&profile->annotations[i]);
+	free(profile->annotations);
 	free(profile->heat_map);
 	free(profile->histograms);
 	free(profile->chosen.list);

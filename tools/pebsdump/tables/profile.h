@@ -189,6 +189,8 @@ struct profile {
 	size_t nr_stacks;
 	struct location **locations;
 	size_t nr_locations;
+	struct annotation *annotations;
+	size_t nr_annotations;
 
 	struct heat_map *heat_map;	/* or NULL */
 	struct histogram *histograms;

@@ -23,8 +23,10 @@ enum purpose {
 	FOR_FOLDED	= BIT(3),
 	FOR_PPROF	= BIT(4),
 	FOR_HTML	= BIT(5),	/* with FOR_REPORT: more rows, and the cube */
+	FOR_ANNOTATE	= BIT(6),	/* alone, or with FOR_HTML for --with-source */
 };
 
+struct annotate_options;
 struct builder;
 
 struct collector_options {
@@ -35,6 +37,7 @@ struct collector_options {
 	/* Sees the finished tables, by ID, while they still have their state.  May be NULL. */
 	void (*review)(struct builder *builders, void *arg);
 	void *review_arg;
+	const struct annotate_options *annotate;	/* if FOR_ANNOTATE */
 };
 
 /* An entry of a table that has a key().  Each starts with this. */
@@ -222,6 +225,7 @@ static inline struct tally access_tally(const struct builder *b, const struct ac
 
 /* levels.c */
 void levels_add(struct builder *b, struct table_entry *entry, u32 level, const struct tally *tally);
+void row_set_levels(struct row *row, const struct profile *profile, const struct tally *by_level);
 void levels_describe(struct builder *b, const struct table_entry *entry, struct row *row);
 void tlb_describe(struct builder *b, u32 event, u64 misses, u64 period);
 

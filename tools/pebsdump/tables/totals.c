@@ -50,7 +50,7 @@ const struct table_type totals_table = {
 	.title = "Totals",
 	.columns = columns,
 	.shape = TABLE_PLAIN,
-	.purposes = FOR_REPORT | FOR_LAYOUT | FOR_DIFF | FOR_FOLDED | FOR_PPROF,
+	.purposes = FOR_REPORT | FOR_LAYOUT | FOR_DIFF | FOR_FOLDED | FOR_PPROF | FOR_ANNOTATE,
 	.add_group = add_group,
 	.finish = finish,
 };

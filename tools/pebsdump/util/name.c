@@ -79,3 +79,13 @@ char *put_visible(char *p, const struct name *name)
 	}
 	return p;
 }
+
+/* @s is valid UTF-8. */
+size_t count_characters(const char *s, size_t len)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < len; i++)
+		nr += !continues_character(s[i]);
+	return nr;
+}

@@ -26,6 +26,7 @@ struct name {
 struct name name_bounded(const char *str, size_t max);
 struct name *name_copy(const char *str, size_t max);
 unsigned int utf8_decode(const char *s, size_t left, u32 *c);
+size_t count_characters(const char *s, size_t len);
 bool is_disruptive(u32 c);
 char *put_visible(char *p, const struct name *name);
 

@@ -3,12 +3,12 @@
 //
 // A view has a node and draw(selection). It changes the selection through the page.
 /* global element, fill, button, select, count, percent, plural, shorten, Model, Tally, without, isNarrowed,
-   Ranking, HeatMap, Layout, Latency, Sharing, Changes, joinOptions */
+   Ranking, HeatMap, Layout, Latency, Sharing, Source, Changes, joinOptions */
 
 // In the order of the page. Any other table that has a description follows these.
-const FIRST_VIEWS = ["events", "heat", "members", "functions", "allocations", "lines", "layout", "shared_lines",
-	"types", "latency", "objects", "pages", "cache_lines", "threads", "processes"];
-const SPECIAL_VIEWS = { heat: HeatMap, layout: Layout, shared_lines: Sharing, latency: Latency };
+const FIRST_VIEWS = ["events", "heat", "members", "functions", "allocations", "lines", "source", "layout",
+	"shared_lines", "types", "latency", "objects", "pages", "cache_lines", "threads", "processes"];
+const SPECIAL_VIEWS = { heat: HeatMap, layout: Layout, shared_lines: Sharing, latency: Latency, source: Source };
 
 // The event that the findings speak of.
 function mainEvent(totals) {
@@ -21,7 +21,8 @@ function mainEvent(totals) {
 class Page {
 	constructor(model) {
 		const isDiff = "old_period" in model.tables.events[0];
-		const exists = key => key === "events" ? isDiff : key === "heat" ? model.cube : model.tables[key]?.length;
+		const special = { events: isDiff, heat: model.cube, source: document.getElementById("source") };
+		const exists = key => key in special ? special[key] : model.tables[key]?.length;
 		const keys = [...new Set([...FIRST_VIEWS, ...Object.keys(model.descriptions)])].filter(exists);
 
 		this.model = model;

@@ -2,7 +2,7 @@
 // The tables of functions, members and the like, any row of which can be picked.
 /* global element, count, brief, percent, plural, shorten, Table, nameCell, shareCell, describeRow, rowOptions,
    Tally, NO_ROW, without, isNarrowed */
-/* exported Ranking, tallyColumns, captionOf, levelClass */
+/* exported Ranking, tallyColumns, captionOf, levelClass, ranked */
 
 // How far from the core a level is, as the class that colours it.
 function levelClass(level) {
