@@ -39,8 +39,9 @@ class Trust(PageCase):
                            data_src=LOAD | RAM | (TLB_HIT if n % 4 else TLB_MISS))
         self.open("report", self.write(capture))
         self.assertIn("TLB miss 25%", self.text("#live-functions"))
+        self.assertHas(self.rows("pages")[0], **{"TLB miss": "25.0%"})
         self.reveal(self.find("#live-threads tbody button")).click()
-        self.assertNotIn("TLB", self.text("#live-functions"))
+        self.assertNotIn("TLB", self.text("#live-functions") + self.text("#live-pages"))
 
     def test_each_table_adds_up(self):
         depot = Depot(self, 300)

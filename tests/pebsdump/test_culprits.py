@@ -3,6 +3,8 @@
 
 import html
 import json
+import random
+from collections import Counter
 
 from harness import Case, column
 from perfdata import BASIC, S, Capture, Event
@@ -55,9 +57,27 @@ class Ranking(Loaded):
         self.add(4, "costly", "conn", 200, RAM | TLB_MISS, period=3000)
         self.add(4, "costly", "conn", 200, RAM | TLB_HIT)
         report = self.report(self.write(self.capture))
-        for table in "functions", "types", "members", "objects":
+        for table in "functions", "lines", "types", "members", "objects", "pages", "cache_lines":
             self.assertEqual(column(report[table], "tlb_miss_percent"), [75, 0], table)
         self.assertHas(report["events"][0], tlb_miss_percent=26.09)
+
+    def test_tlb_misses_of_many_lines_and_their_pages(self):
+        """The first miss comes late, and the table of lines grows before and after it."""
+        capture, events, misses = Capture(Event(fields=MEMORY)), Counter(), Counter()
+        rng = random.Random(1)
+        for n in range(3000):
+            addr, period = BASE + rng.randrange(5000) * 64, rng.randrange(1, 99)
+            is_miss = n > 300 and rng.random() < 0.4
+            capture.sample(addr=addr, period=period, time=1,
+                           data_src=LOAD | RAM | (TLB_MISS if is_miss else TLB_HIT))
+            for block in ("cache_lines", addr), ("pages", addr & -4096):
+                events[block] += period
+                misses[block] += period * is_miss
+        report = self.report("-n0", self.write(capture))
+        shares = {(table, int(row["address"], 16)): row["tlb_miss_percent"]
+                  for table in ("cache_lines", "pages") for row in report[table]}
+        self.assertEqual(shares, {block: int(10000 * misses[block] / events[block] + 0.5) / 100
+                                  for block in events})
 
     def test_total_latency_comes_before_events(self):
         self.start()

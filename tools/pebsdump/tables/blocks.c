@@ -6,6 +6,7 @@
 /* Keyed by its address and its address space. */
 struct block {
 	struct counted counted;
+	u64 tlb_misses;
 	u32 placement;
 };
 
@@ -14,6 +15,7 @@ static const struct column columns[] = {
 	{ "address", "Address", KIND_HEX },
 	{ "data_symbol", "Variable", KIND_NAME },
 	{ "data_offset", "Offset", KIND_HEX },
+	TLB_COLUMN,
 	{ "mapping", "In", KIND_NAME },
 	{}
 };
@@ -44,6 +46,7 @@ static void add_accesses(struct builder *b, const struct access *accesses, size_
 				.latency = access->latency,
 				.variance = access_tally(b, access).variance,
 				.placement = subject->placement,
+				.misses_tlb = subject->misses_tlb,
 			};
 	}
 }
@@ -67,6 +70,8 @@ static void describe(struct builder *b, const void *entry)
 	const struct block *block = entry;
 
 	block_describe(b, block->counted.key.a, block->counted.key.b, block->placement);
+	tlb_describe(b, counted_event(&block->counted), block->tlb_misses,
+		     block->counted.tally.period);
 }
 
 static struct block block_of_line(const struct line_page *page, unsigned int index,
@@ -92,6 +97,8 @@ static void offer_page(const struct lines *lines, const struct line_page *page,
 		if (!line)
 			continue;
 		block = block_of_line(page, i, line);
+		block.tlb_misses = lines_tlb_misses(lines, line);
+		sum.tlb_misses += block.tlb_misses;
 		tally_add(&sum.counted.tally, &block.counted.tally);
 		contest_offer(cache_lines, &block.counted);
 	}

@@ -37,6 +37,7 @@ static const struct column line_columns[] = {
 	{ "symbol", "Function", KIND_NAME },
 	{ "address", "Address", KIND_HEX },
 	{ "line", "Line", KIND_DEC },
+	TLB_COLUMN,
 	{ "file", "File", KIND_NAME },
 	{}
 };
@@ -161,6 +162,8 @@ static void describe_line(struct builder *b, const void *from)
 	describe(b, entry);
 	row_set_name(b, "file", dso_user_line(entry->dso, entry->vaddr, &line));
 	row_set(b, "line", line);
+	tlb_describe(b, counted_event(&entry->entry.counted), entry->entry.tlb_misses,
+		     entry->entry.counted.tally.period);
 }
 
 static void finish_functions(struct builder *b)

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tables/lines.h"
 
-/* 80 MiB of groups, and so no more pages than fit in 28 MiB. */
+/* 80 MiB of groups and 20 of TLB misses, and so no more pages than fit in 28 MiB. */
 #define GROUP_LIMIT	COUNTS_LIMIT(19)
 #define GROUP_SIZE	(GROUP_LINES * sizeof(struct line))
+#define GROUP_TLB_SIZE	(GROUP_LINES * sizeof(u64))
 
 static u64 page_samples(const struct lines *lines, const struct line_page *page)
 {
@@ -66,6 +67,8 @@ static void reserve(struct lines *lines)
 	}
 	lines->room = min_u64(2 * (lines->room + LINE_BATCH), GROUP_LIMIT);
 	lines->groups = ereallocarray(lines->groups, lines->room, GROUP_SIZE);
+	if (lines->tlb_misses)
+		lines->tlb_misses = ereallocarray(lines->tlb_misses, lines->room, GROUP_TLB_SIZE);
 }
 
 static u32 new_group(struct lines *lines)
@@ -77,6 +80,8 @@ static u32 new_group(struct lines *lines)
 		lines->free_group = first->placement;
 	lines->nr_used++;
 	memset(first, 0, GROUP_SIZE);
+	if (lines->tlb_misses)
+		memset(&lines->tlb_misses[group * GROUP_LINES], 0, GROUP_TLB_SIZE);
 	return group;
 }
 
@@ -103,6 +108,13 @@ static void count(struct line *line, const struct line_access *access)
 	line->cycles += access->latency * access->period;
 }
 
+static u64 *tlb_misses_of(struct lines *lines, const struct line *line)
+{
+	if (unlikely(!lines->tlb_misses))
+		lines->tlb_misses = ezalloc(lines->room * GROUP_TLB_SIZE);
+	return &lines->tlb_misses[line - lines->groups];
+}
+
 /* Each step is taken for the whole batch before the next. */
 noinline void lines_flush(struct lines *lines)
 {
@@ -118,9 +130,14 @@ noinline void lines_flush(struct lines *lines)
 	for (unsigned int i = 0; i < nr; i++) {
 		found[i] = find_line(lines, &batch[i]);
 		__builtin_prefetch(found[i], 1);
+		if (batch[i].misses_tlb)
+			__builtin_prefetch(tlb_misses_of(lines, found[i]), 1);
 	}
-	for (unsigned int i = 0; i < nr; i++)
+	for (unsigned int i = 0; i < nr; i++) {
 		count(found[i], &batch[i]);
+		if (batch[i].misses_tlb)
+			*tlb_misses_of(lines, found[i]) += batch[i].period;
+	}
 	lines->nr_batched = 0;
 }
 
@@ -134,5 +151,7 @@ void lines_free(struct lines *lines)
 {
 	hash_free(&lines->pages);
 	free(lines->groups);
+	free(lines->tlb_misses);
 	lines->groups = NULL;
+	lines->tlb_misses = NULL;
 }

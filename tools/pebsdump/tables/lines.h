@@ -40,11 +40,13 @@ struct line_access {
 	u64 period, latency;
 	double variance;
 	u32 placement;
+	bool misses_tlb;
 };
 
 struct lines {
 	struct hash pages;
 	struct line *groups;	/* the first is not used */
+	u64 *tlb_misses;	/* in events, for each line; NULL until the first */
 	u32 nr_groups, room;
 	u32 free_group;		/* a list, through the placement of their first lines */
 	u32 nr_used;
@@ -75,6 +77,12 @@ static inline const struct line *lines_get(const struct lines *lines,
 	const struct line *line = &lines->groups[group * GROUP_LINES + index % GROUP_LINES];
 
 	return group && line->samples ? line : NULL;
+}
+
+/* A line has no room for these, and most samples need not touch them. */
+static inline u64 lines_tlb_misses(const struct lines *lines, const struct line *line)
+{
+	return lines->tlb_misses ? lines->tlb_misses[line - lines->groups] : 0;
 }
 
 #endif /* PEBSDUMP_LINES_H */

@@ -27,6 +27,15 @@ function tlbNote(row, isWhole) {
 		element("span", { class: "detail" }, `TLB miss ${Math.round(row.tlb_miss_percent)}%`);
 }
 
+// For a table that has no levels to put the note under.
+const TLB_COLUMN = {
+	heading: "TLB miss",
+	hint: "The part of its events that walked the page tables",
+	class: "wide",
+	value: row => row.tlb_miss_percent || 0,
+	cell: row => row.tlb_miss_percent > 0 && percent(row.tlb_miss_percent / 100),
+};
+
 // The columns for rows that have a tally. Those of a hole in a layout stay empty.
 function tallyColumns({ total, isEstimate }, hasLatency) {
 	const column = (heading, hint, kind, value, spell) => ({
@@ -130,6 +139,7 @@ class Ranking {
 		const result = model.narrow(selection, key), measure = model.measure(selection.event);
 		const rest = remainders(result), isWhole = !isNarrowed(without(selection, key));
 		const picked = key in selection.picks ? selection.picks[key].values : [];
+		const hasTlb = isWhole && result.rows.some(row => row.tlb_miss_percent > 0);
 		const name = {
 			heading: this.noun,
 			class: "name",
@@ -146,7 +156,7 @@ class Ranking {
 
 		this.table.show({
 			columns: [name, ...tallyColumns(result, model.totals.get(selection.event).total_latency),
-				...this.hasLevels ? [levels] : []],
+				...this.hasLevels ? [levels] : hasTlb ? [TLB_COLUMN] : []],
 			rows: ranked(result.rows, measure),
 			isPicked: row => picked.includes(row.value),
 			pick: row => this.page.toggle(key, this.pickOf(row)),
