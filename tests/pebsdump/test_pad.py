@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """The advice against false sharing."""
 
-from harness import column
+from harness import Case, column
+from perfdata import Capture, Event
 from rearranging import COMPILERS, Rearranging, Run
+from test_culprits import BASE, HITM, L2, LOAD, LOCKED, MEMORY
 
 COUNTERS = """struct counters {
     long sent;
@@ -122,3 +124,34 @@ class Pad(Rearranging):
     def test_threads_that_only_store(self):
         run = Run(self, threads(COUNTERS, "all.sent = 1", "all.limit = 1"))
         self.assertHas(self.cure(run, "pad", stores=True), event="stores")
+
+
+class Processes(Case):
+    def advice(self, nr_processes, *places, function="bump"):
+        """Each process has the library at another address, and two threads that write."""
+        elf = self.library("a.so", f"""_Alignas(128) long a = 1; long b[2] = {{ 1 }};
+            void f(void) asm("{function}"); void f(void) {{ }}""", "-fno-toplevel-reorder")
+        capture = Capture(Event(fields=MEMORY))
+        for pid in range(10, 10 + 10 * nr_processes, 10):
+            elf.load(capture, pid * BASE, pid=pid)
+            for time in range(1, 41):
+                variable, offset = places[time % 2]
+                capture.sample(pid=pid, tid=pid + time % 2, cpu=time % 2, time=time, weight=90,
+                               ip=pid * BASE + elf.symbols[function],
+                               addr=pid * BASE + elf.symbols[variable] + offset,
+                               data_src=LOAD | L2 | LOCKED | HITM)
+        return self.report(self.write(capture))["advice"]
+
+    def test_a_variable_is_one_cause_wherever_it_is_loaded(self):
+        for places, words in [([("a", 0), ("b", 0)], "variables (a and b|b and a) "),
+                              ([("b", 0), ("b", 8)], "^In b, give each")]:
+            for nr_processes in 2, 25:
+                with self.subTest(places=places, nr_processes=nr_processes):
+                    advice = self.advice(nr_processes, *places)
+                    self.assertEqual(column(advice, "kind", "percent"), [("pad", 100)])
+                    self.assertRegex(advice[0]["text"], words)
+
+    def test_a_method_of_a_rust_trait_keeps_its_type(self):
+        name = "_ZN34_$LT$app..Hits$u20$as$u20$Bump$GT$4bump17h0123456789abcdefE"
+        advice, = self.advice(1, ("b", 0), ("b", 8), function=name)
+        self.assertIn(" in <app::Hits as Bump>::bump, while", advice["text"])

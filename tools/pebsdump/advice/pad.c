@@ -175,9 +175,9 @@ static void list_parties(struct prose *p, const struct survey *survey, const u32
 			if (parties[i] == party && memchr(&survey->apart[i * nr_members], true,
 							  nr_members))
 				words_add(&names, estrdup(declaration->members[i].names.list[0]));
-		prose_add(&group, names.nr > 1 ? "(" : "%s", "");
+		prose_add(&group, "%s", names.nr > 1 ? "(" : "");
 		prose_list(&group, &names);
-		prose_add(&group, names.nr > 1 ? ")" : "%s", "");
+		prose_add(&group, "%s", names.nr > 1 ? ")" : "");
 		if (names.nr)
 			words_add(&groups, group.text);
 		else
@@ -340,18 +340,20 @@ static void give(struct adviser *a, const struct sharing_case *c, const struct p
 	settle(a, c);
 }
 
+/* Each process may have a variable at another address, so those go by their files' addresses. */
 static u64 cause_of(const struct adviser *a, const struct shared_line *line,
 		    const struct neighbours *found)
 {
 	const struct use *use = line->needless.writer;
+	const struct placement *at = placement_of(a, use);
 
 	if (found->type)
 		return hash_mix(found->type->id + found->kind,
 				found->kind == ELEMENTS ? found->members[0]->offset : 0);
 	if (found->kind == VARIABLES)
-		return use->addr / LINE_PAIR;
-	return hash_mix(found->kind, use->site ? use->site->id :
-			placement_of(a, use)->symbol ? use->placement : use->vaddr);
+		return hash_mix(placement_kind(at),
+				(use->addr - at->start + at->symbol->start) / LINE_PAIR);
+	return hash_mix(found->kind, use->site || at->symbol ? data_id(use->site, at) : use->vaddr);
 }
 
 static int busiest_first(const void *pa, const void *pb)

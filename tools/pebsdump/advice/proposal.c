@@ -58,11 +58,12 @@ void prose_list(struct prose *p, const struct words *words)
 void prose_function(struct prose *p, const struct symbol *symbol)
 {
 	const char *name = symbol ? symbol->name.str : "(unknown)";
-	bool is_operator = strstr(name, "operator");
+	/* The brackets of C++'s operator< and of Rust's <T as Trait>::f hold no arguments. */
+	bool is_kept_whole = strstr(name, "operator") || *name == '<';
 	int depth = 0;
 
 	for (; *name; name++) {
-		depth += *name == '<' && !is_operator;
+		depth += *name == '<' && !is_kept_whole;
 		if (!depth)
 			prose_add(p, "%c", *name);
 		depth -= *name == '>' && depth;
