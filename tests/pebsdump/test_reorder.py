@@ -277,7 +277,8 @@ struct body bodies[%d];
 OPAQUE void move(struct body *b, int n) { for (int i = 0; i < n; i++) b[%s].x += b[%s].speed; }
 OPAQUE void copy(struct body *to, struct body *b, int n) { while (n--) *to++ = *b++; }
 static void prepare(void) {}
-static void run(void) { move(bodies, 100); %s }
+/* The two stretches stand for the samples of one sweep over all. */
+static void run(void) { move(bodies, 50); move(bodies + sizeof bodies / 256, 50); %s }
 """
 
 
@@ -310,6 +311,7 @@ class Split(Rearranging):
         for why, source in {
             "cured": re.sub("char name.*charge;", "", sick).replace("9000", "90000"),
             "small": BODIES % (100, "i", "i", ""),
+            "little of it is in use": sick.replace("sizeof bodies / 256", "50"),
             "in no order": BODIES % (9000, "i * i % 997", "i * i % 997", ""),
             "all is used": BODIES % (9000, "i", "i", "copy(bodies + 999, bodies + 200, 50);"),
         }.items():

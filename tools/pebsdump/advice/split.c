@@ -17,9 +17,14 @@
 /* Other code uses a member if it has this share of the events. */
 #define MIN_USED	0.02
 
+/* The array may be a small part of its block, or be mostly unused.  Enough samples show that. */
 static u64 array_size(const struct adviser *a, const struct spot *spot)
 {
-	return spot_data_size(spot) ?: adviser_range(a, spot);
+	u64 size = spot_data_size(spot), range = adviser_range(a, spot);
+
+	if (range && range < size / 2 && spot->counted.tally.samples >= ADVICE_MIN_SAMPLES)
+		return range;
+	return size ?: range;
 }
 
 static double cost_of_array(const struct adviser *a, const struct survey *survey)
@@ -45,7 +50,8 @@ static struct arrangement arrange_half(const struct survey *survey, const struct
 {
 	const struct declaration *declaration = survey->declaration;
 	u32 *parties = ereallocarray(NULL, declaration->nr_members, sizeof(*parties));
-	struct packing packing = { .parties = parties, .max_size = hot };
+	/* A limit of 1 asks for the smallest hot half.  The cold one keeps its order. */
+	struct packing packing = { .parties = parties, .max_size = hot ? 1 : 0 };
 	struct arrangement half;
 
 	for (size_t i = 0; i < declaration->nr_members; i++)
