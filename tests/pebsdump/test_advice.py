@@ -230,6 +230,9 @@ class Numa(Placed):
         advice, = self.advice()
         self.assertHas(advice, kind="numa", percent=50, tid=3, alloc_symbol="make", first_tid=None)
         self.assertRegex(advice["text"], "^Let each thread be the first.*record sharing")
+        self.capture.sample(self.events[1], ip=self.at["fill"], addr=self.at["global"], time=1,
+                            data_src=STORE)
+        self.assertRegex(self.advice()[0]["text"], r"first\. No store to it was sampled\.$")
         for tid, when in (3, 7), (1, 5):
             self.capture.sample(self.events[1], ip=self.at["fill"], addr=HEAP, tid=tid, time=when,
                                 data_src=STORE)

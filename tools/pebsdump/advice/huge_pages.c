@@ -87,7 +87,7 @@ static void give_advice(struct adviser *a, const struct expanse *expanse)
 		  (expanse->size - 1) / SMALL_PAGE + 1, (expanse->size - 1) / HUGE_PAGE + 1);
 	prose_percent(&p, expanse->walked.period, expanse->all.period);
 	prose_add(&p,
-		  " of the loads that jump about in it miss the TLB. Their cycles include the wait for the data, which huge pages leave as it is.");
+		  " of the sampled loads that jump about in it miss the TLB. Their cycles include the wait for the data, which huge pages leave as it is.");
 	advice->evidence = p.text;
 	advice->details.columns = columns;
 	table_add_row(&advice->details);

@@ -7,6 +7,7 @@
 #include "records/access.h"
 #include "tables/examples.h"
 #include "tables/homes.h"
+#include "tables/sharing.h"
 
 /* Interleaving over eight nodes makes 87% remote. */
 #define FAR_SHARE		0.9
@@ -85,13 +86,14 @@ static bool is_shared(const struct adviser *a, u64 id)
 	return nr_changes >= MIN_THREAD_SAMPLES && nr_changes * nr > nr_remote * (nr - nr_remote);
 }
 
-static void say_first_store(struct prose *p, const struct subject *first)
+static void say_first_store(struct prose *p, const struct adviser *a, const struct subject *first)
 {
+	const struct sharing *sharing = a->builders[TABLE_shared_lines].state;
 	const struct name *file;
 	u32 line;
 
 	if (!first) {
-		prose_add(p,
+		prose_add(p, sharing->uses.has_stores ? " No store to it was sampled." :
 			  " \"pebsdump record sharing\" samples stores, and would show who that is.");
 		return;
 	}
@@ -122,7 +124,7 @@ static void give_advice(struct adviser *a, const struct exile *exile, const stru
 	prose_add(&p, " load%s of it from RAM.%s", exile->nr_threads > 1 ? "" : "s",
 		  shared ? " Threads on that node use the same parts." : "");
 	prose_add(&p, " Linux puts a page on the node of the thread that touches it first.");
-	say_first_store(&p, first);
+	say_first_store(&p, a, first);
 	advice->evidence = p.text;
 	advice->details.columns = columns;
 	table_add_row(&advice->details);
