@@ -105,6 +105,7 @@ def host_suites(depth: str) -> list[Suite]:
         host("unit", "tests/unit/run"),
         host("runner", "tests/runner/run"),
         Suite("manual", ["tests/manual"], "6.12"),
+        Suite("top and archive", ["tests/pebsdump/lab-live"], "6.12"),
     ]
     return [suite._replace(skips=skips.on_host(suite.name, depth)) for suite in suites]
 

@@ -204,6 +204,8 @@ def on_host(suite: str, depth: str) -> list[str]:
     table = [
         ("pebsdump", "test_public.*", not has_captures),
         ("pebsdump", "*.test_each_obstacle_gets_its_command*", not has_namespaces),
+        ("pebsdump", "test_top.*", not has_perf),
+        ("pebsdump", "test_archive.Recorded.*", not (has_namespaces and has_perf)),
         ("pebsdump", "test_record.*", not (has_namespaces and has_perf)),
         ("pebsdump", "test_record_files.Files.*", not (has_namespaces and has_perf)),
         ("pebsdump", "test_record_files.Expansion.*", not (has_namespaces and has_perf)),

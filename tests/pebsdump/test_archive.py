@@ -138,7 +138,7 @@ class Packing(Scratch):
         self.assertEqual((self.dir / "plain").stat().st_mode & 0o777, 0o600)
         with open(self.dir / ARCHIVE, "rb") as archive:
             self.assertEqual(column(self.dump("-", stdin=archive), "symbol"), ["app"])
-        self.refused("archive, give its name", "dump", "-", input=(self.dir / ARCHIVE).read_bytes())
+        self.refused("give an archive's name", "dump", "-", input=(self.dir / ARCHIVE).read_bytes())
 
     def test_only_its_owner_can_read_it(self):
         self.capture.sample()

@@ -7,7 +7,8 @@ import re
 from harness import TOP, Case, column
 
 TOOL = TOP / "tools" / "pebsdump"
-COMMANDS = ["record", "dump", "check", "report", "annotate", "diff", "convert", "archive", "doctor"]
+COMMANDS = ["record", "top", "dump", "check", "report", "annotate", "diff", "convert", "archive",
+            "doctor"]
 
 
 class CommandLine(Case):
@@ -68,6 +69,10 @@ class CommandLine(Case):
         self.assertEqual(self.complete("doctor", "so"), [])
         self.assertEqual(self.complete("record", "sh"), ["sharing"])
         self.assertEqual(self.complete("record", "--", "cat", "so"), ["some.data"])
+        self.assertEqual(self.complete("top", "pa"), ["pages"])
+        self.assertEqual(self.complete("top", "--table", "=", "th"), ["threads"])
+        self.assertEqual(self.complete("top", "-a", "--", "cat", "so"), ["some.data"])
+        self.assertEqual(self.complete("archive", "so"), ["some.data"])
         self.assertEqual(self.complete("diff", "so"), ["some.data"])
 
     def test_install_and_uninstall(self):

@@ -90,6 +90,27 @@ static int complete_options(struct libpebs_options *options, struct problems *pr
 	return 0;
 }
 
+static int open_live(struct reader *reader, const char *const *names,
+		     struct libpebs_options *options)
+{
+	struct live_request request = {
+		*options, .pids = &options->pid, .nr_pids = 1, .raw = true,
+	};
+	bool user_only = !(options->flags & LIBPEBS_OPEN_KERNEL);
+	int err;
+
+	while (names[request.nr_events])
+		request.nr_events++;
+	request.events = calloc(request.nr_events, sizeof(*request.events));
+	if (!request.events)
+		return fail_memory(&reader->problems);
+	for (size_t i = 0; i < request.nr_events; i++)
+		request.events[i] = (struct live_event){ names[i], names[i], false, user_only };
+	err = live_open(reader, &request);
+	free(request.events);
+	return err;
+}
+
 struct libpebs_reader *libpebs_open_events(const char *const *events,
 					   const struct libpebs_options *options,
 					   struct libpebs_error *error)
@@ -104,7 +125,7 @@ struct libpebs_reader *libpebs_open_events(const char *const *events,
 	if (!events || !*events)
 		fail(problems, EINVAL, "no event is named");
 	if (problems->error || (options && copy_options(&ours, options, problems)) ||
-	    complete_options(&ours, problems) || live_open(&handle->reader, events, &ours))
+	    complete_options(&ours, problems) || open_live(&handle->reader, events, &ours))
 		return give_up(handle, error);
 	return handle;
 }

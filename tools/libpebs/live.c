@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -20,8 +21,9 @@
 
 struct opener {
 	struct reader *reader;
-	const struct libpebs_options *options;
+	const struct live_request *request;
 	struct cpu_list cpus;
+	int cgroup;		/* a descriptor, or -1 */
 	pid_t *threads;		/* just -1, for all processes */
 	size_t nr_threads, room;
 
@@ -64,23 +66,39 @@ static int list_threads(struct opener *opener, pid_t pid)
 }
 
 /* The module's raw record has all that the fields have, and its verdict. */
-static void complete_attr(struct pmu_event *event, const struct libpebs_options *options)
+static void choose_fields(struct pmu_event *event, const struct live_request *request)
 {
 	struct perf_event_attr *attr = &event->attr;
+	u32 flags = request->options.flags;
 
-	attr->size = sizeof(*attr);
-	attr->sample_period = attr->sample_period ?: options->period;
-	attr->sample_type = SAMPLE_CONTEXT | (event->is_module ? PERF_SAMPLE_RAW : SAMPLE_ACCESS);
-	if (options->flags & LIBPEBS_OPEN_PHYS_ADDR)
+	attr->sample_period = attr->sample_period ?: request->options.period;
+	if (flags & LIBPEBS_OPEN_PHYS_ADDR)
 		attr->sample_type |= PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_ADDR;
-	if (event->is_module)
-		attr->config2 |= PEBS_TERM_COMPACT |
-				 (options->flags & LIBPEBS_OPEN_BULK ? PEBS_TERM_BULK : 0);
+	if (event->is_module && request->raw) {
+		attr->sample_type |= PERF_SAMPLE_RAW;
+		attr->config2 |= (request->registers ? 0 : PEBS_TERM_COMPACT) |
+				 (flags & LIBPEBS_OPEN_BULK ? PEBS_TERM_BULK : 0);
+	} else {
+		attr->sample_type |= SAMPLE_ACCESS |
+				     (request->registers ? PERF_SAMPLE_REGS_INTR : 0);
+		attr->sample_regs_intr = request->registers;
+	}
+	/* Only if it varies: with this field, a software event samples every occurrence. */
+	if (attr->freq || (event->is_module && attr->config2 & PEBS_TERM_RATE))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void complete_attr(struct perf_event_attr *attr, const struct live_request *request,
+			  const struct live_event *wanted)
+{
+	attr->size = sizeof(*attr);
+	attr->sample_type |= SAMPLE_CONTEXT;
 	attr->read_format = PERF_FORMAT_LOST;
 	attr->disabled = true;
-	attr->enable_on_exec = !!(options->flags & LIBPEBS_OPEN_ON_EXEC);
-	attr->inherit = options->pid != LIBPEBS_ALL_PROCESSES;
-	attr->exclude_kernel = !(options->flags & LIBPEBS_OPEN_KERNEL);
+	attr->enable_on_exec = !!(request->options.flags & LIBPEBS_OPEN_ON_EXEC);
+	attr->inherit = *request->pids != LIBPEBS_ALL_PROCESSES;
+	attr->exclude_user = wanted->exclude_user;
+	attr->exclude_kernel = wanted->exclude_kernel;
 	attr->exclude_hv = true;
 	attr->exclude_guest = true;
 	attr->sample_id_all = true;
@@ -104,9 +122,14 @@ static const char *advice(int err, const struct pmu_event *event)
 	}
 }
 
-static int open_attr(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
+static int open_attr(const struct opener *opener, const struct perf_event_attr *attr, pid_t tid,
+		     int cpu, int leader)
 {
-	return syscall(SYS_perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+	/* A process may have made its mappings before it joins the cgroup. */
+	bool in_cgroup = opener->cgroup >= 0 && !attr->task;
+
+	return syscall(SYS_perf_event_open, attr, in_cgroup ? opener->cgroup : tid, cpu, leader,
+		       PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
 /* Returns the descriptor, which the rings own; or -1, with errno set unless they failed. */
@@ -118,9 +141,11 @@ static int open_aux(struct opener *opener, const struct pmu_event *event, pid_t 
 	attr.config = PEBS_AUX_CONFIG;
 	attr.config1 = 0;
 	attr.sample_period = 0;
+	attr.freq = false;
+	attr.sample_regs_intr = 0;
 	attr.sample_type = 0;
 	attr.precise_ip = 0;
-	fd = open_attr(&attr, tid, cpu, -1);
+	fd = open_attr(opener, &attr, tid, cpu, -1);
 	return fd < 0 || rings_hold(opener->reader->rings, fd) ? -1 : fd;
 }
 
@@ -128,7 +153,8 @@ static int open_one(struct opener *opener, struct pmu_event *event, pid_t tid, i
 {
 	struct reader *reader = opener->reader;
 	int leader = event->needs_aux ? open_aux(opener, event, tid, cpu) : -1;
-	int fd = event->needs_aux && leader < 0 ? -1 : open_attr(&event->attr, tid, cpu, leader);
+	int fd = event->needs_aux && leader < 0 ? -1 :
+		 open_attr(opener, &event->attr, tid, cpu, leader);
 	u64 id;
 
 	/* The thread has ended since it was listed. */
@@ -157,16 +183,14 @@ static int open_everywhere(struct opener *opener, struct pmu_event *event)
 }
 
 /* To the caller it is one event, on however many PMUs. */
-static int open_event(struct opener *opener, const char *name)
+static int open_found(struct opener *opener, const struct live_event *wanted,
+		      struct pmu_event *found, int nr)
 {
 	struct reader *reader = opener->reader;
-	struct pmu_event found[PEBS_NR_KINDS];
-	int nr = pmu_find_event(name, found, &reader->problems);
+	const char *name = wanted->name;
 
-	if (nr < 0)
-		return -1;
 	for (int i = 0; i < nr; i++)
-		complete_attr(&found[i], opener->options);
+		complete_attr(&found[i].attr, opener->request, wanted);
 	opener->name = name;
 	opener->event = events_add(&reader->events, &found->attr, sizeof(found->attr));
 	if (!opener->event)
@@ -184,21 +208,68 @@ static int open_event(struct opener *opener, const char *name)
 	return 0;
 }
 
-int live_open(struct reader *reader, const char *const *names,
-	      const struct libpebs_options *options)
+static int open_event(struct opener *opener, const struct live_event *wanted)
 {
-	struct opener opener = { .reader = reader, .options = options };
+	struct pmu_event found[PEBS_NR_KINDS];
+	int nr = pmu_find_event(wanted->terms, found, &opener->reader->problems);
+
+	for (int i = 0; i < nr; i++)
+		choose_fields(&found[i], opener->request);
+	return nr < 0 ? -1 : open_found(opener, wanted, found, nr);
+}
+
+/* It has an event to itself, as those that sample may each have only some of the CPUs. */
+static int open_sideband(struct opener *opener)
+{
+	const struct live_event wanted = { .name = "dummy", .exclude_kernel = true };
+	struct pmu_event event = {
+		.pmu = "software",
+		.attr = {
+			.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
+			.task = 1, .comm = 1, .comm_exec = 1, .mmap = 1, .mmap2 = 1, .mmap_data = 1,
+			.ksymbol = *opener->request->pids == LIBPEBS_ALL_PROCESSES,
+		},
+	};
+
+	if (!cpu_list_online(&event.cpus))
+		return fail(&opener->reader->problems, ENOENT, "cannot read the CPUs from sysfs");
+	return open_found(opener, &wanted, &event, 1);
+}
+
+static int open_all(struct opener *opener)
+{
+	const struct live_request *request = opener->request;
+
+	for (size_t i = 0; i < request->nr_pids; i++)
+		if (list_threads(opener, request->pids[i]))
+			return -1;
+	for (size_t i = 0; i < request->nr_events; i++)
+		if (open_event(opener, &request->events[i]))
+			return -1;
+	return request->sideband ? open_sideband(opener) : 0;
+}
+
+int live_open(struct reader *reader, const struct live_request *request)
+{
+	const struct libpebs_options *options = &request->options;
+	struct opener opener = { .reader = reader, .request = request, .cgroup = -1 };
 	int err;
 
 	memset(&opener.cpus, 0xff, sizeof(opener.cpus));
 	if (options->cpus && !cpu_list_parse(&opener.cpus, options->cpus))
 		return fail(&reader->problems, EINVAL,
 			    "\"%s\" is not a list of CPUs, such as 0,4-7", options->cpus);
+	if (request->cgroup) {
+		opener.cgroup = open(request->cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (opener.cgroup < 0)
+			return fail(&reader->problems, errno, "cannot open %s: %m",
+				    request->cgroup);
+	}
 	reader->rings = rings_new(&reader->events, options->ring_size);
-	err = reader->rings ? list_threads(&opener, options->pid) : -1;
-	for (; !err && *names; names++)
-		err = open_event(&opener, *names);
+	err = reader->rings ? open_all(&opener) : -1;
 	free(opener.threads);
+	if (request->cgroup)
+		close(opener.cgroup);
 	if (err || reader->problems.error)
 		return -1;
 	if (!(options->flags & LIBPEBS_OPEN_ON_EXEC))

@@ -255,7 +255,7 @@ static int refuse(struct perf_file *file, const u8 *head, size_t size)
 		{ "\x1f\x8b",
 		  "it is compressed; pipe it through \"gzip -dc\"" },
 		{ "\x28\xb5\x2f\xfd",
-		  "it is compressed; pipe it through \"zstd -dc\", or if an archive, give its name" },
+		  "it is compressed; pipe it through \"zstd -dc\", or give an archive's name" },
 		{ "\3757zXZ",
 		  "it is compressed; pipe it through \"xz -dc\"" },
 		{ "BZh", "it is compressed; pipe it through \"bzip2 -dc\"" },

@@ -110,6 +110,13 @@ bool cpu_list_parse(struct cpu_list *list, const char *text)
 	return true;
 }
 
+bool cpu_list_online(struct cpu_list *list)
+{
+	char text[TEXT_ROOM];
+
+	return read_sysfs(text, "/sys/devices/system/cpu/online") && cpu_list_parse(list, text);
+}
+
 static __u64 *config_word(struct perf_event_attr *attr, const char *name)
 {
 	if (!strcmp(name, "config"))
@@ -155,7 +162,8 @@ static int parse_term(struct parser *parser, char *rest, bool is_alias)
 	struct perf_event_attr *attr = &parser->event->attr;
 	const char *term = strsep(&rest, "=");
 	char format[TEXT_ROOM], *end = NULL;
-	__u64 *word = strcmp(term, "period") ? config_word(attr, term) : &attr->sample_period;
+	bool is_interval = !strcmp(term, "period") || !strcmp(term, "freq");
+	__u64 *word = is_interval ? &attr->sample_period : config_word(attr, term);
 	u64 value = 1;
 
 	errno = 0;
@@ -164,6 +172,8 @@ static int parse_term(struct parser *parser, char *rest, bool is_alias)
 	if (rest && (!isdigit((u8)*rest) || *end || errno))
 		return fail(parser->problems, EINVAL, "%s: the value of %s is not a number",
 			    parser->name, term);
+	if (is_interval)
+		attr->freq = *term == 'f';
 	if (word) {
 		*word = value;
 		return 0;
@@ -250,9 +260,8 @@ static int try_pmu(const char *name, const char *pmu, const char *terms, struct 
 	*event = (struct pmu_event){ .attr.type = atoi(text), .is_module = !strcmp(pmu, "pebs") };
 	snprintf(event->pmu, sizeof(event->pmu), "%s", pmu);
 	event->attr.precise_ip = event->is_module || parser.kind >= 0 ? 2 : 0;
-	if ((!read_sysfs(text, DEVICES "/%s/cpus", pmu) &&
-	     !read_sysfs(text, "/sys/devices/system/cpu/online")) ||
-	    !cpu_list_parse(&event->cpus, text))
+	if (read_sysfs(text, DEVICES "/%s/cpus", pmu) ? !cpu_list_parse(&event->cpus, text) :
+							!cpu_list_online(&event->cpus))
 		return fail(problems, ENOENT, "cannot read the CPUs of the %s PMU from sysfs", pmu);
 
 	snprintf(text, sizeof(text), "%s", terms);

@@ -36,6 +36,7 @@ int pmu_find_event(const char *name, struct pmu_event found[PEBS_NR_KINDS],
 /* Returns an enum pebs_generic, which is 0 unless the name is one of the module's. */
 unsigned int generic_event_of(const char *name);
 bool cpu_list_parse(struct cpu_list *list, const char *text);
+bool cpu_list_online(struct cpu_list *list);
 
 static inline bool cpu_list_has(const struct cpu_list *list, unsigned int cpu)
 {

@@ -34,13 +34,14 @@ _pebsdump_value()
 	--input) _pebsdump_offer "auto binary bytes words" "$word" ;;
 	--color=) _pebsdump_offer "auto always never" "$word" ;;
 	--sort) _pebsdump_offer "latency events" "$word" ;;
+	--table) _pebsdump_offer "members functions lines objects shared_lines threads processes" "$word" ;;
 	--format) _pebsdump_offer "perf pprof" "$word" ;;
 	--verdict) _pebsdump_offer_item "ok repaired rejected" "$word" ;;
 	-F | --fields) [[ $help != *--fields=* ]] || _pebsdump_offer_item "all ${help##*\"all\"):}" "$word" ;;
 	--source | --sysroot) _pebsdump_files -d "$word" ;;
 	-o | --output | --html= | --kallsyms | --vmlinux) _pebsdump_files -f "$word" ;;
 	*=) _pebsdump_value "${option%=}" "$word" "$help" ;;
-	-[ceCDGptn]) ;;
+	-[cdeCDGptn]) ;;
 	*) [[ $option == --* && $help == *" $option="* ]] ;;
 	esac
 }
@@ -57,8 +58,8 @@ _pebsdump()
 		return
 	fi
 
-	# What follows "record --" is a command of its own.
-	if [[ " ${COMP_WORDS[*]:1:COMP_CWORD-1} " == ' record '*'-- '* ]]; then
+	# What follows "record --" or "top --" is a command of its own.
+	if [[ " ${COMP_WORDS[*]:1:COMP_CWORD-1} " =~ ^' '(record|top)' '(.*' ')?'-- ' ]]; then
 		_pebsdump_files -f "$word"
 		[[ $option != -- || $word == */* ]] || _pebsdump_files -c "$word"
 		return

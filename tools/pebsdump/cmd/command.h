@@ -10,6 +10,7 @@
 
 enum command_id {
 	CMD_RECORD,
+	CMD_TOP,
 	CMD_DUMP,
 	CMD_CHECK,
 	CMD_REPORT,
@@ -42,6 +43,8 @@ struct options {
 	bool with_source;
 	bool has_top;
 	size_t top;
+	unsigned int table;	/* top's; see struct view */
+	u64 interval_ns, nr_intervals;
 	bool has_limit;
 	double limit;		/* of --fail-above, as a fraction */
 };
@@ -58,6 +61,7 @@ struct command {
 extern const struct command commands[CMD_NR];
 
 int cmd_record(const struct options *options, struct out *out);
+int cmd_top(const struct options *options, struct out *out);
 int cmd_dump(const struct options *options, struct out *out);
 int cmd_check(const struct options *options, struct out *out);
 int cmd_report(const struct options *options, struct out *out);

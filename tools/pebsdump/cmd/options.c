@@ -10,11 +10,13 @@
 
 #include "cmd/command.h"
 #include "input/archive.h"
+#include "output/view.h"
 #include "records/fill.h"
 #include "tables/profile.h"
 #include "util/diag.h"
 
 #define RECORD		BIT(CMD_RECORD)
+#define TOP		BIT(CMD_TOP)
 #define DUMP		BIT(CMD_DUMP)
 #define CHECK		BIT(CMD_CHECK)
 #define REPORT		BIT(CMD_REPORT)
@@ -23,11 +25,13 @@
 #define CONVERT		BIT(CMD_CONVERT)
 #define ARCHIVE		BIT(CMD_ARCHIVE)
 #define DOCTOR		BIT(CMD_DOCTOR)
+#define SAMPLERS	(RECORD | TOP)
 #define READERS		(DUMP | CHECK | REPORT)
 #define NAMERS		(DUMP | REPORT | ANNOTATE | CONVERT)
 #define EVERY		(READERS | ANNOTATE | DIFF | CONVERT | ARCHIVE | DOCTOR)
 
 #define DEFAULT_TOP	10
+#define DEFAULT_INTERVAL (2 * NSEC_PER_SEC)
 #define HELP_COLUMN	27
 #define LONG_BASE	256	/* getopt's value for the first option */
 #define OPERAND		1	/* and for a word that is no option */
@@ -378,6 +382,33 @@ static void set_cgroup(struct parser *parser, const char *text)
 	parser->options->record.cgroup = text;
 }
 
+static void set_interval(struct parser *parser, const char *text)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (text[strspn(text, "0123456789.")] || *end || seconds < 0.1 || seconds > 3600)
+		reject(parser, text, "a number of seconds from 0.1 to 3600");
+	parser->options->interval_ns = seconds * NSEC_PER_SEC;
+}
+
+static void set_updates(struct parser *parser, const char *text)
+{
+	parser->options->nr_intervals = parse_range(parser, text, 1, U32_MAX, "a number");
+}
+
+static void set_table(struct parser *parser, const char *text)
+{
+	const char *keys[NR_MONITOR_TABLES + 1] = {};
+	int choice;
+
+	for (size_t i = 0; i < NR_MONITOR_TABLES; i++)
+		keys[i] = table_types[monitor_tables[i]]->key;
+	choice = parse_choice(parser, text, keys,
+			      "members, functions, lines, objects, shared_lines, threads or processes");
+	parser->options->table = monitor_tables[choice];
+}
+
 #define RECORD_FLAG(name)	offsetof(struct record_options, name)
 
 static void set_record_flag(struct parser *parser, const char *text __maybe_unused)
@@ -389,21 +420,21 @@ static void set_record_flag(struct parser *parser, const char *text __maybe_unus
 static const struct option_info table[] = {
 	{ "output", 'o', "FILE", RECORD, set_capture, 0,
 	  "the capture to write (default perf.data)" },
-	{ "event", 'e', "LIST", RECORD, set_events, 0,
+	{ "event", 'e', "LIST", SAMPLERS, set_events, 0,
 	  "these events, by our names or Intel's, and not the mode's" },
-	{ "count", 'c', "N", RECORD, set_period, 0,
+	{ "count", 'c', "N", SAMPLERS, set_period, 0,
 	  "take a sample every N events, with no bound on the rate" },
-	{ "freq", 'F', "HZ", RECORD, set_frequency, 0,
+	{ "freq", 'F', "HZ", SAMPLERS, set_frequency, 0,
 	  "take HZ samples a second from each busy thread" },
-	{ "ldlat", 0, "N", RECORD, set_ldlat, 0,
+	{ "ldlat", 0, "N", SAMPLERS, set_ldlat, 0,
 	  "sample only loads that take more than N cycles" },
 	{ "call-graph", 'g', NULL, RECORD, set_record_flag, RECORD_FLAG(call_graph),
 	  "record call chains, by frame pointers" },
-	{ "all-cpus", 'a', NULL, RECORD, set_record_flag, RECORD_FLAG(all_cpus),
+	{ "all-cpus", 'a', NULL, SAMPLERS, set_record_flag, RECORD_FLAG(all_cpus),
 	  "record the whole machine, kernel too" },
-	{ "pid", 'p', "LIST", RECORD, set_pids, 0,
+	{ "pid", 'p', "LIST", SAMPLERS, set_pids, 0,
 	  "record these running processes" },
-	{ "cgroup", 'G', "PATH", RECORD, set_cgroup, 0,
+	{ "cgroup", 'G', "PATH", SAMPLERS, set_cgroup, 0,
 	  "record this cgroup and those below it" },
 	{ "delay", 'D', "MS", RECORD, set_delay, 0,
 	  "start sampling after MS milliseconds" },
@@ -415,10 +446,16 @@ static const struct option_info table[] = {
 	  "log the command's allocations too, in FILE.heap" },
 	{ "dry-run", 0, NULL, RECORD, set_record_flag, RECORD_FLAG(dry_run),
 	  "print the perf command, and run nothing" },
+	{ "interval", 'd', "SECONDS", TOP, set_interval, 0,
+	  "how long each table covers (default 2)" },
+	{ "updates", 0, "N", TOP, set_updates, 0,
+	  "end after N intervals" },
+	{ "table", 0, "NAME", TOP, set_table, 0,
+	  "members, functions, lines, objects, threads, and so on" },
 	{ "output", 'o', "FILE", EVERY, set_output, 0,
 	  "write to FILE, which appears only when complete" },
-	{ "json", 0, NULL, READERS | ANNOTATE | DIFF | DOCTOR, set_style, STYLE_JSON,
-	  "print JSON (dump: one object on each line)" },
+	{ "json", 0, NULL, READERS | ANNOTATE | DIFF | DOCTOR | TOP, set_style, STYLE_JSON,
+	  "print JSON (dump, top: one object on each line)" },
 	{ "csv", 0, NULL, DUMP, set_style, STYLE_CSV,
 	  "print CSV, with a header" },
 	{ "html", 0, "[FILE]", REPORT | DIFF, set_style, STYLE_HTML,
@@ -437,9 +474,9 @@ static const struct option_info table[] = {
 	  "print these fields; +a,-b changes the defaults" },
 	{ "hex", 'x', NULL, DUMP, set_hex, 0,
 	  "print the bytes of each record too" },
-	{ "top", 'n', "N", REPORT | ANNOTATE | DIFF, set_top, 0,
+	{ "top", 'n', "N", REPORT | ANNOTATE | DIFF | TOP, set_top, 0,
 	  "rows in each table (10), or functions to annotate (1); 0 for all" },
-	{ "sort", 0, "KEY", REPORT | ANNOTATE | DIFF, set_sort, 0,
+	{ "sort", 0, "KEY", REPORT | ANNOTATE | DIFF | TOP, set_sort, 0,
 	  "latency (the default, where there is any) or events" },
 	{ "fail-above", 0, "N%", DIFF, set_limit, 0,
 	  "exit 3 if a total rose by more, and 2 if that cannot be told" },
@@ -499,7 +536,7 @@ static const struct option_info table[] = {
 	  "for a bare buffer: umask and event, such as 0x82d0" },
 	{ "input", 0, "FORM", READERS, set_input, 0,
 	  "for a bare buffer: auto, binary, bytes or words" },
-	{ "help", 'h', NULL, EVERY | RECORD, NULL, 0,
+	{ "help", 'h', NULL, EVERY | SAMPLERS, NULL, 0,
 	  "print this help" },
 };
 
@@ -510,16 +547,16 @@ static int argument_kind(const struct option_info *option)
 	return *option->argument == '[' ? optional_argument : required_argument;
 }
 
-/* record shares no option but --help with the commands that read. */
+/* To the commands that sample, some letters and names mean other things. */
 static bool is_known(const struct option_info *option, enum command_id command)
 {
-	return option->commands & (command == CMD_RECORD ? RECORD : ~RECORD);
+	return option->commands & (BIT(command) & SAMPLERS ? BIT(command) : ~SAMPLERS);
 }
 
 static void make_getopt_tables(struct option *longs, char *shorts, enum command_id command)
 {
 	/* Keep the words in order, so that a mode can be told from a command. */
-	if (command == CMD_RECORD)
+	if (BIT(command) & SAMPLERS)
 		*shorts++ = '-';
 	*shorts++ = ':';
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
@@ -596,8 +633,13 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 	struct parser parser = { .options = options };
 	int value;
 
-	*options = (struct options){ .source.path = "perf.data", .top = DEFAULT_TOP, };
-	options->annotate.context = CONTEXT_ALL;
+	*options = (struct options){
+		.source.path = "perf.data",
+		.top = DEFAULT_TOP,
+		.table = TABLE_ANY,
+		.interval_ns = DEFAULT_INTERVAL,
+		.annotate.context = CONTEXT_ALL,
+	};
 	make_getopt_tables(longs, shorts, command);
 	while ((value = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
 		if (value == OPERAND) {
@@ -611,7 +653,7 @@ bool options_parse(struct options *options, enum command_id command, int argc,
 		if (parser.option->commands != EVERY && parser.option->commands != CONVERT)
 			parser.pprof_option = parser.option->name;
 	}
-	if (command == CMD_RECORD) {
+	if (BIT(command) & SAMPLERS) {
 		options->record.command = optind < argc ? argv + optind : NULL;
 		return true;
 	}

@@ -6,13 +6,19 @@
 #include "cmd/host.h"
 #include "util/diag.h"
 
-static void check_options(const struct record_options *options, const struct record_files *files)
+/* What is refused for top too. */
+void record_check_target(const struct record_options *options)
 {
 	if (options->period && options->frequency)
 		die("--count and --freq cannot be used together");
 	if (options->pids && (options->all_cpus || options->cgroup))
 		die("--pid and --%s cannot be used together",
 		    options->cgroup ? "cgroup" : "all-cpus");
+}
+
+static void check_options(const struct record_options *options, const struct record_files *files)
+{
+	record_check_target(options);
 	if (options->heap && (options->pids || !options->command))
 		die("--heap cannot attach to a running process: it needs a command to start");
 	if (options->heap && files->is_stream)

@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
+#include "libpebs/live.h"
 #include "util/words.h"
 
 /* As a shell has them. */
@@ -103,16 +104,27 @@ struct record_outcome {
 	bool by_signal, is_at_limit;
 };
 
+/* record.c */
+void record_check_target(const struct record_options *options);
+
 /* record_plan.c */
 void record_set_mode(struct record_options *options, const char *name);
 void plan_make(struct record_plan *plan, const struct record_options *options,
 	       const struct record_files *files);
+void plan_live(struct live_request *request, const struct record_options *options, u64 max_rate);
+
+/* record_live.c */
+void request_add_event(struct live_request *request, const struct event_setup *setup,
+		       const struct event_choice *choice, const char *sampling);
+void request_set_target(struct live_request *request, const struct record_options *options);
+void request_free(struct live_request *request);
 
 /* record_events.c */
 bool event_is_available(const struct event_setup *setup, const char *name);
 void event_choose(struct event_setup *setup, const char *name, u64 period);
 void event_add(struct words *perf, const struct event_setup *setup,
 	       const struct event_choice *choice, const char *sampling);
+char *event_label(const struct event_choice *choice);
 void events_forget(struct event_setup *setup);
 
 /* record_pmu.c */
@@ -124,6 +136,7 @@ bool pmu_allows_raw(const struct event_setup *setup, const struct event_choice *
 void pmu_try(const struct event_setup *setup, const char *event, const char *pmu,
 	     const char *terms);
 const char *cgroup_for_perf(const char *path);
+char *cgroup_directory(const char *path);
 
 /* record_files.c */
 void files_name(struct record_files *files, const struct record_options *options);

@@ -205,13 +205,21 @@ static char *spell_verbatim(const struct event_setup *setup, const struct event_
 }
 
 /* The name is the same with or without the module, but Atom cores add their PMU's. */
+char *event_label(const struct event_choice *choice)
+{
+	const char *pmu = choice->pmu;
+	bool is_main = !strcmp(pmu, "pebs") || !strcmp(pmu, *kernel_pmus());
+
+	return is_main || choice->modifiers ? estrdup(choice->name) :
+					      easprintf("%s.%s", choice->name, pmu);
+}
+
 static char *spell(const struct event_setup *setup, const struct event_choice *choice,
 		   const char *sampling)
 {
 	const char *pmu = choice->pmu;
-	bool is_main = !strcmp(pmu, "pebs") || !strcmp(pmu, *kernel_pmus());
-	char *terms = easprintf("%s%s,name=%s%s%s", choice->terms, sampling, choice->name,
-				is_main ? "" : ".", is_main ? "" : pmu), *event;
+	char *name = event_label(choice), *event;
+	char *terms = easprintf("%s%s,name=%s", choice->terms, sampling, name);
 
 	pmu_try(setup, choice->name, pmu, terms);
 	if (choice->needs_aux && pmu_has(pmu, "events", "mem-loads-aux"))
@@ -221,6 +229,7 @@ static char *spell(const struct event_setup *setup, const struct event_choice *c
 	else
 		event = easprintf("%s/%s/%s", pmu, terms, modifiers(setup));
 	free(terms);
+	free(name);
 	return event;
 }
 

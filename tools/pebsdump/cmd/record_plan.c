@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf's arguments: the events and fields of each mode, the kind of sample, and how many. */
+/*
+ * The events and fields of each mode, the kind of sample, and how many: as perf's
+ * arguments for record, and as a request to libpebs for top.
+ */
 #include <linux/pebs.h>
 #include <record.h>
 #include <stdlib.h>
@@ -68,6 +71,7 @@ struct planner {
 	bool has_registers;	/* they give types, and mark the heap logger's own work */
 	unsigned int format;	/* of the module's records */
 	size_t nr_names;	/* of events; a thread can feed them all at once */
+	u64 max_rate;		/* of all those together, if the budget allows more */
 };
 
 void record_set_mode(struct record_options *options, const char *name)
@@ -127,12 +131,12 @@ static bool takes_module_terms(const struct event_choice *choice)
  * A record with no time gets that of its drain, which is too late to tell whose
  * block it touched, or which threads ran together.
  */
-static bool suits_bulk(const struct planner *planner, const struct record_files *files)
+static bool suits_bulk(const struct planner *planner, bool is_stream)
 {
 	const struct record_options *options = planner->options;
 	const struct event_setup *setup = &planner->setup;
 
-	if (options->call_graph || files->is_stream || !is_privileged())
+	if (options->call_graph || is_stream || !is_privileged())
 		return false;
 	if (planner->format < FIRST_TIMED_FORMAT &&
 	    (options->heap || planner->mode->compares_threads))
@@ -141,6 +145,16 @@ static bool suits_bulk(const struct planner *planner, const struct record_files 
 		if (!takes_module_terms(&setup->choices[i]))
 			return false;
 	return pmu_allows_raw(setup, setup->choices);
+}
+
+static bool gets_phys_addr(const struct planner *planner)
+{
+	if (!planner->mode->compares_threads)
+		return false;
+	if (is_privileged() || read_number(PARANOID_PATH, 0) < 2)
+		return true;
+	pr_notice("only root gets physical addresses, so sharing between processes will not show");
+	return false;
 }
 
 /* Adds each field both to perf's arguments and to the event that we try first. */
@@ -170,12 +184,10 @@ static void choose_fields(struct planner *planner)
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 		attr->sample_regs_intr = PERF_GPRS;
 	}
-	if (mode->compares_threads && (is_privileged() || read_number(PARANOID_PATH, 0) < 2)) {
+	if (gets_phys_addr(planner)) {
 		add_option(planner, "--phys-data", NULL);
 		add_option(planner, "--sample-cpu", NULL);
 		attr->sample_type |= PERF_SAMPLE_PHYS_ADDR;
-	} else if (mode->compares_threads) {
-		pr_notice("only root gets physical addresses, so sharing between processes will not show");
 	}
 	if (options->call_graph) {
 		add_option(planner, "-g", NULL);
@@ -248,15 +260,23 @@ static char *sampling_terms(const struct planner *planner, const struct event_ch
 	if (options->frequency || !takes_module_terms(choice) || !has_ceiling)
 		return estrdup(kind);
 	return easprintf("%s,period=%llu,rate=%llu", kind, choice->period,
-			 budget_rate(planner, BUDGET_SECONDS + BURST_SECONDS));
+			 min_u64(budget_rate(planner, BUDGET_SECONDS + BURST_SECONDS),
+				 planner->max_rate / planner->nr_names ?: 1));
+}
+
+static void choose_interval(struct planner *planner)
+{
+	struct perf_event_attr *attr = &planner->setup.attr;
+
+	attr->freq = !planner->options->period;
+	attr->sample_period = planner->options->period ?: choose_frequency(planner);
 }
 
 static void add_events(struct planner *planner)
 {
 	struct event_setup *setup = &planner->setup;
 
-	setup->attr.freq = !planner->options->period;
-	setup->attr.sample_period = planner->options->period ?: choose_frequency(planner);
+	choose_interval(planner);
 	add_number(planner, setup->attr.freq ? "-F" : "-c", setup->attr.sample_period, "");
 	for (size_t i = 0; i < setup->nr; i++) {
 		char *sampling = sampling_terms(planner, &setup->choices[i]);
@@ -316,9 +336,7 @@ static void choose_target(struct planner *planner)
 		add_option(planner, options->pids ? "-p" : "-a", options->pids);
 }
 
-/* Exits with the cause if the events cannot be recorded. */
-void plan_make(struct record_plan *plan, const struct record_options *options,
-	       const struct record_files *files)
+static struct planner planner_new(struct record_plan *plan, const struct record_options *options)
 {
 	struct planner planner = {
 		.plan = plan,
@@ -332,13 +350,23 @@ void plan_make(struct record_plan *plan, const struct record_options *options,
 			       options->pids ? atoi(options->pids) : 0,
 		},
 		.format = read_number(PMU_DIR "pebs/caps/pebs_format", PEBS_FORMAT_ARCH),
+		.max_rate = U64_MAX,
 	};
 
 	*plan = (struct record_plan){};
 	planner.has_registers = !planner.mode->addresses_only || options->heap;
+	return planner;
+}
+
+/* Exits with the cause if the events cannot be recorded. */
+void plan_make(struct record_plan *plan, const struct record_options *options,
+	       const struct record_files *files)
+{
+	struct planner planner = planner_new(plan, options);
+
 	pmu_choose(&planner.setup);
 	choose_events(&planner);
-	plan->is_bulk = suits_bulk(&planner, files);
+	plan->is_bulk = suits_bulk(&planner, files->is_stream);
 
 	add_option(&planner, "perf", "record");
 	add_option(&planner, "-o", files->capture);
@@ -347,4 +375,47 @@ void plan_make(struct record_plan *plan, const struct record_options *options,
 	add_events(&planner);
 	choose_target(&planner);
 	events_forget(&planner.setup);
+}
+
+/* Such events say for themselves which PMU they are on. */
+static bool are_all_spelt_out(const struct words *names)
+{
+	for (size_t i = 0; i < names->nr; i++)
+		if (!strchr(names->list[i], '/'))
+			return false;
+	return names->nr;
+}
+
+/* The same choices, with a ceiling of at most @max_rate.  End with request_free(). */
+void plan_live(struct live_request *request, const struct record_options *options, u64 max_rate)
+{
+	struct record_plan plan;
+	struct planner planner = planner_new(&plan, options);
+	struct event_setup *setup = &planner.setup;
+
+	planner.max_rate = max_rate;
+	if (!are_all_spelt_out(&options->events))
+		pmu_choose(setup);
+	choose_events(&planner);
+	plan.is_bulk = suits_bulk(&planner, false);
+	choose_fields(&planner);
+	choose_interval(&planner);
+
+	*request = (struct live_request){
+		.options.flags = setup->attr.sample_type & PERF_SAMPLE_PHYS_ADDR ?
+				 LIBPEBS_OPEN_PHYS_ADDR : 0,
+		.options.ring_size = is_privileged() ? RING_SIZE : PERF_RING_SIZE,
+		.raw = plan.is_bulk,
+		.registers = planner.has_registers ? PERF_GPRS : 0,
+		.sideband = true,
+	};
+	request_set_target(request, options);
+	for (size_t i = 0; i < setup->nr; i++) {
+		char *sampling = sampling_terms(&planner, &setup->choices[i]);
+
+		request_add_event(request, setup, &setup->choices[i], sampling);
+		free(sampling);
+	}
+	events_forget(setup);
+	words_free(&plan.perf);
 }

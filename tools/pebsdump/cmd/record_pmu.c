@@ -245,3 +245,13 @@ const char *cgroup_for_perf(const char *path)
 	free(root);
 	return name;
 }
+
+/* Likewise, but its whole path, for free(). */
+char *cgroup_directory(const char *path)
+{
+	const char *name = cgroup_for_perf(path);
+	char *root = cgroup_root(), *directory = easprintf("%s/%s", root, name);
+
+	free(root);
+	return directory;
+}

@@ -67,6 +67,7 @@ void page_losses(struct page *page, const struct profile *profile);
 void page_lead_profile(struct page *page, const struct profile *profile,
 		       const struct advice_list *advice);
 void page_profile(struct page *page, const struct profile *profile);
+void page_profile_table(struct page *page, const struct profile *profile, enum table_id table);
 
 /* It comes last in its table, as most rows have nothing there. */
 #define FEW_SAMPLES_COLUMN	{ "few_samples", "Note", KIND_BOOL, "few samples" }

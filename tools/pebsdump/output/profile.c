@@ -144,6 +144,11 @@ void page_lead_profile(struct page *page, const struct profile *profile,
 	}
 }
 
+void page_profile_table(struct page *page, const struct profile *profile, enum table_id table)
+{
+	print_rows(page, profile, &profile->tables[table], page->ops->table);
+}
+
 void page_profile(struct page *page, const struct profile *profile)
 {
 	for (enum table_id table = 0; table < NR_TABLES; table++) {

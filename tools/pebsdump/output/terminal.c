@@ -10,7 +10,6 @@
 #include "output/terminal.h"
 
 #define USUAL_WIDTH	80
-#define MIN_WIDTH	56	/* the longest title */
 
 /* If the shell cannot find or start the pager, the text is shown without one. */
 #define PAGER_SCRIPT	"trap : INT QUIT; eval \"$0\"; case $? in 126 | 127) exec cat; esac"

@@ -5,6 +5,8 @@
 
 #include "output/out.h"
 
+#define MIN_WIDTH	56	/* the longest title */
+
 /* In columns; 0 if @out is no terminal.  Ask before starting the pager. */
 unsigned int terminal_width(const struct out *out);
 

@@ -140,15 +140,15 @@ static int open_bare(struct source *source)
 	return bare_open(&source->bare, source->options->path);
 }
 
-static int conclude(struct source *source, bool failed)
+int source_conclude(struct source *source, bool failed)
 {
 	source->failed = failed;
 	watch_failure(&source->reader.problems);
 	return -failed;
 }
 
-int source_open(struct source *source, const struct source_options *options,
-		struct consumer *consumer)
+void source_init(struct source *source, const struct source_options *options,
+		 struct consumer *consumer)
 {
 	struct reader_mode mode = {
 		.problems_only = consumer->problems_only,
@@ -162,7 +162,14 @@ int source_open(struct source *source, const struct source_options *options,
 	reader_init(&source->reader, &mode);
 	source->reader.problems.report = report_damage;
 	members_init(&source->members);
-	return conclude(source, options->bare.format ? open_bare(source) : open_capture(source));
+}
+
+int source_open(struct source *source, const struct source_options *options,
+		struct consumer *consumer)
+{
+	source_init(source, options, consumer);
+	return source_conclude(source,
+			       options->bare.format ? open_bare(source) : open_capture(source));
 }
 
 /* Valid until the next record: a pipe may add events, and rename them. */
@@ -259,6 +266,14 @@ static noinline void take_other(struct source *source, const struct item *item)
 		logger_note_files(&source->logger, &source->machine->dsos);
 }
 
+void source_take(struct source *source, const struct item *item)
+{
+	if (likely(item->is_record))
+		take_record(source, item);
+	else
+		take_other(source, item);
+}
+
 /* The consumer is told when a pipe runs dry, and only then do we wait for it. */
 static enum step next_item(struct source *source)
 {
@@ -282,18 +297,14 @@ int source_read(struct source *source)
 								 &source->reader.item;
 	enum step step;
 
-	while ((step = next_item(source)) == STEP_RECORD) {
-		if (likely(item->is_record))
-			take_record(source, item);
-		else
-			take_other(source, item);
-	}
+	while ((step = next_item(source)) == STEP_RECORD)
+		source_take(source, item);
 	progress_clear();
 	if (source->record.heap) {
 		heap_warn(source->record.heap);
 		sites_warn(source->record.sites);
 	}
-	return conclude(source, step == STEP_FAILED);
+	return source_conclude(source, step == STEP_FAILED);
 }
 
 /*

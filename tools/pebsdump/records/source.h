@@ -76,6 +76,12 @@ int source_open(struct source *source, const struct source_options *options,
 int source_read(struct source *source);
 int source_close(struct source *source);
 
+/* The steps of those, for live.c. */
+void source_init(struct source *source, const struct source_options *options,
+		 struct consumer *consumer);
+void source_take(struct source *source, const struct item *item);
+int source_conclude(struct source *source, bool failed);
+
 /* summary.c */
 void source_summarize(const struct source *source);
 int source_status(const struct source *source);

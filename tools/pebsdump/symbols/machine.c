@@ -16,11 +16,6 @@
 #define THREAD_LIMIT		320000
 #define CGROUP_LIMIT		(24 * SZ_1M)	/* bytes */
 
-struct id_entry {
-	struct hash_key key;
-	void *object;
-};
-
 static void *lookup(const struct hash *table, u32 id)
 {
 	const struct id_entry *entry = hash_find(table, id, 0);

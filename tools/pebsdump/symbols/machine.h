@@ -36,6 +36,12 @@ struct machine_watcher {
 	void (*memory_gone)(struct machine_watcher *watcher, u32 pid, u64 time);
 };
 
+/* In the machine's tables of threads, processes and cgroups. */
+struct id_entry {
+	struct hash_key key;
+	void *object;
+};
+
 struct machine {
 	struct hash threads;
 	struct hash processes;

@@ -4,16 +4,10 @@
  * symbols and the debug information.  Another counts them; see counter.h.
  */
 #include "records/access.h"
+#include "tables/access.h"
 #include "tables/collector.h"
 #include "tables/counter.h"
 #include "util/handoff.h"
-
-#define COMM_CACHE_BITS	8
-
-struct known_comm {
-	char text[COMM_LEN];
-	const struct name *name;
-};
 
 /**
  * struct collector - a profile in the making
@@ -23,7 +17,7 @@ struct known_comm {
  * @events:	by index; NULL for those that were not sampled
  * @nr_events:	their number
  * @record_takers: the tables that have an add_record(), and then NULL
- * @comms:	the names of threads, by a hash of the TID
+ * @comms:	the names of threads
  * @handoff:	between the two threads
  * @counter:	the other thread's
  */
@@ -33,7 +27,7 @@ struct collector {
 	const struct event **events;
 	size_t nr_events;
 	struct builder *record_takers[NR_TABLES + 1];
-	struct known_comm comms[1 << COMM_CACHE_BITS];
+	struct comm_cache comms;
 	struct handoff handoff;
 	struct counter counter;
 };
@@ -43,53 +37,6 @@ static noinline void add_events(struct collector *c, size_t nr)
 	c->events = ereallocarray(c->events, nr, sizeof(*c->events));
 	while (c->nr_events < nr)
 		c->events[c->nr_events++] = NULL;
-}
-
-static const struct name *comm_of(struct collector *c, const struct thread *thread)
-{
-	struct known_comm *known = &c->comms[hash_small(thread->tid, COMM_CACHE_BITS)];
-	struct name name;
-
-	if (unlikely(memcmp(known->text, thread->comm.text, COMM_LEN))) {
-		memcpy(known->text, thread->comm.text, COMM_LEN);
-		name = name_bounded(known->text, COMM_LEN);
-		known->name = name.len ? names_keep(&c->profile->names, &name) : NULL;
-	}
-	return known->name;
-}
-
-static struct placement placement_of(const struct record *record)
-{
-	const struct place *place = &record->data;
-
-	if (!record_has(record, FIELD_MAPPING))
-		return (struct placement){};
-	return (struct placement){
-		.dso = place->dso,
-		.symbol = place->symbol,
-		.start = !place->symbol ? place->vaddr :
-			 record->value[FIELD_ADDR].n - record->value[FIELD_DATA_OFFSET].n,
-	};
-}
-
-static void fill_subject(struct collector *c, struct subject *subject, const struct record *record)
-{
-	const struct place *code = record_has(record, FIELD_DSO) ? record->code : NULL;
-
-	subject->dso = code ? code->dso : NULL;
-	subject->symbol = code ? code->symbol : NULL;
-	subject->vaddr = code ? code->vaddr : record_get(record, FIELD_IP);
-	subject->data = placement_of(record);
-	subject->member = record_has(record, FIELD_TYPE) ? record->member : NULL;
-	subject->site = record_site(record);
-	subject->comm = record->context.thread ? comm_of(c, record->context.thread) : NULL;
-	subject->addr = record_get(record, FIELD_ADDR);
-	subject->event = record->event ? record->event->index : 0;
-	subject->pid = record_get(record, FIELD_PID);
-	subject->tid = record_get(record, FIELD_TID);
-	subject->has_code = record_has(record, FIELD_IP);
-	subject->has_data = record_has(record, FIELD_ADDR);
-	subject->has_task = record_has(record, FIELD_TID);
 }
 
 static void start_batch(struct collector *c, struct access *batch)
@@ -106,16 +53,7 @@ static void add_record(struct consumer *consumer, const struct record *record)
 	/* A rejected record belongs to no event: it is in the books, and only there. */
 	if (record_has(record, FIELD_REASON))
 		return;
-	fill_subject(c, &access->subject, record);
-	access->time = record_get(record, FIELD_TIME);
-	/* A sample stands for as many events as its period, or for 1 if it has none. */
-	access->period = record_get(record, FIELD_PERIOD) ?: 1;
-	access->latency = record_get(record, FIELD_LATENCY);
-	access->data_src = record_get(record, FIELD_DATA_SRC);
-	access->phys_addr = record_get(record, FIELD_PHYS_ADDR);
-	access->alloc_size = record_get(record, FIELD_ALLOC_SIZE);
-	access->cpu = record_has(record, FIELD_CPU) ? record->value[FIELD_CPU].n : NO_CPU;
-	access->size = access->subject.dso && access->subject.has_data ? record->access_size : 0;
+	access_fill(access, record, &c->comms);
 
 	if (unlikely(access->subject.event >= c->nr_events))
 		add_events(c, access->subject.event + 1);
@@ -175,6 +113,7 @@ static size_t describe_events(struct collector *c)
 	return nr_sampled;
 }
 
+/* @source is NULL if there is no capture to speak of. */
 static void finish(struct collector *c, const struct source *source)
 {
 	struct counter *counter = &c->counter;
@@ -189,8 +128,10 @@ static void finish(struct collector *c, const struct source *source)
 	for (size_t i = 0; i < NO_LEVEL; i++)
 		profile->levels[i] = names_keep(&profile->names,
 						access_level(counter->level_words[i]));
-	profile->timeline = source->timeline;
-	losses_count(profile, &source->reader);
+	if (source) {
+		profile->timeline = source->timeline;
+		losses_count(profile, &source->reader);
+	}
 
 	/* Memory is at its peak here, so each part goes as soon as it can. */
 	if (!is_html || counter->has_flushed)
@@ -214,10 +155,48 @@ static void finish(struct collector *c, const struct source *source)
 		options->review(counter->builders, options->review_arg);
 }
 
+static struct collector *collector_new(struct profile *profile,
+				       const struct collector_options *options)
+{
+	struct collector *c = ezalloc(sizeof(*c));
+
+	c->profile = profile;
+	c->comms.names = &profile->names;
+	profile->by_events = options->by_events;
+	counter_init(&c->counter, profile, options);
+	return c;
+}
+
+static void collector_free(struct collector *c)
+{
+	counter_free(&c->counter);
+	free(c->events);
+	free(c);
+}
+
+void profile_count(struct profile *profile, const struct events *events,
+		   const struct access *accesses, size_t nr, u32 pid,
+		   const struct collector_options *options)
+{
+	struct collector *c = collector_new(profile, options);
+	struct access batch[BATCH_SIZE];
+
+	add_events(c, events->nr);
+	memcpy(c->events, events->list, events->nr * sizeof(*c->events));
+	for (size_t i = 0, size; i < nr;) {
+		for (size = 0; i < nr && size < BATCH_SIZE; i++)
+			if (pid == ANY_PID || accesses[i].subject.pid == pid)
+				batch[size++] = accesses[i];
+		counter_add(&c->counter, batch, size);
+	}
+	finish(c, NULL);
+	collector_free(c);
+}
+
 void profile_read(struct profile *profile, struct reading *reading,
 		  const struct source_options *input, const struct collector_options *options)
 {
-	struct collector *c = ezalloc(sizeof(*c));
+	struct collector *c = collector_new(profile, options);
 	struct builder **taker = c->record_takers;
 	bool is_read;
 
@@ -229,9 +208,6 @@ void profile_read(struct profile *profile, struct reading *reading,
 		.members = true,
 		.record = add_record,
 	};
-	c->profile = profile;
-	profile->by_events = options->by_events;
-	counter_init(&c->counter, profile, options);
 	for_each_builder(b, &c->counter) {
 		reading->consumer.fields |= b->type->fields;
 		if (b->type->add_record)
@@ -245,7 +221,5 @@ void profile_read(struct profile *profile, struct reading *reading,
 	handoff_free(&c->handoff);
 	if (is_read)
 		finish(c, &reading->source);
-	counter_free(&c->counter);
-	free(c->events);
-	free(c);
+	collector_free(c);
 }

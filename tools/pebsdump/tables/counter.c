@@ -24,7 +24,8 @@ void counter_init(struct counter *counter, struct profile *profile,
 			table_types[table], options, profile, &profile->tables[table],
 			.placements = &counter->placements,
 		};
-		if (builder_is_for(b, b->type->purposes)) {
+		if (builder_is_for(b, b->type->purposes) &&
+		    (!options->only_tables || options->only_tables & BIT_ULL(table))) {
 			builder_init(b);
 			*wanted++ = b;
 		}

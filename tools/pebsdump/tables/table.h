@@ -38,6 +38,7 @@ struct collector_options {
 	void (*review)(struct builder *builders, void *arg);
 	void *review_arg;
 	const struct annotate_options *annotate;	/* if FOR_ANNOTATE */
+	u64 only_tables;	/* a mask of IDs; 0 for all that serve the purpose */
 };
 
 /* An entry of a table that has a key().  Each starts with this. */
