@@ -126,7 +126,9 @@ struct table annotated_table(const struct column *columns, const struct profile 
 {
 	struct table table = { .columns = columns };
 
-	for (const struct annotated *row = rows->list; row < rows->list + rows->nr; row++) {
+	for (size_t i = 0; i < rows->nr; i++) {
+		const struct annotated *row = &rows->list[i];
+
 		add_row(&table, profile, row);
 		/* The function has said which event it is. */
 		table_set_name(&table, "event", NULL);

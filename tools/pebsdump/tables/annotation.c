@@ -32,8 +32,9 @@ static void find_frames(struct instruction *insn, const struct hit *any)
 static void list_instructions(struct annotator *a, const struct hit *first, const struct hit *last)
 {
 	const struct symbol *symbol = first->symbol;
-	u64 pc = symbol ? symbol->start : 0;
-	u64 end = symbol ? pc + min_u64(symbol->end - pc, MAX_CODE) : 0;
+	bool has_extent = symbol && first->vaddr >= symbol->start;
+	u64 pc = has_extent ? symbol->start : 0;
+	u64 end = has_extent ? pc + min_u64(symbol->end - pc, MAX_CODE) : 0;
 	size_t room = 0;
 
 	for (const struct hit *hit = first; hit < last || pc < end;) {
