@@ -35,12 +35,11 @@ static void turn(int sig)
 	is_late = !is_late;
 }
 
-static void forget(void *pages, size_t size)
+static void rest(void *pages, size_t size)
 {
-	if (faults) {
+	if (faults)
 		madvise(pages, size, MADV_DONTNEED);
-		usleep(20000);
-	}
+	usleep(20000);
 }
 
 __attribute__((noipa)) void read_prices(const struct order *all, int nr)
@@ -65,10 +64,9 @@ static void *clerk(void *arg)
 {
 	pthread_setname_np(pthread_self(), "clerk");
 	for (;;) {
-		read_serials(tickets, NR / 64);
-		forget(tickets, sizeof(tickets));
-		if (!faults)
-			usleep(200);
+		for (int i = 0; i < (faults ? 1 : 16); i++)
+			read_serials(tickets, NR / 64);
+		rest(tickets, sizeof(tickets));
 	}
 	return arg;
 }
@@ -87,6 +85,6 @@ int main(int argc, char **argv)
 	pthread_create(&thread, NULL, clerk, NULL);
 	for (;;) {
 		(is_late ? read_quantities : read_prices)(orders, nr);
-		forget(orders, sizeof(orders));
+		rest(orders, sizeof(orders));
 	}
 }

@@ -27,6 +27,7 @@ struct unpacker {
 	const char *root;
 	int dir;
 	u64 size;		/* of the archive */
+	u64 room;		/* for the members that are to come */
 	u32 crc;
 	size_t nr_inodes;
 	char buf[BLOCK_SIZE];
@@ -91,14 +92,11 @@ static int make_parents(struct unpacker *u, const char *name)
 }
 
 /* Zeros compress so well that a small archive could otherwise fill the disk. */
-static int check_room(const struct unpacker *u, const char *name, u64 size)
+static u64 room_in(int dir)
 {
 	struct statvfs fs;
 
-	if (fstatvfs(u->dir, &fs) || !fs.f_blocks || size <= fs.f_bavail * fs.f_frsize / 10 * 9)
-		return 0;
-	return pr_err("there is no room in %s to unpack %s, of %llu MiB; set TMPDIR",
-		      scratch_dir(), name, size / SZ_1M);
+	return fstatvfs(dir, &fs) || !fs.f_blocks ? U64_MAX : fs.f_bavail * fs.f_frsize / 10 * 9;
 }
 
 static int copy_data(struct unpacker *u, const char *name, int fd)
@@ -106,8 +104,10 @@ static int copy_data(struct unpacker *u, const char *name, int fd)
 	u64 left = archive_entry_size(u->entry);
 	la_ssize_t size;
 
-	if (check_room(u, name, left))
-		return -1;
+	if (left > u->room)
+		return pr_err("there is no room in %s to unpack %s, of %llu MiB; set TMPDIR",
+			      scratch_dir(), name, left / SZ_1M);
+	u->room -= left;
 	for (; left; left -= size) {
 		size = archive_read_data(u->archive, u->buf, min_u64(left, sizeof(u->buf)));
 		if (size <= 0)
@@ -185,6 +185,7 @@ static int unpack_into(struct unpacker *u, struct tempdir *dir)
 	u->dir = open(dir->path, O_DIRECTORY | O_CLOEXEC);
 	if (u->dir < 0)
 		return report_errno(u, "the archive");
+	u->room = room_in(u->dir);
 	err = unpack_members(u);
 	close(u->dir);
 	progress_clear();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <malloc.h>
 
+#include "libpebs/rings.h"
 #include "tables/monitor.h"
 #include "util/clock.h"
 
@@ -43,12 +44,14 @@ static void clear_window(struct window *window, u64 start)
 /* The books run from the start, so the window gets what they have gained. */
 static void take_losses(struct monitor *m, struct window *window)
 {
+	const struct reader *reader = &m->live.source.reader;
 	struct profile profile;
 	u64 lost, gaps;
 
 	profile_init(&profile);
-	losses_count(&profile, &m->live.source.reader);
-	lost = max_u64(profile.losses.all.lost, m->lost);
+	losses_count(&profile, reader);
+	/* A ring tells of a loss only with the next record that fits. */
+	lost = max_u64(max_u64(profile.losses.all.lost, rings_lost(reader->rings)), m->lost);
 	gaps = profile.losses.summary.throttled + profile.losses.summary.gaps;
 	profile_free(&profile);
 	window->lost = lost - m->lost;
