@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The macros compare pointers with 0, which sparse refuses. */
+#define NCURSES_NOMACROS
+
 #include <curses.h>
 #include <locale.h>
 #include <signal.h>
