@@ -23,7 +23,7 @@ objdir		:= $(or $(O),build)
 program		:= $(if $(O),$(O)/)pebsdump
 logger		:= $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),$(if $(O),$(O)/)libpebs-heap.so)
 version		:= $(shell cat $(top)/VERSION)
-libraries	:= libarchive libdeflate libelf libdw libprotobuf-c libtraceevent libzstd ncursesw zlib
+libraries	:= libarchive libbpf libdeflate libelf libdw libprotobuf-c libtraceevent libzstd ncursesw zlib
 
 # Each layer includes only those after it, and then libpebs and lib.
 layers		:= cmd output advice tables records heap code debuginfo symbols input util

@@ -9,6 +9,7 @@
  */
 #define SCALAR_HANDICAP		4
 #define MAPPING_HANDICAP	8
+#define KERNEL_HANDICAP		100	/* that mapping is nearly all of its data */
 
 /* Of equals the first wins.  A variable is one object, which says more than its type. */
 static const enum table_id candidates[] = { TABLE_objects, TABLE_types, TABLE_allocations };
@@ -17,14 +18,17 @@ static const enum table_id candidates[] = { TABLE_objects, TABLE_types, TABLE_al
 static unsigned int handicap(const struct adviser *a, enum table_id table, size_t row)
 {
 	const struct rows *rows = &a->profile->tables[table];
+	const struct name *mapping;
 
 	if (table == TABLE_types)
 		return type_is_compound(type_of_row(&a->builders[table], &rows->list[row])) ?
 		       1 : SCALAR_HANDICAP;
 	if (table == TABLE_allocations)
 		return !!table_name(&rows->cells, row, "alloc_symbol");
-	return table_name(&rows->cells, row, "data_symbol") ? 1 :
-	       table_name(&rows->cells, row, "mapping") ? MAPPING_HANDICAP : 0;
+	if (table_name(&rows->cells, row, "data_symbol"))
+		return 1;
+	mapping = table_name(&rows->cells, row, "mapping");
+	return !mapping ? 0 : strcmp(mapping->str, "[kernel]") ? MAPPING_HANDICAP : KERNEL_HANDICAP;
 }
 
 struct costliest costliest_data(const struct adviser *a)

@@ -48,7 +48,8 @@ static void add_spot(const struct adviser *a, struct hash *expanses, const struc
 	u64 size = spot_data_size(spot);
 	struct expanse *expanse;
 
-	if ((size && size < MIN_SIZE) || is_in_file(&spot->data))
+	if ((size && size < MIN_SIZE) || is_in_file(&spot->data) ||
+	    placement_is_kernels(&spot->data))
 		return;
 	if (adviser_has_settled(a, spot) ||
 	    spot->walked.period < MIN_MISS_RATE * spot->counted.tally.period)

@@ -98,4 +98,12 @@ void advice_set_data(struct adviser *a, struct advice *advice, const struct spot
 /* costliest.c */
 struct costliest costliest_data(const struct adviser *a);
 
+/* A program cannot choose the pages or the node of such data. */
+static inline bool placement_is_kernels(const struct placement *data)
+{
+	const struct dso *dso = data->dso;
+
+	return dso && (dso_is_in_kernel(dso) || dso == dso->dsos->kernel->memory);
+}
+
 #endif /* PEBSDUMP_ADVICE_KIND_H */

@@ -145,7 +145,8 @@ static void advise(struct adviser *a)
 			add_home(&exiles, home);
 	for_each_spot(spot, a) {
 		exile = hash_find(&exiles, data_id(spot->site, &spot->data), 0);
-		if (!exile || !adviser_is_worthwhile(a, &exile->remote))
+		if (!exile || placement_is_kernels(&spot->data) ||
+		    !adviser_is_worthwhile(a, &exile->remote))
 			continue;
 		if (!exile->is_judged)
 			give_advice(a, exile, spot);

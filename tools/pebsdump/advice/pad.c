@@ -4,6 +4,7 @@
 
 #include "advice/neighbours.h"
 #include "advice/proposal.h"
+#include "debuginfo/debuginfo.h"
 #include "heap/site.h"
 
 #define MAX_CASES	64
@@ -195,7 +196,9 @@ static void propose_packing(struct adviser *a, struct advice *advice, struct pro
 
 	prose_add(why, " The size goes from %llu to %llu bytes.", survey->declaration->type->size,
 		  proposed.size);
-	if (!advice->data_symbol)
+	if (!advice->data_symbol && dso_is_in_kernel(survey->declaration->type->owner->dso))
+		prose_add(why, " Its slab cache must be made with that alignment.");
+	else if (!advice->data_symbol)
 		prose_add(why, survey->declaration->is_cxx ?
 			  " From C++17 on, new honours the alignment; malloc() does not." :
 			  " On the heap it needs aligned_alloc(), as malloc() ignores the alignment.");
@@ -237,8 +240,9 @@ static void part_objects(struct adviser *a, struct advice *advice, const struct 
 	if (survey && survey->is_padded)
 		survey = NULL;
 	if (type->align >= LINE_PAIR || (type->align >= CACHE_LINE && !c->lines[0]->is_pair)) {
-		prose_add(change, "Allocate %s at its alignment of %u, as with aligned_alloc().",
-			  type->name.str, type->align);
+		prose_add(change, "Allocate %s at its alignment of %u, as with %s.",
+			  type->name.str, type->align,
+			  dso_is_in_kernel(type->owner->dso) ? "KMEM_CACHE()" : "aligned_alloc()");
 		return;
 	}
 	prose_add(change, "Align each thread's %s to %lu bytes.", type->name.str, LINE_PAIR);

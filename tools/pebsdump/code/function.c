@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "code/function.h"
+#include "code/kernel.h"
 #include "debuginfo/unwind.h"
+#include "symbols/kernel.h"
 
 #define MAX_NODES	262144
 #define MAX_CODE	(4 * SZ_1M)
@@ -26,6 +28,7 @@ static void decode_range(struct function *fn, size_t *room, u64 start, u64 end)
 	for (u64 pc = start; code && fn->nr_nodes < MAX_NODES; pc += insn.length) {
 		if (!insn_decode(&insn, code + (pc - start), size - (pc - start), pc))
 			break;
+		kernel_patch(fn->info->dso, &insn);
 		fn->nodes = egrow(fn->nodes, fn->nr_nodes, room, sizeof(*fn->nodes));
 		fn->nodes[fn->nr_nodes++] = (struct node){ insn, NO_NODE, NO_NODE };
 	}
@@ -77,12 +80,12 @@ u32 function_node_at(const struct function *fn, u64 pc)
 	return node < fn->nr_nodes && fn->nodes[node].insn.pc == pc ? node : NO_NODE;
 }
 
-static bool falls_through(const struct node *node, const struct node *next)
+static bool falls_through(struct dso *dso, const struct node *node, const struct node *next)
 {
 	if (node->insn.pc + node->insn.length != next->insn.pc)
 		return false;
 	if (node->insn.op == OP_CALL)
-		return !node->callee.never_returns;
+		return !node->callee.never_returns && !kernel_never_returns(dso, &node->insn);
 	return node->insn.op != OP_JUMP && node->insn.op != OP_STOP;
 }
 
@@ -94,7 +97,7 @@ static void link_nodes(struct function *fn)
 		u32 target = node->insn.op == OP_JUMP || node->insn.op == OP_BRANCH ?
 			     function_node_at(fn, node->insn.imm) : NO_NODE;
 
-		node->follows = i && falls_through(node - 1, node);
+		node->follows = i && falls_through(fn->info->dso, node - 1, node);
 		if (target != NO_NODE) {
 			node->next_jump = fn->nodes[target].first_jump;
 			fn->nodes[target].first_jump = i;
@@ -126,14 +129,15 @@ static void add_call(struct function *fn, const struct call *call)
 
 	if (node && node->insn.pc + node->insn.length == call->return_pc && !node->has_callee) {
 		node->callee = call->callee;
+		node->callee_info = fn->info;
 		node->has_callee = true;
 	}
 }
 
 /* Compilers and linkers keep one copy of identical functions, and describe it as just one. */
-static bool is_merged(struct debuginfo *info, u64 entry)
+static bool is_merged(struct dso *dso, u64 entry)
 {
-	const struct symbol *symbol = symtab_find(&info->dso->image->code, entry);
+	const struct symbol *symbol = symtab_find(&dso->image->code, entry);
 
 	return symbol && symbol->is_merged;
 }
@@ -154,7 +158,7 @@ struct function *function_load(struct debuginfo *info, debug_ref ref)
 	entry = function_node_at(fn, entry_pc);
 	if (entry != NO_NODE)
 		fn->nodes[entry].is_entry = true;
-	fn->is_merged = described.is_merged || is_merged(info, entry_pc);
+	fn->is_merged = described.is_merged || is_merged(info->dso, entry_pc);
 	fn->buckets = ezalloc((fn->nr_nodes / BUCKET_NODES + 1) * sizeof(*fn->buckets));
 	fn->bytes = sizeof(*fn) + fn->nr_nodes * sizeof(*fn->nodes) +
 		    described.nr_variables * sizeof(*fn->variables);
@@ -163,6 +167,8 @@ struct function *function_load(struct debuginfo *info, debug_ref ref)
 	for (size_t i = 0; i < described.nr_calls; i++)
 		add_call(fn, &described.calls[i]);
 	link_nodes(fn);
+	if (described.lacks_frame_rules)
+		function_infer_frame(fn, entry);
 	free(described.ranges);
 	free(described.calls);
 	return fn;
@@ -248,6 +254,8 @@ static u64 call_target(struct dso *dso, const struct insn *call)
 {
 	struct insn stub;
 
+	if (dso_is_in_kernel(dso))
+		return call->imm;
 	if (call->is_relative)
 		return dso_got_target(dso, call->address.disp);
 	if (!call->imm || !insn_read(&stub, dso, call->imm) ||
@@ -264,17 +272,19 @@ static u64 call_target(struct dso *dso, const struct insn *call)
 const struct type *function_call_result(struct function *fn, u32 index)
 {
 	struct node *node = &fn->nodes[index];
-	struct debuginfo *info = fn->info;
-	u64 target = node->has_callee ? 0 : call_target(info->dso, &node->insn);
+	u64 target = node->has_callee ? 0 : call_target(fn->info->dso, &node->insn);
+	struct debuginfo *info = target ? dso_debuginfo(dso_defining(fn->info->dso, &target)) :
+					  NULL;
 	debug_ref callee;
 
-	if (target && !is_merged(info, target)) {
+	if (info && !is_merged(info->dso, target)) {
 		callee = info->ops->find_function(info, target);
 		if (callee)
 			node->callee = info->ops->read_callee(info, callee);
+		node->callee_info = info;
 	}
 	node->has_callee = true;
-	return debuginfo_type(info, node->callee.result);
+	return debuginfo_type(node->callee_info, node->callee.result);
 }
 
 const struct variable *function_next_variable(const struct function *fn, u32 node, size_t *pos)

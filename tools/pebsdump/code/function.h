@@ -20,8 +20,9 @@ struct node {
 	bool has_cfa;		/* the next two have been looked up */
 	u8 cfa_reg;
 	s32 cfa_offset;
-	bool has_callee;	/* the next one has been looked up */
+	bool has_callee;	/* the next two have been looked up */
 	struct callee callee;
+	struct debuginfo *callee_info;	/* which describes that */
 };
 
 struct bucket {
@@ -56,6 +57,9 @@ bool function_is_private(struct function *fn, struct position slot);
 u32 function_written(const struct function *fn, u32 node);
 const struct type *function_call_result(struct function *fn, u32 node);
 const struct variable *function_next_variable(const struct function *fn, u32 node, size_t *pos);
+
+/* frame.c */
+void function_infer_frame(struct function *fn, u32 entry);
 
 #define for_each_variable(variable, fn, node) \
 	for (size_t pos_ = 0; (variable = function_next_variable(fn, node, &pos_));)

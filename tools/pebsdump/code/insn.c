@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "code/insn.h"
+#include "code/kernel.h"
 
 #define CANARY_OFFSET	0x28
 
@@ -27,11 +28,12 @@ static void read_memory(struct insn *insn, const ZydisDecodedInstruction *decode
 		insn->uses_stack |= mem->segment == ZYDIS_REGISTER_SS;
 		return;
 	}
-	if (mem->segment == ZYDIS_REGISTER_FS || mem->segment == ZYDIS_REGISTER_GS) {
-		insn->is_canary = !mem->base && !mem->index && mem->disp.value == CANARY_OFFSET &&
-				  mem->segment == ZYDIS_REGISTER_FS;
+	insn->is_per_cpu = mem->segment == ZYDIS_REGISTER_GS && is_kernel_address(insn->pc);
+	insn->is_canary = !mem->base && !mem->index && mem->disp.value == CANARY_OFFSET &&
+			  (mem->segment == ZYDIS_REGISTER_FS || insn->is_per_cpu);
+	if (mem->segment == ZYDIS_REGISTER_FS ||
+	    (mem->segment == ZYDIS_REGISTER_GS && !insn->is_per_cpu))
 		return;
-	}
 	insn->address = (struct address){ gpr_of(mem->base), gpr_of(mem->index),
 					  mem->scale, mem->disp.value };
 	insn->is_relative = mem->base == ZYDIS_REGISTER_RIP;
@@ -157,6 +159,15 @@ static void note_inputs(struct insn *insn, const ZydisDecodedInstruction *decode
 	}
 }
 
+static int stack_change(const ZydisDecodedInstruction *decoded)
+{
+	if (decoded->operand_width != 64)
+		return 0;
+	if (decoded->meta.category == ZYDIS_CATEGORY_PUSH)
+		return -(int)sizeof(u64);
+	return decoded->meta.category == ZYDIS_CATEGORY_POP ? sizeof(u64) : 0;
+}
+
 bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -173,6 +184,7 @@ bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 		.address = { GPR_NONE, GPR_NONE },
 		.dest = decoded.operand_count_visible ? operand_gpr(operands) : GPR_NONE,
 		.source = decoded.operand_count_visible > 1 ? operand_gpr(operands + 1) : GPR_NONE,
+		.stack_change = stack_change(&decoded),
 		.is_narrow = decoded.operand_width < 64,
 		.is_if_unequal = decoded.mnemonic == ZYDIS_MNEMONIC_JNZ,
 		.is_prefetch = decoded.meta.category == ZYDIS_CATEGORY_PREFETCH,
@@ -198,12 +210,14 @@ bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc)
 }
 
 /* The one at @pc, an address in an open file. */
-bool insn_read(struct insn *insn, const struct dso *dso, u64 pc)
+bool insn_read(struct insn *insn, struct dso *dso, u64 pc)
 {
 	u64 size = ZYDIS_MAX_INSTRUCTION_LENGTH;
 	u8 *code = dso_read_code(dso, pc, &size);
 	bool is_read = code && insn_decode(insn, code, size, pc);
 
+	if (is_read)
+		kernel_patch(dso, insn);
 	free(code);
 	return is_read;
 }

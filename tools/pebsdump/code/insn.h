@@ -44,8 +44,10 @@ struct address {
  * @dest:	see enum insn_op
  * @source:	see enum insn_op
  * @size:	of its access at @address; 0 if it has none that we understand
+ * @stack_change: what a push or a pop of a word adds to the stack pointer
  * @stores:	it writes at @address
  * @is_relative: @address is relative to RIP
+ * @is_per_cpu:	@address is in the kernel, and counts from this CPU's own data
  * @is_narrow:	it works on fewer than 64 bits, so @dest is no pointer
  * @uses_stack:	it pushes or pops
  * @is_masked:	it may touch only some of the @size bytes
@@ -61,11 +63,12 @@ struct insn {
 	struct address address;
 	u16 written, read;
 	u8 op, length, dest, source, size;
-	bool stores, is_relative, is_narrow, uses_stack, is_masked, is_canary;
+	signed char stack_change;
+	bool stores, is_relative, is_per_cpu, is_narrow, uses_stack, is_masked, is_canary;
 	bool is_prefetch, is_compare, is_if_unequal, has_other_inputs;
 };
 
 bool insn_decode(struct insn *insn, const u8 *code, size_t size, u64 pc);
-bool insn_read(struct insn *insn, const struct dso *dso, u64 pc);
+bool insn_read(struct insn *insn, struct dso *dso, u64 pc);
 
 #endif /* PEBSDUMP_INSN_H */

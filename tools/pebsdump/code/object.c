@@ -41,7 +41,8 @@ static bool fits(const struct type *type, struct reach reach)
 /*
  * A pointer may point into an array.  But an access past the end of a struct is
  * as often to a larger one that it was cast to, as in C's inheritance, so it
- * takes a stride of whole structs to show that there is an array.
+ * takes a stride of whole structs to show that there is an array.  In the kernel
+ * not even that will do: it steps from a list_head to the objects around it.
  */
 struct finding object_fit_target(const struct type *type, struct reach reach)
 {
@@ -50,6 +51,9 @@ struct finding object_fit_target(const struct type *type, struct reach reach)
 	if (type && fits(type, reach))
 		return (struct finding){ type, reach };
 	if (!size || (type_is_compound(type) && (!reach.stride || reach.stride % size)))
+		return (struct finding){};
+	if (type_is_compound(type) && dso_is_in_kernel(type->owner->dso) &&
+	    (u64)reach.offset >= type->size)
 		return (struct finding){};
 	reach.offset = (reach.offset % size + size) % size;
 	if (reach.stride % size == 0 || (!type_is_compound(type) && type->kind != TYPE_ARRAY))

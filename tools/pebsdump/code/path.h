@@ -14,13 +14,14 @@
  * @is_complete: the object is a whole variable, not perhaps the base of a larger one
  * @is_in_array: another like it follows
  * @is_pointer:	what is read there is then used as an address
+ * @is_per_cpu:	the offset of some CPU's own data is added too
  */
 struct reach {
 	s64 offset;
 	u64 stride;
 	u32 size;
 	u32 steps[2];
-	bool is_complete, is_in_array, is_pointer;
+	bool is_complete, is_in_array, is_pointer, is_per_cpu;
 };
 
 #define PATH_DEPTH	32

@@ -10,6 +10,7 @@
  */
 #include <stdlib.h>
 
+#include "code/kernel.h"
 #include "code/object.h"
 
 #define MAX_STEPS	4096	/* for one sampled instruction */
@@ -21,10 +22,13 @@
 /* Below this, a displacement is not the address of a variable. */
 #define MIN_ABSOLUTE	0x10000
 
+#define MAX_ERRNO	4095
+
 struct tracer {
 	struct function *fn;
 	unsigned int steps;
 	unsigned int nesting;
+	bool wants_holder;	/* pass over variables that point to a mere scalar */
 	u32 open[MAX_NESTING];	/* the nodes whose addresses are being traced */
 };
 
@@ -69,7 +73,10 @@ static struct finding fit_global(struct function *fn, struct reach reach)
 	struct object object = {};
 	u64 offset = 0;
 
-	object.type = debuginfo_global(fn->info, reach.offset, &offset);
+	/* Small numbers are not the kernel's per-CPU variables, though those may count from 0. */
+	if (dso_is_in_kernel(fn->info->dso) && reach.offset >= 0 && !reach.is_per_cpu)
+		return (struct finding){};
+	object.type = dso_global(fn->info->dso, reach.offset, &offset);
 	if (!object.type)
 		return (struct finding){};
 	object.start.offset = reach.offset - offset;
@@ -188,6 +195,7 @@ static void cross_sum(struct search *search, struct lead lead)
 	const struct address *sum = &fn->nodes[lead.node].insn.address;
 
 	if (sum->index != GPR_NONE || sum->base == GPR_NONE ||
+	    holds_cpu_offset(fn, lead.node, sum->base) ||
 	    is_frame(accessed(fn, lead.node).base)) {
 		/* If it is open, this is p += n, and n has been allowed for. */
 		if (!is_open(search->tracer, lead.node))
@@ -271,6 +279,33 @@ static void cross_for_slot(struct search *search, struct lead lead)
 	}
 }
 
+/* The way on which the pointer is NULL, or in the kernel an error, does not get here. */
+static void cross_constant(struct search *search, struct lead lead, s64 value)
+{
+	struct function *fn = search->tracer->fn;
+
+	if (!value || (dso_is_in_kernel(fn->info->dso) && value < 0 && value >= -MAX_ERRNO))
+		return;
+	lead.reach.offset += value;
+	conclude(search, (u64)value >> 47 && !is_kernel_address(value) ? (struct finding){} :
+			 fit_global(fn, lead.reach));
+}
+
+static void cross_add_loaded(struct search *search, struct lead lead)
+{
+	struct function *fn = search->tracer->fn;
+
+	if (loads_cpu_offset(fn, lead.node)) {
+		lead.reach.is_per_cpu = true;
+		add_lead(search, lead);
+		return;
+	}
+	/* The register held an index, and the pointer is what was added to it. */
+	if (!holds_cpu_offset(fn, lead.node, lead.holder.base))
+		lead.reach = with_index(fn, lead.node, lead.holder.base, 1, lead.reach);
+	cross_load(search, lead);
+}
+
 /* Take @lead from after the instruction at @node to before it. */
 static void cross(struct search *search, struct lead lead, u32 node)
 {
@@ -286,10 +321,7 @@ static void cross(struct search *search, struct lead lead, u32 node)
 	} else if (insn->op == OP_CALL) {
 		cross_call(search, lead);
 	} else if (insn->op == OP_CONSTANT) {
-		/* The way on which the pointer is NULL does not get here. */
-		lead.reach.offset += (u64)insn->imm >> 47 ? 0 : insn->imm;
-		if (insn->imm)
-			conclude(search, fit_global(fn, lead.reach));
+		cross_constant(search, lead, insn->imm);
 	} else if (insn->op == OP_COPY || insn->op == OP_SELECT) {
 		if (insn->op == OP_SELECT)
 			add_lead(search, lead);
@@ -297,9 +329,7 @@ static void cross(struct search *search, struct lead lead, u32 node)
 	} else if (insn->op == OP_LOAD) {
 		cross_load(search, lead);
 	} else if (insn->op == OP_ADD_LOADED) {
-		/* The register held an index, and the pointer is what was added to it. */
-		lead.reach = with_index(fn, node, reg, 1, lead.reach);
-		cross_load(search, lead);
+		cross_add_loaded(search, lead);
 	} else if (insn->op == OP_SUM && !insn->is_narrow) {
 		cross_sum(search, lead);
 	} else {
@@ -358,13 +388,29 @@ static bool is_new(struct search *search, const struct lead *lead)
 	return true;
 }
 
+/*
+ * With no way in, it is padding or else the target of an indirect jump.  The kernel
+ * has no jump tables.  There it is a static branch that is not taken, or the
+ * handler of a fault, and the usual ways decide.
+ */
+static bool has_hidden_way_in(const struct function *fn, const struct node *node)
+{
+	return !node->follows && node->first_jump == NO_NODE && node->insn.op != OP_NOP &&
+	       !dso_is_in_kernel(fn->info->dso);
+}
+
+static bool is_scalar(const struct type *type)
+{
+	return type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER;
+}
+
 static void pursue(struct search *search, struct lead lead)
 {
 	struct function *fn = search->tracer->fn;
 	const struct node *node = &fn->nodes[lead.node];
 	struct finding found = view_lead(fn, &lead);
 
-	if (found.type) {
+	if (found.type && !(search->tracer->wants_holder && is_scalar(found.type))) {
 		conclude(search, refine(search->tracer, lead, found));
 		return;
 	}
@@ -374,9 +420,7 @@ static void pursue(struct search *search, struct lead lead)
 			conclude(search, view_ahead(fn, lead));
 		return;
 	}
-	/* With no way in, it is padding or else the target of an indirect jump. */
-	if (found.is_vague || ++search->tracer->steps > MAX_STEPS ||
-	    (!node->follows && node->first_jump == NO_NODE && node->insn.op != OP_NOP)) {
+	if (found.is_vague || ++search->tracer->steps > MAX_STEPS || has_hidden_way_in(fn, node)) {
 		search->failed = true;
 		return;
 	}
@@ -407,26 +451,44 @@ static struct finding trace_register(struct tracer *tracer, u32 node, u8 reg,
 	return (struct finding){};
 }
 
+/* The address at @node, less any register that only selects one CPU's copy of the data. */
+static struct address without_cpu(const struct function *fn, u32 node, struct reach *reach)
+{
+	const struct insn *insn = &fn->nodes[node].insn;
+	struct address address = insn->address;
+
+	if (holds_cpu_offset(fn, node, address.base))
+		address.base = GPR_NONE;
+	else if (address.scale == 1 && holds_cpu_offset(fn, node, address.index))
+		address.index = GPR_NONE;
+	else if (!insn->is_per_cpu)
+		return address;
+	if (address.base == GPR_NONE && address.scale == 1)
+		address = (struct address){ address.index, GPR_NONE, 0, address.disp };
+	reach->is_per_cpu = true;
+	return address;
+}
+
 static struct finding trace_operands(struct tracer *tracer, u32 node, struct reach reach)
 {
 	struct function *fn = tracer->fn;
-	const struct address *address = &fn->nodes[node].insn.address;
-	struct position at = accessed(fn, node);
+	struct address address = without_cpu(fn, node, &reach);
+	struct position at = function_locate(fn, node, address.base, address.disp);
 	struct finding found;
 	struct reach indexed;
 
 	reach.offset += at.offset;
-	indexed = with_index(fn, node, address->index, address->scale, reach);
+	indexed = with_index(fn, node, address.index, address.scale, reach);
 	if (is_frame(at.base))
 		return view(fn, node, at.base, indexed);
 	if (at.base == GPR_NONE)
 		return fit_global(fn, indexed);
 	found = trace_register(tracer, node, at.base, indexed);
 	/* Unless the index is scaled, it can as well be the pointer. */
-	if (!found.type && address->index != GPR_NONE && address->scale == 1)
-		found = trace_register(tracer, node, address->index,
+	if (!found.type && address.index != GPR_NONE && address.scale == 1)
+		found = trace_register(tracer, node, address.index,
 				       with_index(fn, node, at.base, 1, reach));
-	if (!found.type && at.offset >= MIN_ABSOLUTE)
+	if (!found.type && (at.offset >= MIN_ABSOLUTE || is_kernel_address(at.offset)))
 		found = fit_global(fn, with_index(fn, node, at.base, 1, indexed));
 	return found;
 }
@@ -448,7 +510,14 @@ struct finding trace_access(struct function *fn, u32 node)
 {
 	struct reach reach = { 0, 0, fn->nodes[node].insn.size };
 	struct tracer tracer = { .fn = fn };
-	struct finding found = trace_address(&tracer, node, reach);
+	struct finding found = trace_address(&tracer, node, reach), holder;
 
+	/* The kernel's accessors, such as READ_ONCE(), take the address of the member. */
+	if (found.type && is_scalar(found.type) && dso_is_in_kernel(fn->info->dso)) {
+		tracer = (struct tracer){ .fn = fn, .wants_holder = true };
+		holder = trace_address(&tracer, node, reach);
+		if (holder.type && finding_encloses(&holder, &found))
+			found = holder;
+	}
 	return found.type && path_may_be_next(found.type, found.reach) ? (struct finding){} : found;
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "code/kernel.h"
 #include "code/object.h"
 #include "code/together.h"
 #include "code/types.h"
@@ -41,6 +42,8 @@ struct window {
  * @has_windows: @windows cover all the objects
  * @has_written_back: the next has been worked out
  * @is_written_back: it loads what a later instruction stores to
+ * @is_biased:	loading has moved the address in the instruction as it has moved the code
+ * @is_unplaced: nothing tells where that address was in the capture
  * @nr_objects:	the number of @objects
  * @objects:	those that the registers lead to, to be tried by address
  * @windows:	the unused ones are empty
@@ -50,6 +53,7 @@ struct plan {
 	const struct member *member;
 	u32 phase, align;
 	bool is_studied, is_described, in_frame, has_windows, has_written_back, is_written_back;
+	bool is_biased, is_unplaced;
 	u32 nr_objects;
 	struct object *objects;
 	struct window windows[MAX_WINDOWS];
@@ -133,18 +137,27 @@ static void release(void *state)
 	free(types);
 }
 
-/* The kernel's debug information is too large to index. */
+/* Where the kernel has no symbols either, that has been said. */
+static void explain_kernel(struct dso *dso)
+{
+	if (dso->kind == DSO_KERNEL && dso->image->code.nr && !dso_has_image(dso))
+		dsos_warn(dso->dsos,
+			  "the kernel's types need its code; read this as root on the recorded boot, or pass its vmlinux or vmlinuz as --vmlinux");
+}
+
 struct types *types_attach(struct dso *dso)
 {
+	bool may_have_types = dso->kind == DSO_FILE || dso_is_in_kernel(dso);
+	const struct elffile *code;
 	struct types *types;
 
-	dso->types.is_known = dso->image || dso->kind != DSO_FILE;
-	if (dso->kind != DSO_FILE || !dso->image || !dso->image->file.elf)
+	dso->types.is_known = dso->image || !may_have_types;
+	explain_kernel(dso);
+	if (!may_have_types || !dso_has_image(dso))
 		return NULL;
+	code = dso->image->boot ? &dso->image->boot->file : &dso->image->file;
 	types = emalloc(sizeof(*types));
-	*types = (struct types){
-		dso, dso_debuginfo(dso), elffile_is_x86_64(dso->image->file.elf)
-	};
+	*types = (struct types){ dso, dso_debuginfo(dso), elffile_is_x86_64(code->elf) };
 	member_table_init(&types->members);
 	hash_init(&types->plans, sizeof(struct known_plan));
 	hash_init(&types->functions, sizeof(struct known_function));
@@ -177,7 +190,9 @@ static const struct member *find_global(struct types *types, u64 vaddr, u32 size
 	const struct member *member;
 	u64 offset = 0;
 
-	found.type = types->info ? debuginfo_global(types->info, vaddr, &offset) : NULL;
+	/* A module's variables are not where its file has them. */
+	if (types->dso->kind != DSO_MODULE)
+		found.type = dso_global(types->dso, vaddr, &offset);
 	found.reach.offset = offset;
 	member = member_of(types, &found);
 	/* memcpy() and its like can start in the middle of one member and end in another. */
@@ -285,9 +300,11 @@ static noinline void study(struct types *types, struct plan *plan)
 	struct finding found = {};
 	u8 base;
 
+	/* The kernel's assembly has no description, but there is no doubt about its stack. */
+	plan->is_described = node != NO_NODE || (!fn && dso_is_in_kernel(types->dso));
+	plan->in_frame = plan->insn.size && plan->insn.address.base == GPR_SP;
 	if (node == NO_NODE)
 		return;
-	plan->is_described = true;
 	base = function_locate(fn, node, plan->insn.address.base, 0).base;
 	plan->in_frame = plan->insn.size && (base == GPR_CFA || base == GPR_SP);
 	if (fn->is_merged)
@@ -325,6 +342,14 @@ static struct plan *empty_plan(struct types *types)
 	return memset(plan, 0, sizeof(*plan));
 }
 
+static void place_operand(struct plan *plan, const struct dso *dso)
+{
+	const struct insn *insn = &plan->insn;
+
+	plan->is_biased = insn->is_relative || is_kernel_address(insn->address.disp);
+	plan->is_unplaced = insn->is_per_cpu || (plan->is_biased && dso->image->text);
+}
+
 static noinline struct plan *find_plan(struct types *types, u64 pc)
 {
 	struct known_plan *known = hash_find(&types->plans, pc, 0);
@@ -338,6 +363,7 @@ static noinline struct plan *find_plan(struct types *types, u64 pc)
 	plan->insn.pc = pc;
 	plan->is_studied = !types->has_code || !insn_read(&plan->insn, types->dso, pc) ||
 			   !types->info;
+	place_operand(plan, types->dso);
 	return plan;
 }
 
@@ -384,14 +410,15 @@ static u64 value_or_zero(const struct registers *regs, u8 reg)
 }
 
 /* Is it certain that the instruction's operand does not come to the sample's address? */
-static bool misses_operand(const struct insn *insn, const struct sampled_access *access)
+static bool misses_operand(const struct plan *plan, const struct sampled_access *access)
 {
+	const struct insn *insn = &plan->insn;
 	const struct address *address = &insn->address;
 	u32 needed = (BIT(address->base) | BIT(address->index)) & ~BIT(GPR_NONE);
-	u64 addr = address->disp + insn->is_relative * access->bias +
+	u64 addr = address->disp + plan->is_biased * access->bias +
 		   value_or_zero(&access->regs, address->base) +
 		   value_or_zero(&access->regs, address->index) * address->scale;
-	bool can_tell = !(needed & (insn->written | ~access->regs.known));
+	bool can_tell = !(needed & (insn->written | ~access->regs.known)) & !plan->is_unplaced;
 
 	/* With a size of 0, the last byte is U64_MAX, and nothing is past it. */
 	return access->addr - addr > (u64)(insn->size * can_tell) - 1;
@@ -445,12 +472,26 @@ static const struct member *recall_by_address(struct types *types, const struct 
 	return seen->member;
 }
 
-/* PUSH and CALL with a memory operand make two accesses. */
-static bool is_push(const struct insn *insn, const struct sampled_access *access)
+static bool is_at_stack_pointer(const struct sampled_access *access)
 {
-	return insn->uses_stack &&
-	       (!insn->size || (access->regs.known & BIT(GPR_SP) &&
-				access->regs.value[GPR_SP] - access->addr <= sizeof(u64)));
+	return access->regs.known & BIT(GPR_SP) &&
+	       access->regs.value[GPR_SP] - access->addr <= sizeof(u64);
+}
+
+/*
+ * PUSH and CALL with a memory operand make two accesses.  The kernel swaps calls and
+ * other instructions for each other when it boots, so there the sample decides.
+ */
+static bool is_push(const struct types *types, const struct plan *plan,
+		    const struct sampled_access *access)
+{
+	const struct insn *insn = &plan->insn;
+
+	if (unlikely(dso_is_in_kernel(types->dso)) && access->regs.known & BIT(GPR_SP) &&
+	    (!insn->size || !plan->is_described))
+		return is_at_stack_pointer(access);
+	return plan->is_described && insn->uses_stack &&
+	       (!insn->size || is_at_stack_pointer(access));
 }
 
 const struct member *types_find_access(struct types *types, struct plan *plan,
@@ -464,13 +505,15 @@ const struct member *types_find_access(struct types *types, struct plan *plan,
 		check_file(types);
 	}
 	member = plan->member;
-	if (!plan->is_described || unlikely(types->has_changed))
+	if (unlikely(types->has_changed))
+		return NULL;
+	if (is_push(types, plan, access))
+		return &stack_slot;
+	if (!plan->is_described)
 		return NULL;
 	if (plan->insn.is_canary)
 		return &canary;
-	if (is_push(&plan->insn, access))
-		return &stack_slot;
-	if (misses_operand(&plan->insn, access) ||
+	if (misses_operand(plan, access) ||
 	    (plan->insn.uses_stack && !(access->regs.known & BIT(GPR_SP))))
 		return NULL;
 	if ((access->addr - plan->phase) & (plan->align - 1))

@@ -28,7 +28,7 @@ struct function;
 
 struct types *types_attach(struct dso *dso);
 
-/* NULL unless it is a program or a library.  It lasts as long as @dso, and so do its members. */
+/* NULL unless it has code.  It lasts as long as @dso, and so do its members. */
 static inline struct types *dso_types(struct dso *dso)
 {
 	return likely(dso->types.is_known) ? dso->types.state : types_attach(dso);

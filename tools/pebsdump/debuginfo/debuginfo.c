@@ -3,17 +3,31 @@
 #include <stdlib.h>
 
 #include "debuginfo/debuginfo.h"
+#include "symbols/kernel.h"
 
-/* NULL if there is none that can be trusted.  A module's would need relocating. */
+static void attach(struct dso *dso)
+{
+	const struct dso_image *image = dso->image;
+
+	dso_load_symbols(dso);
+	if (!dso_is_intact(dso))
+		return;
+	/* The DWARF of a module is no use unless we have linked it. */
+	if (image->file.elf && (dso->kind != DSO_MODULE || elffile_is_x86_64(image->file.elf)) &&
+	    (!dso_is_in_kernel(dso) || elffile_has_dwarf(dso_debug_file(dso)->elf)))
+		dwarf_attach(dso);
+	if (!dso->debuginfo.state && dso_is_in_kernel(dso))
+		btf_attach(dso);
+}
+
+/* NULL if there is none that can be trusted. */
 struct debuginfo *dso_debuginfo(struct dso *dso)
 {
-	if (!dso->image || !dso->image->file.elf || dso->kind == DSO_MODULE)
+	if (!dso_has_image(dso))
 		return NULL;
 	if (unlikely(!dso->debuginfo.is_known)) {
 		dso->debuginfo.is_known = true;
-		dso_load_symbols(dso);
-		if (dso_is_intact(dso))
-			dwarf_attach(dso);
+		attach(dso);
 	}
 	return dso_debug_file(dso)->is_mapped && !dso_is_intact(dso) ? NULL : dso->debuginfo.state;
 }
@@ -37,10 +51,11 @@ struct known_global {
 	const struct type *type;
 };
 
-/* The type of the variable that contains @vaddr, or NULL. */
-const struct type *debuginfo_global(struct debuginfo *info, u64 vaddr, u64 *offset)
+/* The type of the variable that the code of @dso has at @vaddr, or NULL. */
+const struct type *dso_global(struct dso *dso, u64 vaddr, u64 *offset)
 {
-	const struct symbol *symbol = symtab_find(&info->dso->image->data, vaddr);
+	struct debuginfo *info = dso_debuginfo(dso_defining(dso, &vaddr));
+	const struct symbol *symbol = info ? symtab_find(&info->dso->image->data, vaddr) : NULL;
 	struct known_global *known = symbol ? hash_find(&info->globals, symbol->start, 0) : NULL;
 
 	if (!symbol)

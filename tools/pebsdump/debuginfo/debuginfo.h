@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a file's debug information says of its lines, functions, variables and
- * types.  A provider reads one format; DWARF's is in dwarf*.c.  It reads only
- * what it is asked about, and only one thread may ask.
+ * types.  A provider reads one format; see dwarf*.c and btf*.c.  It reads
+ * only what it is asked about, and only one thread may ask.
  */
 #ifndef PEBSDUMP_DEBUGINFO_H
 #define PEBSDUMP_DEBUGINFO_H
@@ -49,6 +49,7 @@ struct callee {
 struct function_info {
 	enum abi abi;
 	bool is_merged;		/* it is known to share its code with another function */
+	bool lacks_frame_rules;	/* nothing says where its frame is */
 	struct code_range {
 		u64 start, end;
 	} *ranges;		/* the first has the entry */
@@ -77,6 +78,8 @@ struct function_info {
  * @find_definition:	the file and line of a struct or union, or NULL
  * @read_declaration:	fill in what follows those; false if that cannot be done in full
  * @list_includers:	the source files of the units that were compiled with a file
+ *
+ * A format that knows nothing of the source leaves out all that concern it, and @find_class.
  */
 struct debuginfo_ops {
 	const struct name *(*find_line)(struct debuginfo *info, u64 pc, u32 *line);
@@ -104,7 +107,7 @@ struct debuginfo {
 };
 
 struct debuginfo *dso_debuginfo(struct dso *dso);
-const struct type *debuginfo_global(struct debuginfo *info, u64 vaddr, u64 *offset);
+const struct type *dso_global(struct dso *dso, u64 vaddr, u64 *offset);
 const struct type *debuginfo_foreign_class(struct debuginfo *info, const char *name);
 
 static inline const struct type *debuginfo_type(struct debuginfo *info, debug_ref type)
@@ -118,5 +121,6 @@ void debuginfo_exit(struct debuginfo *info);
 
 /* The providers.  Each attaches itself to @dso if that has its format. */
 void dwarf_attach(struct dso *dso);
+void btf_attach(struct dso *dso);
 
 #endif /* PEBSDUMP_DEBUGINFO_H */

@@ -22,10 +22,23 @@ bool type_is_users_own(const struct type *type)
 	struct debuginfo *info = type->owner;
 	struct source_frame frame = {};
 
-	if (type->is_library || !type->definition || is_installed(info->dso->path.str))
+	if (type->is_library || !type->definition)
+		return false;
+	if (dso_is_in_kernel(info->dso))
+		return true;
+	if (is_installed(info->dso->path.str))
 		return false;
 	frame.file = info->ops->find_definition(info, type, &frame.line);
 	return !frame.file || (!is_installed(frame.file->str) && !source_is_library(&frame));
+}
+
+/* The hardware, assembly or user space knows these layouts too. */
+static bool is_kernel_interface(const struct declaration *declaration)
+{
+	const char *file = declaration->file->str;
+
+	return dso_is_in_kernel(declaration->type->owner->dso) &&
+	       (strstr(file, "/uapi/") || strstr(file, "/arch/") || starts_with(file, "arch/"));
 }
 
 /* Members of no size in the middle mark out a range, as for memset(), so the order matters. */
@@ -43,13 +56,14 @@ struct declaration *declaration_of(const struct type *type)
 	struct declaration *declaration;
 
 	if (type->kind != TYPE_STRUCT || type->is_partial || type->nr_virtual_bases ||
-	    !type_is_users_own(type))
+	    !info->ops->read_declaration || !type_is_users_own(type))
 		return NULL;
 	declaration = ezalloc(sizeof(*declaration));
 	declaration->type = type;
 	declaration->file = info->ops->find_definition(info, type, &declaration->line);
-	if (!declaration->file || !info->ops->read_declaration(info, declaration) ||
-	    !dso_debuginfo(info->dso) || has_marks(declaration)) {
+	if (!declaration->file || is_kernel_interface(declaration) ||
+	    !info->ops->read_declaration(info, declaration) || !dso_debuginfo(info->dso) ||
+	    has_marks(declaration)) {
 		declaration_free(declaration);
 		return NULL;
 	}

@@ -12,7 +12,7 @@ size_t place_frames(const struct place *place, struct source_frame frames[MAX_SO
 	size_t nr = 1;
 
 	frames[0] = (struct source_frame){};
-	if (info)
+	if (info && info->ops->find_frames)
 		nr = info->ops->find_frames(info, place->vaddr, frames);
 	frames[nr - 1].function = place->symbol ? &place->symbol->name : NULL;
 	return nr;
@@ -40,7 +40,7 @@ const struct name *dso_srcline(struct dso *dso, u64 vaddr, u32 *line)
 {
 	struct debuginfo *info = dso_debuginfo(dso);
 
-	return info ? info->ops->find_line(info, vaddr, line) : NULL;
+	return info && info->ops->find_line ? info->ops->find_line(info, vaddr, line) : NULL;
 }
 
 /* The same, but for library code that was inlined: then the line that called it. */

@@ -45,8 +45,8 @@ static void note_release(struct perf_file *file, const char *release)
 	kernel_set_release(&machine->kernel, &machine->dsos, estrdup(release));
 }
 
-/* "perf record --kcore" saves the kernel's symbols beside the data. */
-static void find_saved_kallsyms(struct source *source)
+/* Both "record" and "perf record --kcore" save the kernel's symbols beside the data. */
+static void find_saved_kernel(struct source *source)
 {
 	char *path = easprintf("%s/kcore_dir/kallsyms", source->reader.file.directory);
 
@@ -54,6 +54,8 @@ static void find_saved_kallsyms(struct source *source)
 		source->machine->kernel.saved_kallsyms = path;
 	else
 		free(path);
+	if (source->machine && strcmp(source->path, "-"))
+		source->machine->kernel.kept_path = easprintf("%s" BOOT_SUFFIX, source->path);
 }
 
 /* A file that is newer than the capture, or a process, is not the one that was recorded. */
@@ -121,7 +123,7 @@ static int open_capture(struct source *source)
 	if (file->is_pipe && !file->input.seekable)
 		watch_interrupt();
 	note_age(source);
-	find_saved_kallsyms(source);
+	find_saved_kernel(source);
 	find_heap_log(source);
 	source->record.file = file;
 	source->record.machine = source->machine;

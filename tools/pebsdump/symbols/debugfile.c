@@ -48,8 +48,8 @@ bool locate_by_id(struct dsos *dsos, struct elffile *file, const struct build_id
 		open_with_id(file, debuginfod_fetch(&dsos->debuginfod, FETCH_PROGRAM, id), id));
 }
 
-static bool try_directories(struct dsos *dsos, struct elffile *file, const char *root,
-			    const struct build_id *id)
+bool locate_local_debug(struct dsos *dsos, struct elffile *file, const char *root,
+			const struct build_id *id)
 {
 	return id->size &&
 	       (open_with_id(file, packed_path(dsos, packed_debug_name(NULL, id)), id) ||
@@ -67,7 +67,7 @@ static bool try_server(struct dsos *dsos, struct elffile *file, const struct bui
 bool locate_debug_by_id(struct dsos *dsos, struct elffile *file, const char *root,
 			const struct build_id *id)
 {
-	return try_directories(dsos, file, root, id) || try_server(dsos, file, id);
+	return locate_local_debug(dsos, file, root, id) || try_server(dsos, file, id);
 }
 
 /* Follow .gnu_debuglink, whose checksum stands in for a missing build ID. */
@@ -108,10 +108,12 @@ static bool try_copy(struct dso_image *image, char *path)
 static bool try_copies(struct dso *dso, const char *root)
 {
 	struct dso_image *image = dso->image;
+	const char *path = dso->path.str, *packed = strstr(dso->basename.str, ".ko.");
+	int len = packed ? packed + strlen(".ko") - path : (int)dso->path.len;
 
 	return image->file.id.size &&
-	       (try_copy(image, easprintf("%s" DEBUG_DIR "%s.debug", root, dso->path.str)) ||
-		try_copy(image, easprintf("%s" DEBUG_DIR "%s", root, dso->path.str)) ||
+	       (try_copy(image, easprintf("%s" DEBUG_DIR "%.*s.debug", root, len, path)) ||
+		try_copy(image, easprintf("%s" DEBUG_DIR "%.*s", root, len, path)) ||
 		try_copy(image, cache_path(&image->file.id, "/elf")));
 }
 
@@ -124,7 +126,7 @@ bool locate_debug(struct dso *dso)
 	char *packed = packed_path(dso->dsos, packed_debug_name(dso, id));
 
 	return open_with_id(&image->debug, packed, id) ||
-	       try_directories(dso->dsos, &image->debug, root, id) ||
+	       locate_local_debug(dso->dsos, &image->debug, root, id) ||
 	       try_link(dso, root) || try_copies(dso, root) ||
 	       try_server(dso->dsos, &image->debug, id);
 }

@@ -3,6 +3,7 @@
 #include <elfutils/libdw.h>
 #include <stdarg.h>
 
+#include "symbols/kernel.h"
 #include "symbols/locate.h"
 
 #define DEBUG_ADVICE	"install its debug package, or set DEBUGINFOD_URLS"
@@ -45,8 +46,10 @@ bool dso_is_intact(struct dso *dso)
 	return !image->has_changed;
 }
 
-static void read_segments(struct dso_image *image)
+void dso_read_segments(struct dso *dso)
 {
+	struct dso_image *image = dso->image;
+
 	image->segments = elffile_segments(image->file.elf, &image->nr_segments);
 	image->vaddr_start = U64_MAX;
 	for (size_t i = 0; i < image->nr_segments; i++) {
@@ -66,7 +69,7 @@ struct dso_image *dso_open(struct dso *dso, const struct mapper *mapper)
 	if (dso->kind == DSO_JIT)
 		jit_load(dso, mapper->pid);
 	else if ((dso->kind == DSO_FILE || dso->kind == DSO_MODULE) && locate_program(dso, mapper))
-		read_segments(dso->image);
+		dso_read_segments(dso);
 	return dso->image;
 }
 
@@ -97,7 +100,7 @@ void dso_load_symbols(struct dso *dso)
 		return;
 	image->has_symbols = true;
 	if (dso->kind == DSO_MODULE)
-		elffile_module_symbols(image->file.elf, &image->code);
+		module_link(dso);
 	else if (dso_is_intact(dso))
 		read_program_symbols(dso);
 	if (!dso_is_intact(dso)) {
@@ -171,16 +174,19 @@ u8 *dso_read_code(const struct dso *dso, u64 vaddr, u64 *size)
 {
 	const struct dso_image *image = dso->image;
 
-	for (size_t i = 0; !image->lacks_offsets && i < image->nr_segments; i++) {
-		const struct segment *seg = &image->segments[i];
-		u64 offset = vaddr - seg->vaddr;
+	if (image->boot)
+		return boot_read(image->boot, vaddr, size);
+	if (dso->kind == DSO_MODULE) {
+		u64 offset = vaddr - image->vaddr_start;
 
-		if (seg->exec && offset < seg->filesz) {
-			*size = min_u64(*size, seg->filesz - offset);
-			return elffile_read(&image->file, seg->offset + offset, *size);
-		}
+		if (!image->text || offset >= image->text_size)
+			return NULL;
+		*size = min_u64(*size, image->text_size - offset);
+		return ememdup(image->text + offset, *size);
 	}
-	return NULL;
+	if (image->lacks_offsets)
+		return NULL;
+	return elffile_read_code(&image->file, image->segments, image->nr_segments, vaddr, size);
 }
 
 static void free_image(struct dso_image *image)
@@ -193,6 +199,7 @@ static void free_image(struct dso_image *image)
 	symtab_free(&image->data);
 	hash_free(&image->got);
 	free(image->segments);
+	free(image->text);
 	free(image->root);
 	free(image);
 }
@@ -212,16 +219,10 @@ bool dso_try_open(struct dso *dso)
 	return dso->image && dso->image->file.elf;
 }
 
-static void release(struct attachment *attachment)
-{
-	if (attachment->state)
-		attachment->release(attachment->state);
-}
-
 void dso_free(struct dso *dso)
 {
-	release(&dso->types);
-	release(&dso->debuginfo);
+	attachment_release(&dso->types);
+	attachment_release(&dso->debuginfo);
 	if (dso->image)
 		free_image(dso->image);
 	free(dso->complaint);

@@ -40,6 +40,10 @@ struct dso_image {
 	bool lacks_offsets;	/* the segments are those of a debug file */
 	bool has_symbols;
 	struct symtab code, data;
+	u8 *text;		/* of a module: its file's code, linked at @vaddr_start */
+	u64 text_size;
+	const struct boot *boot;	/* or else this has the code, if there is no file */
+	const struct kallsyms_module *listed;	/* if the kernel's boot has this module */
 	struct hash got;
 	struct Dwarf_CFI_s *cfi;
 	bool has_cfi;
@@ -52,6 +56,12 @@ struct attachment {
 	void (*release)(void *state);
 	bool is_known;		/* that layer has looked */
 };
+
+static inline void attachment_release(struct attachment *attachment)
+{
+	if (attachment->state)
+		attachment->release(attachment->state);
+}
 
 struct dso {
 	enum dso_kind kind;
@@ -95,6 +105,7 @@ struct dsos {
 	struct timespec written;	/* when the capture last was; 0 for a pipe */
 	unsigned int nr_warnings;
 	struct debuginfod *debuginfod;
+	struct kernel *kernel;		/* may be NULL */
 };
 
 /* dsos.c */
@@ -108,6 +119,7 @@ void dsos_warn(struct dsos *dsos, const char *fmt, ...) __printf(2, 3);
 
 /* dso.c.  The others need an open one. */
 struct dso_image *dso_open(struct dso *dso, const struct mapper *mapper);
+void dso_read_segments(struct dso *dso);
 void dso_load_symbols(struct dso *dso);
 bool dso_vaddr(const struct dso *dso, u64 offset, u64 *vaddr);
 bool dso_bias(const struct dso *dso, u64 start, u64 size, u64 pgoff, u64 *bias);
@@ -122,6 +134,17 @@ bool dso_is_intact(struct dso *dso);
 void dso_note_fault(struct dso *dso, const char *fmt, ...) __printf(2, 3);
 void dso_complain(struct dso *dso);
 void dso_free(struct dso *dso);
+
+static inline bool dso_is_in_kernel(const struct dso *dso)
+{
+	return dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;
+}
+
+/* Is it open, with a file or the kernel's memory behind it? */
+static inline bool dso_has_image(const struct dso *dso)
+{
+	return dso->image && (dso->image->file.elf || dso->image->boot);
+}
 
 /* The file that has the debug information of an open dso, if any does. */
 static inline struct elffile *dso_debug_file(const struct dso *dso)

@@ -75,12 +75,15 @@ static enum elffile_fault begin(struct elffile *file)
 
 	elf_version(EV_CURRENT);
 	pread_all(file->fd, magic, sizeof(magic), 0);
-	/* Distributions compress their kernel modules. */
+	/* Distributions compress their kernels and modules.  All of one is then in memory. */
 	if (memcmp(magic, ELFMAG, SELFMAG)) {
-		file->elf = strstr(file->path, ".ko.") ? dwelf_elf_begin(file->fd) : NULL;
-		if (elf_kind(file->elf) == ELF_K_ELF)
-			return ELFFILE_OK;
-		return file->stat.st_size ? ELFFILE_NOT_ELF : ELFFILE_TRUNCATED;
+		file->elf = strstr(file->path, ".ko.") ? dwelf_elf_begin(file->fd) :
+							 vmlinuz_begin(file);
+		if (elf_kind(file->elf) != ELF_K_ELF || !elf_rawfile(file->elf, NULL))
+			return file->stat.st_size ? ELFFILE_NOT_ELF : ELFFILE_TRUNCATED;
+		close(file->fd);
+		file->fd = -1;
+		return ELFFILE_OK;
 	}
 	file->is_mapped = (u64)file->stat.st_size > COPY_LIMIT;
 	if (file->is_mapped)
@@ -105,7 +108,8 @@ enum elffile_fault elffile_open(struct elffile *file, const char *path)
 		elffile_close(file);
 		return fault;
 	}
-	if (!file->is_mapped && !may_keep_open(file->fd) && !elf_cntl(file->elf, ELF_C_FDREAD)) {
+	if (file->fd >= 0 && !file->is_mapped && !may_keep_open(file->fd) &&
+	    !elf_cntl(file->elf, ELF_C_FDREAD)) {
 		close(file->fd);
 		file->fd = -1;
 	}
@@ -170,6 +174,21 @@ u8 *elffile_read(const struct elffile *file, u64 offset, u64 size)
 	return NULL;
 }
 
+/* The same by address.  @size is cut at the end of the segment. */
+u8 *elffile_read_code(const struct elffile *file, const struct segment *segments, size_t nr,
+		      u64 vaddr, u64 *size)
+{
+	for (size_t i = 0; i < nr; i++) {
+		u64 offset = vaddr - segments[i].vaddr;
+
+		if (segments[i].exec && offset < segments[i].filesz) {
+			*size = min_u64(*size, segments[i].filesz - offset);
+			return elffile_read(file, segments[i].offset + offset, *size);
+		}
+	}
+	return NULL;
+}
+
 void elffile_close(struct elffile *file)
 {
 	elf_end(file->elf);
@@ -177,6 +196,7 @@ void elffile_close(struct elffile *file)
 	if (file->path && file->fd >= 0)
 		close(file->fd);
 	free(file->path);
+	free(file->contents);
 	*file = (struct elffile){};
 }
 

@@ -9,7 +9,7 @@ struct reading {
 	struct symtab *code, *data;
 	struct anchor *anchor;
 	bool is_complete;	/* the table has every function, not only those exported */
-	const u64 *bases;	/* of a module's sections; U64_MAX if not with its code */
+	const u64 *bases;	/* of a module's sections; U64_MAX if one is not placed */
 	size_t nr_bases;
 };
 
@@ -43,6 +43,9 @@ static void add_symbol(const struct reading *r, const GElf_Sym *sym, const GElf_
 
 	if (!(home->sh_flags & SHF_ALLOC))
 		return;
+	/* The kernel gives some variables a second name, for its own purposes. */
+	if (r->anchor && (starts_with(name, "const_") || starts_with(name, "__pi_")))
+		rank = 0;
 	if (!is_code(sym, home, name)) {
 		if (r->data && GELF_ST_TYPE(sym->st_info) == STT_OBJECT && sym->st_size)
 			symtab_add(r->data, start, sym->st_size, name, rank);
@@ -109,31 +112,11 @@ bool elffile_exports(Elf *elf, const char *fragment)
 	return false;
 }
 
-/*
- * Addresses count from the start of the module's code.  Linux lays that out in
- * the order of the file, and puts apart what is only for loading.
- */
-void elffile_module_symbols(Elf *elf, struct symtab *code)
+/* Of a file that is not linked.  @bases has the address of each section, or U64_MAX. */
+void elffile_placed_symbols(Elf *elf, const u64 *bases, size_t nr, struct symtab *code,
+			    struct symtab *data)
 {
-	struct reading r = { elf, code, .is_complete = true };
-	u64 *bases, end = 0;
-	GElf_Shdr shdr;
-
-	if (elf_getshdrnum(elf, &r.nr_bases))
-		return;
-	bases = ereallocarray(NULL, r.nr_bases, sizeof(*bases));
-	for (size_t i = 0; i < r.nr_bases; i++) {
-		bases[i] = U64_MAX;
-		if (!gelf_getshdr(elf_getscn(elf, i), &shdr) || !(shdr.sh_flags & SHF_EXECINSTR) ||
-		    starts_with(elffile_section_name(elf, &shdr), ".init"))
-			continue;
-		bases[i] = shdr.sh_addralign ? (end + shdr.sh_addralign - 1) & -shdr.sh_addralign :
-					       end;
-		end = bases[i] + shdr.sh_size;
-	}
-	r.bases = bases;
-	read_table(&r, ".symtab");
-	free(bases);
+	read_table(&(struct reading){ elf, code, data, NULL, true, bases, nr }, ".symtab");
 }
 
 /* libdwfl gets a reference of its own to our handle. */

@@ -12,6 +12,8 @@ bool locate_program(struct dso *dso, const struct mapper *mapper);
 char *cache_path(const struct build_id *id, const char *leaf);
 bool open_with_id(struct elffile *file, char *path, const struct build_id *id);
 bool locate_by_id(struct dsos *dsos, struct elffile *file, const struct build_id *id);
+bool locate_local_debug(struct dsos *dsos, struct elffile *file, const char *root,
+			const struct build_id *id);
 bool locate_debug_by_id(struct dsos *dsos, struct elffile *file, const char *root,
 			const struct build_id *id);
 bool locate_debug(struct dso *dso);

@@ -29,14 +29,18 @@ static struct place generated_place(const struct map *map, u64 addr)
 static struct place module_code(struct machine *m, const struct map *map, u64 addr)
 {
 	struct place place = { map->dso, kernel_module_symbol(&m->kernel, map, addr, true), addr };
+	u64 offset = addr - map->start + map->pgoff;
 	struct dso_image *image;
+	const struct symbol *own;
 
+	kernel_load_module(&m->kernel, map);
+	image = map->dso->image;
+	if (image->file.elf) {
+		own = symtab_find(&image->code, MODULE_BASE + offset);
+		return (struct place){ map->dso, own, own ? MODULE_BASE + offset : offset };
+	}
 	if (place.symbol)
 		return place;
-	image = dso_open(map->dso, NULL);
-	dso_load_symbols(map->dso);
-	place.vaddr = addr - map->start + map->pgoff;
-	place.symbol = symtab_find(&image->code, place.vaddr);
 	if (!image->has_symbols) {
 		image->has_symbols = true;
 		dso_note_fault(map->dso,
@@ -44,6 +48,7 @@ static struct place module_code(struct machine *m, const struct map *map, u64 ad
 			       map->dso->path.str);
 		dso_complain(map->dso);
 	}
+	place.vaddr = offset;
 	return place;
 }
 
@@ -61,13 +66,19 @@ static struct place kernel_place(struct machine *m, u64 addr, u64 time, bool cod
 	if (map && code)
 		return module_code(m, map, addr);
 
-	place.vaddr = addr - kernel->bias;
+	if (!code)
+		cpu_areas_find(&kernel->cpu_areas, addr, &addr);
+	place.vaddr = kernel_vaddr(kernel, addr);
 	if (map)
 		place.dso = map->dso;
 	else
 		place.symbol = symtab_find(code ? &image->code : &image->data, place.vaddr);
-	place.symbol = place.symbol ?: kernel_module_symbol(kernel, map, addr, code);
-	if (!place.symbol)
+	if (place.symbol)
+		return place;
+	place.symbol = kernel_module_symbol(kernel, map, addr, code);
+	if (place.symbol)
+		place.vaddr = addr;
+	else
 		dso_complain(kernel->dso);
 	return place;
 }

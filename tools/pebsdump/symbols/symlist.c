@@ -55,6 +55,8 @@ static struct kallsyms_module *get_module(struct kallsyms *list, const char *tag
 	if (!module->number) {
 		module->number = list->modules.nr;
 		module->first = U64_MAX;
+		snprintf(module->name, sizeof(module->name), "%.*s", (int)strcspn(tag + 1, "]/"),
+			 tag + 1);
 		if (starts_with(tag, "[bpf]") || starts_with(tag, "[__builtin__"))
 			module->number |= MODULE_IS_GENERATED;
 	}
@@ -76,19 +78,25 @@ static bool is_end_marker(const char *name)
 	       !strcmp(suffix, "_text_end");
 }
 
+/* The linker's name for the start of a section says less than that of the variable there. */
+static bool is_start_marker(const char *name)
+{
+	return starts_with(name, "__") && strstr(name, "_start");
+}
+
 struct entry {
 	u64 addr;
 	char *name;		/* NULL if it only ends the one before */
 	u32 order, module;
-	bool is_code;
+	bool is_code, is_marker;
 };
 
 static int by_address(const void *pa, const void *pb)
 {
 	const struct entry *a = pa, *b = pb;
 
-	return cmp_u64(a->addr, b->addr) ?: cmp_u64(!!a->name, !!b->name) ?:
-	       cmp_u64(a->order, b->order);
+	return cmp_u64(a->addr, b->addr) ?: cmp_u64(a->is_marker, b->is_marker) ?:
+	       cmp_u64(b->order, a->order);
 }
 
 /* Lines are "ADDRESS TYPE NAME", with "\t[MODULE]" after some. */
@@ -107,10 +115,12 @@ static bool parse_line(char *pos, struct kallsyms *list, struct anchor *anchor, 
 	name[strcspn(name, " \t")] = '\0';
 	if (!module && !strcmp(name, anchor->name))
 		anchor->addr = entry->addr;
-	if (!*name || *name == '$' || !strchr("tTwWdDbBrR", type))
+	/* Before Linux 6.15, per-CPU variables count from 0 and are absolute. */
+	if (!*name || *name == '$' || !strchr("tTwWdDbBrRA", type))
 		return false;
 
 	entry->is_code = strchr("tTwW", type);
+	entry->is_marker = !entry->is_code && is_start_marker(name);
 	entry->module = module ? module->number : 0;
 	entry->name = is_end_marker(name) ? NULL : estrdup(name);
 	if (module && entry->is_code)
@@ -139,7 +149,7 @@ static void add_entry(struct kallsyms *list, const struct entry *entry, const st
 void kallsyms_read(FILE *file, struct kallsyms *list, struct anchor *anchor)
 {
 	struct entry *entries = NULL;
-	size_t nr = 0, room = 0;
+	size_t nr = 0, room = 0, next = 0;
 	char line[LINE_LIMIT];
 
 	hash_init(&list->modules, sizeof(struct kallsyms_module));
@@ -150,13 +160,17 @@ void kallsyms_read(FILE *file, struct kallsyms *list, struct anchor *anchor)
 	}
 	sort(entries, nr, sizeof(*entries), by_address);
 	for (size_t i = 0; i < nr; i++) {
-		const struct entry *next = i + 1 < nr ? &entries[i + 1] : NULL;
-
-		if (entries[i].name && (!next || next->addr != entries[i].addr))
-			add_entry(list, &entries[i], next);
+		while (next < nr && entries[next].addr <= entries[i].addr)
+			next++;
+		if (entries[i].name)
+			add_entry(list, &entries[i], next < nr ? &entries[next] : NULL);
 		free(entries[i].name);
 	}
 	free(entries);
+	symtab_sort(&list->code);
+	symtab_sort(&list->data);
+	symtab_sort(&list->module_code);
+	symtab_sort(&list->module_data);
 }
 
 void kallsyms_free(struct kallsyms *list)

@@ -23,6 +23,7 @@ struct kallsyms_module {
 	struct hash_key key;
 	u64 first;		/* the lowest address of its code */
 	u32 number;
+	char name[64];
 };
 
 /* In a number: these are BPF programs or trampolines, which come and go. */

@@ -121,11 +121,16 @@ void symtab_sort(struct symtab *tab)
 
 	sort(sym, tab->nr, sizeof(*sym), by_address_then_rank);
 	for (size_t i = 0; i < tab->nr; i++) {
-		if (!kept || sym[i].start != sym[kept - 1].start)
-			sym[kept++] = sym[i];
-		else if (are_merged(&sym[kept - 1], &sym[i]))
+		struct symbol next = sym[i];
+
+		if (!kept || next.start != sym[kept - 1].start) {
+			sym[i] = sym[kept];
+			sym[kept++] = next;
+		} else if (are_merged(&sym[kept - 1], &next)) {
 			sym[kept - 1].is_merged = true;
+		}
 	}
+	tab->nr_aliases = tab->nr - kept;
 	tab->nr = kept;
 
 	for (size_t i = 0; i + 1 < kept; i++)
@@ -213,6 +218,50 @@ const struct symbol *symtab_search(struct symtab *tab, u64 addr)
 	return NULL;
 }
 
+struct known_name {
+	struct hash_key key;
+	const struct symbol *symbol;	/* NULL if several addresses have the name */
+};
+
+static void index_names(struct symtab *tab)
+{
+	hash_init(&tab->names, sizeof(struct known_name));
+	for (size_t i = 0; i < tab->nr + tab->nr_aliases; i++) {
+		const struct symbol *sym = &tab->symbols[i];
+		u64 hash = hash_string(sym->name.str);
+		struct known_name *known = hash_find(&tab->names, hash, 0);
+
+		if (!known) {
+			known = hash_insert(&tab->names, hash, 0);
+			known->symbol = sym;
+		} else if (known->symbol && known->symbol->start != sym->start) {
+			known->symbol = NULL;
+		}
+	}
+}
+
+/* NULL unless just one address has @name.  It may be an alias, so use only its addresses. */
+const struct symbol *symtab_named(struct symtab *tab, const char *name)
+{
+	const struct known_name *known;
+
+	if (!tab->names.nr)
+		index_names(tab);
+	known = hash_find(&tab->names, hash_string(name), 0);
+	return known ? known->symbol : NULL;
+}
+
+/* Move all that is at @from or above.  That must not change their order. */
+void symtab_move(struct symtab *tab, u64 from, u64 distance)
+{
+	for (size_t i = 0; i < tab->nr + tab->nr_aliases; i++) {
+		if (tab->symbols[i].start >= from) {
+			tab->symbols[i].start += distance;
+			tab->symbols[i].end += distance;
+		}
+	}
+}
+
 void symtab_free(struct symtab *tab)
 {
 	while (tab->strings) {
@@ -223,6 +272,7 @@ void symtab_free(struct symtab *tab)
 	}
 	free(tab->symbols);
 	free(tab->recent);
+	hash_free(&tab->names);
 	*tab = (struct symtab){};
 }
 

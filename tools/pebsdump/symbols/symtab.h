@@ -19,6 +19,8 @@ struct symbol {
 struct symtab {
 	struct symbol *symbols;
 	size_t nr, room;
+	size_t nr_aliases;		/* that sorting has dropped; they follow the rest */
+	struct hash names;		/* empty until a search by name */
 	const struct symbol **recent;	/* by a hash of the address; NULL until a search */
 	unsigned int recent_bits;
 	struct string_block *strings;
@@ -30,6 +32,8 @@ void symtab_add_label(struct symtab *tab, u64 start, u64 limit, const char *name
 void symtab_sort(struct symtab *tab);
 void symtab_sort_latest(struct symtab *tab);
 const struct symbol *symtab_search(struct symtab *tab, u64 addr);
+const struct symbol *symtab_named(struct symtab *tab, const char *name);
+void symtab_move(struct symtab *tab, u64 from, u64 distance);
 void symtab_free(struct symtab *tab);
 
 static inline const struct symbol **symtab_slot(const struct symtab *tab, u64 addr)

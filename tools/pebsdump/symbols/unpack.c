@@ -12,8 +12,6 @@
 #include "symbols/elffile.h"
 #include "util/thread.h"
 
-#define COMPRESS_ZSTD	2	/* ELFCOMPRESS_ZSTD, which older headers lack */
-
 /* The most that deflate can achieve.  A header that claims more is damaged. */
 #define MAX_RATIO	1032
 
@@ -164,6 +162,42 @@ void elffile_unpack_debug(struct elffile *file)
 	}
 	adopt_share(file, &shares[0]);
 	adopt_share(file, &shares[1]);
+}
+
+/* Unpacked if need be, and for free().  NULL if it is missing or damaged. */
+u8 *elffile_copy_section(const struct elffile *file, const char *name, u64 *size)
+{
+	struct unpacked *unpacked;
+	GElf_Shdr shdr;
+	u8 *bytes;
+
+	if (!elffile_section(file->elf, name, &shdr) ||
+	    (file->fd >= 0 && shdr.sh_size > (u64)file->stat.st_size))
+		return NULL;
+	*size = shdr.sh_size;
+	bytes = elffile_read(file, shdr.sh_offset, shdr.sh_size);
+	if (!bytes || !(shdr.sh_flags & SHF_COMPRESSED))
+		return bytes;
+	unpacked = unpack(file->elf, bytes, shdr.sh_size, size);
+	free(bytes);
+	return unpacked ? memmove(unpacked, unpacked->bytes, *size) : NULL;
+}
+
+/* Its contents, which those who read it later will see changed.  NULL if it has none. */
+Elf_Data *elffile_writable_section(struct elffile *file, Elf_Scn *scn)
+{
+	Elf_Data *data = elf_getdata(scn, NULL);
+	struct unpacked *copy;
+
+	if (!data || !data->d_buf)
+		return NULL;
+	if (file->is_mapped) {
+		copy = emalloc(sizeof(*copy) + data->d_size);
+		copy->next = file->unpacked;
+		file->unpacked = copy;
+		data->d_buf = memcpy(copy->bytes, data->d_buf, data->d_size);
+	}
+	return data;
 }
 
 void elffile_free_unpacked(struct elffile *file)
