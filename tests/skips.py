@@ -207,6 +207,7 @@ def on_host(suite: str, depth: str) -> list[str]:
         ("pebsdump", "test_top.*", not has_perf),
         ("pebsdump", "test_archive.Recorded.*", not (has_namespaces and has_perf)),
         ("pebsdump", "test_record.*", not (has_namespaces and has_perf)),
+        ("pebsdump", "test_kernel_types.Keeping.*", not (has_namespaces and has_perf)),
         ("pebsdump", "test_record_files.Files.*", not (has_namespaces and has_perf)),
         ("pebsdump", "test_record_files.Expansion.*", not (has_namespaces and has_perf)),
         ("pebsdump", "*.test_a_live_ring*", not has_perf),

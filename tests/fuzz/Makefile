@@ -5,7 +5,7 @@
 CLANG		?= clang
 O		?= build
 
-targets		:= archive perfdata library elf bare hextext symlist heap source types
+targets		:= archive perfdata library elf bare hextext symlist heap source types kernel
 objdir		:= $(abspath $(O))
 library		:= $(objdir)/pebsdump/libpebsdump.a
 sanitize	:= -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -5,10 +5,12 @@
  */
 #include <errno.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "advice/advice.h"
 #include "cmd/command.h"
+#include "cmd/keep_kernel.h"
 #include "debuginfo/debuginfo.h"
 #include "debuginfo/split.h"
 #include "heap/format.h"
@@ -163,6 +165,35 @@ static void pack_kallsyms(struct packer *packer, const struct kernel *kernel)
 	free(text);
 }
 
+/* Another recorder's capture has nothing kept for it, but its boot is still running. */
+static void pack_running_boot(struct packer *packer, const char *capture)
+{
+	int fd = memfd_create("kernel", MFD_CLOEXEC);
+	struct reader reader;
+	struct hash ips;
+
+	hash_init(&ips, sizeof(struct hash_key));
+	reader_init(&reader, &(struct reader_mode){ .file_order = true });
+	if (!reader_open(&reader, capture, NULL))
+		while (reader_next(&reader, -1) == STEP_RECORD)
+			kernel_note_sample(&ips, &reader.item);
+	reader_close(&reader);
+	if (kernel_keep(fd, &ips) && !lseek(fd, 0, SEEK_SET))
+		archive_add_file(&packer->writer, MEMBER_CAPTURE BOOT_SUFFIX, fd, BOOT_MEMORY);
+	close(fd);
+	hash_free(&ips);
+}
+
+static void pack_boot(struct packer *packer, const struct source *source)
+{
+	const struct kernel *kernel = &source->machine->kernel;
+
+	if (kernel->has_memory && kernel->boot.is_running)
+		pack_running_boot(packer, source->path);
+	else if (kernel->has_memory)
+		pack_path(packer, MEMBER_CAPTURE BOOT_SUFFIX, estrdup(kernel->kept_path));
+}
+
 static void pack_machine(struct packer *packer, const struct machine *machine)
 {
 	for (struct dso *dso = machine->dsos.list; dso; dso = dso->next) {
@@ -185,6 +216,7 @@ static void pack(const struct source *source, struct out *out)
 	archive_begin(&packer.writer, out);
 	pack_capture(&packer, source);
 	pack_machine(&packer, source->machine);
+	pack_boot(&packer, source);
 	archive_end(&packer.writer);
 	out_flush(out);
 

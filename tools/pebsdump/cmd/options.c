@@ -523,7 +523,7 @@ static const struct option_info table[] = {
 	{ "kallsyms", 0, "FILE", NAMERS | ARCHIVE, set_kallsyms, 0,
 	  "a copy of the recorded kernel's /proc/kallsyms" },
 	{ "vmlinux", 0, "FILE", NAMERS | ARCHIVE, set_vmlinux, 0,
-	  "the recorded kernel's ELF image" },
+	  "the recorded kernel's vmlinux or vmlinuz" },
 	{ "raw", 0, "FORMAT", READERS, set_raw, 0,
 	  "FILE is a bare DS buffer: format 1 to 6, or arch" },
 	{ "enabled", 0, "MASK", READERS, set_enabled, 0,

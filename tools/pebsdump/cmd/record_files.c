@@ -14,6 +14,7 @@
 
 #include "cmd/record.h"
 #include "heap/format.h"
+#include "symbols/boot.h"
 #include "util/diag.h"
 
 /* For the way out through die(), before there is anything to keep. */
@@ -114,23 +115,39 @@ void files_create(const struct record_files *files)
 	unstarted = NULL;
 }
 
+static bool remove_companion(const char *capture, const char *suffix)
+{
+	char *path = easprintf("%s%s", capture, suffix);
+	bool is_gone = !unlink(path) || errno == ENOENT;
+
+	free(path);
+	return is_gone;
+}
+
+static void move_companion(const char *from, const char *to, const char *suffix)
+{
+	char *from_path = easprintf("%s%s", from, suffix), *to_path = easprintf("%s%s", to, suffix);
+
+	if (rename(from_path, to_path) && errno != ENOENT)
+		pr_notice("cannot rename %s to %s: %m", from_path, to_path);
+	free(from_path);
+	free(to_path);
+}
+
 /*
- * Move a capture and its log, if it has one.  Wherever this is cut short, no
- * capture lies beside the log of another.
+ * Move a capture and the files that go with it, if it has any.  Wherever this is cut
+ * short, no capture lies beside those of another.
  */
 static bool move(const char *from, const char *to)
 {
-	char *from_log = easprintf("%s" HEAP_LOG_SUFFIX, from);
-	char *to_log = easprintf("%s" HEAP_LOG_SUFFIX, to);
-	bool moved = (!unlink(to_log) || errno == ENOENT) && !rename(from, to);
-
-	if (!moved)
+	if (!remove_companion(to, HEAP_LOG_SUFFIX) || !remove_companion(to, BOOT_SUFFIX) ||
+	    rename(from, to)) {
 		pr_notice("cannot rename %s to %s: %m", from, to);
-	else if (rename(from_log, to_log) && errno != ENOENT)
-		pr_notice("cannot rename %s to %s: %m", from_log, to_log);
-	free(from_log);
-	free(to_log);
-	return moved;
+		return false;
+	}
+	move_companion(from, to, HEAP_LOG_SUFFIX);
+	move_companion(from, to, BOOT_SUFFIX);
+	return true;
 }
 
 /* As perf does, keep the last capture as NAME.old, if @keep.  Returns false, having said why. */

@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/keep_kernel.h"
 #include "cmd/record.h"
 #include "heap/format.h"
 #include "output/expand.h"
+#include "symbols/boot.h"
 #include "util/diag.h"
 #include "util/file.h"
 #include "util/prose.h"
@@ -21,11 +23,13 @@
  * @is_whole:	it got to the end, where it names the events
  * @samples:	each record of a bulk sample counts as one
  * @summary:	has the losses
+ * @kernel_ips:	a key for each address of the kernel's code that has a sample
  */
 struct contents {
 	bool is_whole;
 	u64 samples;
 	struct summary summary;
+	struct hash kernel_ips;
 };
 
 static struct contents inspect(const char *path)
@@ -33,15 +37,15 @@ static struct contents inspect(const char *path)
 	struct contents contents = {};
 	struct reader reader;
 
+	hash_init(&contents.kernel_ips, sizeof(struct hash_key));
 	reader_init(&reader, &(struct reader_mode){ .file_order = true });
 	if (!reader_open(&reader, path, NULL)) {
 		enum step step;
 
 		contents.is_whole = !reader.problems.nr_damaged && reader.events.nr &&
 				    reader.events.list[0]->name_source == NAME_RECORDED;
-		do
-			step = reader_next(&reader, -1);
-		while (step == STEP_RECORD);
+		while ((step = reader_next(&reader, -1)) == STEP_RECORD)
+			kernel_note_sample(&contents.kernel_ips, &reader.item);
 		contents.is_whole &= step == STEP_END;
 	}
 	for (size_t i = 0; i < reader.books.nr_accounts; i++) {
@@ -218,15 +222,25 @@ static void summarize(const struct record_options *options, const struct record_
 	free(size);
 }
 
-/* Returns the exit status. */
-int record_finish(const struct record_options *options, const struct record_plan *plan,
-		  struct record_files *files, struct record_outcome outcome)
+/* The file is as private as perf makes the capture. */
+static void keep_kernel(const char *capture, const struct hash *ips)
 {
-	struct contents contents = inspect(files->capture);
+	char *path = easprintf("%s" BOOT_SUFFIX, capture);
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	if (!contents.is_whole)
-		return give_up(options, plan, files, &contents, outcome);
-	if (failed_to_start(files, &contents, outcome.status)) {
+	if (fd < 0)
+		pr_notice("cannot create %s, for the kernel's symbols and types: %m", path);
+	else if (!kernel_keep(fd, ips))
+		unlink(path);
+	close(fd);
+	free(path);
+}
+
+static int put_in_place(const struct record_options *options, const struct record_plan *plan,
+			struct record_files *files, const struct contents *contents,
+			struct record_outcome outcome)
+{
+	if (failed_to_start(files, contents, outcome.status)) {
 		pr_notice("nothing was recorded, and the status was %d", outcome.status);
 		files_discard(files);
 		tell_of_old(files);
@@ -234,14 +248,28 @@ int record_finish(const struct record_options *options, const struct record_plan
 	}
 	if (outcome.is_at_limit)
 		pr_notice("the recording reached --max-size, and was ended");
+	if (contents->kernel_ips.nr)
+		keep_kernel(files->capture, &contents->kernel_ips);
 	if (!files_replace_old(files, is_worth_keeping(files->name)))
 		outcome.status = STATUS_FAILED;
-	if (plan->is_bulk && contents.summary.records &&
+	if (plan->is_bulk && contents->summary.records &&
 	    !expand(files->capture, options->compression)) {
 		pr_notice("%s is whole, but still has bulk samples: pebsdump reads it as it is, and perf after \"pebsdump convert\"",
 			  files->capture);
 		outcome.status = STATUS_FAILED;
 	}
-	summarize(options, files, &contents);
+	summarize(options, files, contents);
 	return outcome.status;
+}
+
+/* Returns the exit status. */
+int record_finish(const struct record_options *options, const struct record_plan *plan,
+		  struct record_files *files, struct record_outcome outcome)
+{
+	struct contents contents = inspect(files->capture);
+	int status = contents.is_whole ? put_in_place(options, plan, files, &contents, outcome) :
+					 give_up(options, plan, files, &contents, outcome);
+
+	hash_free(&contents.kernel_ips);
+	return status;
 }
