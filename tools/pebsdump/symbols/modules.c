@@ -63,11 +63,13 @@ static struct build_id listed_build_id(const struct kernel *kernel,
 
 static void copy_symbols(struct symtab *to, const struct symtab *from, u32 module)
 {
-	for (const struct symbol *symbol = from->symbols;
-	     symbol < from->symbols + from->nr + from->nr_aliases; symbol++)
+	for (size_t i = 0; i < from->nr + from->nr_aliases; i++) {
+		const struct symbol *symbol = &from->symbols[i];
+
 		if (symbol->rank == module)
 			symtab_add(to, symbol->start, symbol->end - symbol->start,
 				   symbol->name.str, 0);
+	}
 	symtab_sort(to);
 }
 
