@@ -135,7 +135,8 @@ class Packing(Scratch):
         self.assertIn("app_value", self.pebsdump("report", "--html", ARCHIVE))
         self.write(SOURCE.format(name="app"), "moved/app.c")
         os.utime(self.dir / "moved/app.c", (1, 1))
-        self.assertIn("return pairs[1]", self.pebsdump("annotate", "--source=moved", "app", ARCHIVE))
+        self.assertIn("return pairs[1]",
+                      self.pebsdump("annotate", "--source=moved", "app", ARCHIVE))
         self.assertEqual(self.check(ARCHIVE)["input"], ARCHIVE)
         self.pebsdump("convert", "-o", "plain", ARCHIVE)
         self.assertEqual((self.dir / "plain").stat().st_mode & 0o777, 0o600)

@@ -418,7 +418,7 @@ static bool misses_operand(const struct plan *plan, const struct sampled_access 
 	u64 addr = address->disp + plan->is_biased * access->bias +
 		   value_or_zero(&access->regs, address->base) +
 		   value_or_zero(&access->regs, address->index) * address->scale;
-	bool can_tell = !((needed & (insn->written | ~access->regs.known)) | plan->is_unplaced);
+	bool can_tell = !(needed & (insn->written | ~access->regs.known)) && !plan->is_unplaced;
 
 	/* With a size of 0, the last byte is U64_MAX, and nothing is past it. */
 	return access->addr - addr > (u64)(insn->size * can_tell) - 1;
