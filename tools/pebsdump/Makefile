@@ -50,7 +50,7 @@ cppflags	:= -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(includes) \
 		   -DHEAP_DIR_FROM_BINDIR='"$(shell realpath -ms --relative-to='$(bindir)' '$(heapdir)')"' \
 		   -DPEBSDUMP_VERSION='"$(version)"' $(CPPFLAGS)
 cflags		:= -std=gnu11 -fno-strict-aliasing $(warnings) $(CFLAGS)
-libs		:= $(shell $(PKG_CONFIG) --libs $(libraries) 2>/dev/null) -liberty -lZydis -lm -pthread $(LDLIBS)
+libs		:= $(shell $(PKG_CONFIG) --libs $(filter-out libarchive,$(libraries)) 2>/dev/null) -liberty -lZydis -lm -pthread $(LDLIBS)
 
 ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
 quiet = @

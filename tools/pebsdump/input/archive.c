@@ -4,8 +4,6 @@
  * files are made here, in an empty directory, and none is ever a symbolic link.
  * So a name with no ".." in it cannot lead outside.
  */
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libdeflate.h>
@@ -14,6 +12,7 @@
 #include <unistd.h>
 
 #include "input/archive.h"
+#include "input/libarchive.h"
 #include "util/diag.h"
 #include "util/file.h"
 

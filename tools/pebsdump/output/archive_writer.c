@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <archive.h>
-#include <archive_entry.h>
 #include <libdeflate.h>
 #include <stdio.h>
 
 #include "input/archive.h"
+#include "input/libarchive.h"
 #include "output/archive_writer.h"
 #include "util/diag.h"
 #include "util/file.h"
