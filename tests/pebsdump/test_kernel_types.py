@@ -201,7 +201,9 @@ class Keeping(Mocked, Named):
     def booted(self, *arguments, **more):
         command = self.mocked()
         script = ("mount --rbind /proc proc && for to in /sys/kernel /sys/module /proc; do "
-                  'mount --bind "boot$to" "$to" || exit; done && PATH=$PWD/bin:$PATH exec "$@"')
+                  'mount --bind "boot$to" "$to" || exit; done && '
+                  'ln -sfn "$PWD/proc/$$" "/proc/$$" && '  # for LeakSanitizer
+                  'PATH=$PWD/bin:$PATH exec "$@"')
         return self.execute(*command[:-2], "sh", "-c", script, "sh", self.program, *arguments,
                             **more)
 
