@@ -112,10 +112,11 @@ void pmu_configure(struct pmu *pmu)
 	s->sampling = 0;
 	for (u64 counters = all_counters(pmu); counters;)
 		configure_counter(pmu, take_counter(&counters));
+	lbr_configure(pmu);
 }
 
 /*
- * Run instrumented code only while there is something to count or to wait for.
+ * Run instrumented code only while there is something to count, record or wait for.
  * Call this only where a translation block ends unchained, as at WRMSR or an
  * interrupt; elsewhere QEMU would link the two kinds of block for good.
  */
@@ -123,7 +124,7 @@ void pmu_select_translations(struct pmu *pmu)
 {
 	CPUX86State *env = pmu->env;
 
-	if (pmu->s.counting[0] || pmu->s.counting[1] || pmu->s.has_deferred) {
+	if (pmu->s.counting[0] || pmu->s.counting[1] || pmu->s.lbr.running || pmu->s.has_deferred) {
 		env->hflags |= HF_PMULAB_MASK;
 	} else {
 		env->hflags &= ~HF_PMULAB_MASK;
@@ -174,8 +175,9 @@ static u32 branch_events(struct pmu *pmu, const struct pmulab_insn *insn, u32 wa
 	return events;
 }
 
-static u32 memory_events(struct pmu *pmu, const struct pmulab_insn *insn, u32 wanted)
+static u32 memory_events(struct pmu *pmu, u32 wanted)
 {
+	const struct pmulab_insn *insn = &pmu->env->pmulab_insn;
 	/* The caches cost time, and counting plain loads can do without them. */
 	bool detailed = wanted & (EV_LOAD_DETAILS | EV_STORES);
 	struct access *load = &pmu->now.load, *store = &pmu->now.store;
@@ -250,15 +252,18 @@ static inline void retire(struct pmu *pmu, const struct pmulab_insn *insn, u64 n
 
 	pmu->next_ip = next_ip;
 	pmu->cc_op = cc_op;
-	pmu->unseen++;
+	pmu->cycle++;
 
 	/* A REP instruction comes by once for each round, and retires after the last. */
 	if (next_ip != insn->ip)
 		events |= EV_INSTRUCTION;
-	if (insn->branch)
+	if (insn->branch) {
 		events |= branch_events(pmu, insn, wanted);
+		if (unlikely(wanted & EV_LBR))
+			lbr_retire(pmu, events);
+	}
 	if (wanted & (EV_LOADS | EV_STORES) && (insn->loaded || insn->stored || insn->prefetch))
-		events |= memory_events(pmu, insn, wanted);
+		events |= memory_events(pmu, wanted);
 
 	if (events & wanted) {
 		pmu->now.ip = insn->ip;
@@ -282,6 +287,8 @@ void helper_pmulab_step(CPUX86State *env, int offset, int cc_op)
 
 	if (likely(insn->started))
 		retire(pmu, insn, ip, cc_op);
+	else
+		lbr_arrive(pmu, ip);
 
 	insn->ip = ip;
 	insn->notes = 0;
@@ -301,6 +308,10 @@ void pmulab_interrupt(CPUX86State *env, int vector, bool exception)
 	if (insn->started && !faulted)
 		retire(pmu, insn, env->eip, CC_OP_DYNAMIC);
 	insn->started = false;
+
+	/* One interrupt may follow another before its handler has begun. */
+	lbr_arrive(pmu, env->eip);
+	lbr_leave(pmu, env->eip);
 
 	if (vector == EXCP02_NMI)
 		pmi_nmi_taken(pmu);

@@ -11,10 +11,12 @@
 #define LEAF_TSC		0x15
 #define LEAF_FREQUENCY		0x16
 #define LEAF_CORE_TYPE		0x1a
+#define LEAF_LBR		0x1c
 #define LEAF_PERFMON_EXTENDED	0x23
 #define LEAF_POWER		0x80000007
 
 #define FEATURE_HYBRID		BIT(15)
+#define FEATURE_ARCH_LBR	BIT(19)
 #define FEATURE_LEAF_23		BIT(8)
 #define FEATURE_UMASK2		BIT(0)
 #define ANY_THREAD_DEPRECATED	BIT(15)
@@ -37,7 +39,11 @@ void cpuid_identify(CPUX86State *env)
 	env->cpuid_version = (profile->model >> 4) << 16 | 6 << 8 | (profile->model & 0xf) << 4 | 3;
 
 	/* Even Haswell gets the TSC leaf, which spares the guest a shaky calibration. */
-	env->cpuid_level = profile->leaf_23 ? LEAF_PERFMON_EXTENDED : LEAF_CORE_TYPE;
+	env->cpuid_level = LEAF_CORE_TYPE;
+	if (profile->lbr == LBR_ARCH)
+		env->cpuid_level = LEAF_LBR;
+	if (profile->leaf_23)
+		env->cpuid_level = LEAF_PERFMON_EXTENDED;
 }
 
 static void add_features(struct leaf *leaf)
@@ -58,6 +64,7 @@ static void add_more_features(struct leaf *leaf, u32 subleaf)
 		leaf->eax = 1;
 		leaf->ebx |= profile->pt ? CPUID_7_0_EBX_INTEL_PT : 0;
 		leaf->edx |= profile->atom_core ? FEATURE_HYBRID : 0;
+		leaf->edx |= profile->lbr == LBR_ARCH ? FEATURE_ARCH_LBR : 0;
 	} else if (subleaf == 1 && profile->leaf_23) {
 		leaf->eax |= FEATURE_LEAF_23;
 	}
@@ -111,6 +118,15 @@ static struct leaf extended_perfmon_leaf(struct pmu *pmu, u32 subleaf)
 	}
 }
 
+static struct leaf lbr_leaf(void)
+{
+	const u32 rings_kinds_and_call_stack = 0x7, misses_cycles_and_types = 0x7;
+
+	return (struct leaf){
+		LBR_ARCH_DEPTHS, rings_kinds_and_call_stack, misses_cycles_and_types
+	};
+}
+
 static struct leaf describe(struct pmu *pmu, u32 number, u32 subleaf)
 {
 	const u32 topa_with_many_entries = 0x3;
@@ -138,6 +154,8 @@ static struct leaf describe(struct pmu *pmu, u32 number, u32 subleaf)
 		return (struct leaf){ 1000 * TSC_TICKS / TSC_NANOSECONDS };
 	case LEAF_CORE_TYPE:
 		return (struct leaf){ profile->atom_core ? pmu->core->type : 0 };
+	case LEAF_LBR:
+		return profile->lbr == LBR_ARCH ? lbr_leaf() : leaf;
 	case LEAF_PERFMON_EXTENDED:
 		return profile->leaf_23 ? extended_perfmon_leaf(pmu, subleaf) : leaf;
 	case LEAF_POWER:

@@ -139,6 +139,7 @@ void pmulab_reset(CPUX86State *env)
 		for (size_t i = 0; i < ARRAY_SIZE(old.counter); i++)
 			env->pmulab->s.counter[i].config_c = old.counter[i].config_c;
 	}
+	lbr_set_depth(&env->pmulab->s.lbr, lbr_max_depth());
 	env->pmulab->s.global_ctrl = gp_counters(env->pmulab);
 	pmu_select_translations(env->pmulab);
 }

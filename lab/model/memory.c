@@ -58,6 +58,6 @@ void memory_access(struct pmu *pmu, struct access *access, enum access_kind kind
 	access->ip = env->pmulab_insn.ip;
 	access->space = env->cr[3] & ~CR3_PTI_BIT;
 	access->node = node_of(access->physical);
-	caches_access(pmu->caches, access, kind, pmu->unseen);
-	pmu->unseen = 0;
+	caches_access(pmu->caches, access, kind, pmu->cycle - pmu->caches_cycle);
+	pmu->caches_cycle = pmu->cycle;
 }

@@ -7,6 +7,7 @@ i386_softmmu_ss.add(files(
   'cpuid.c',
   'events.c',
   'fault.c',
+  'lbr.c',
   'machine.c',
   'memory.c',
   'msr.c',

@@ -11,6 +11,8 @@
 #define PERFEVTSEL		0x186
 #define MISC_ENABLE		0x1a0
 #define OFFCORE_RSP		0x1a6
+#define LBR_SELECT		0x1c8
+#define LBR_TOS			0x1c9
 #define DEBUGCTL		0x1d9
 #define FIXED_CTR		0x309
 #define PERF_METRICS		0x329
@@ -31,6 +33,14 @@
 #define RTIT_OUTPUT_BASE	0x560	/* then the mask and pointers */
 #define RTIT_CTL		0x570	/* then the status */
 #define DS_AREA			0x600
+#define OLD_LBR_FROM		0x680
+#define OLD_LBR_TO		0x6c0
+#define OLD_LBR_INFO		0xdc0
+#define ARCH_LBR_INFO		0x1200
+#define ARCH_LBR_CTL		0x14ce
+#define ARCH_LBR_DEPTH		0x14cf
+#define ARCH_LBR_FROM		0x1500
+#define ARCH_LBR_TO		0x1600
 #define V6_COUNTERS		0x1900	/* four for each, numbered as in GLOBAL_CTRL */
 
 #define NR_LEGACY_GP		8
@@ -53,6 +63,8 @@ enum msr_kind {
 	CLEARS_BITS,
 	SETS_BITS,
 	LINEAR_ADDRESS,
+	FLAGGED_ADDRESS,	/* the same, but for a flag in bit 63 */
+	LBR_DEPTH,
 	MISCELLANEOUS,
 };
 
@@ -180,7 +192,7 @@ static u64 capabilities(struct pmu *pmu)
 
 	if (profile->no_pebs)
 		return full_width;
-	return trap_like | registers | profile->format << 8 | full_width |
+	return profile->lbr | trap_like | registers | profile->format << 8 | full_width |
 	       profile->baseline << 14 | pmu->core->metrics << 15 |
 	       profile->retire_latency << 17;
 }
@@ -196,6 +208,64 @@ static u64 counters_in_use(struct pmu *pmu)
 			used |= BIT_ULL(i);
 	}
 	return used;
+}
+
+/* The entries stay where they are, and LBR_TOS names the newest. */
+static struct msr find_old_lbr_msr(struct lbr *lbr, u32 address)
+{
+	const u64 flags_and_cycles = MAKE_64BIT_MASK(61, 3) | 0xffff;
+	struct lbr_entry *entry = &lbr->entry[address % LBR_MAX_DEPTH];
+	bool has_entry = address % LBR_MAX_DEPTH < lbr->depth;
+	bool has_info = profile->lbr == LBR_INFO;
+
+	switch (address) {
+	case LBR_SELECT:
+		return plain(true, &lbr->control, 0x3ff);
+	case LBR_TOS:
+		return plain(true, &lbr->top, lbr->depth - 1);
+	case OLD_LBR_FROM ... OLD_LBR_FROM + LBR_MAX_DEPTH - 1:
+		return only_if(has_entry, (struct msr){
+			has_info ? LINEAR_ADDRESS : FLAGGED_ADDRESS, &entry->from, ~0ULL
+		});
+	case OLD_LBR_TO ... OLD_LBR_TO + LBR_MAX_DEPTH - 1:
+		return only_if(has_entry, (struct msr){ LINEAR_ADDRESS, &entry->to, ~0ULL });
+	case OLD_LBR_INFO ... OLD_LBR_INFO + LBR_MAX_DEPTH - 1:
+		return plain(has_info, &entry->info, flags_and_cycles);
+	default:
+		return (struct msr){ NOT_OURS };
+	}
+}
+
+/* Entry 0 is always the newest. */
+static struct msr find_arch_lbr_msr(struct lbr *lbr, u32 address)
+{
+	unsigned int age = address % LBR_MAX_DEPTH;
+	struct lbr_entry *entry = age < lbr->depth ? lbr_by_age(lbr, age) : lbr->entry;
+
+	switch (address) {
+	case ARCH_LBR_CTL:
+		return plain(true, &lbr->control, 0x7f000f);
+	case ARCH_LBR_DEPTH:
+		return (struct msr){ LBR_DEPTH, &lbr->depth, 0xff };
+	case ARCH_LBR_FROM ... ARCH_LBR_FROM + LBR_MAX_DEPTH - 1:
+		return plain(age < lbr->depth, &entry->from, ~0ULL);
+	case ARCH_LBR_TO ... ARCH_LBR_TO + LBR_MAX_DEPTH - 1:
+		return plain(age < lbr->depth, &entry->to, ~0ULL);
+	case ARCH_LBR_INFO ... ARCH_LBR_INFO + LBR_MAX_DEPTH - 1:
+		return plain(age < lbr->depth, &entry->info, ~0ULL);
+	default:
+		return (struct msr){ NOT_OURS };
+	}
+}
+
+static struct msr find_lbr_msr(struct lbr *lbr, u32 address)
+{
+	struct msr msr = find_old_lbr_msr(lbr, address);
+
+	if (msr.kind != NOT_OURS)
+		return only_if(profile->lbr == LBR_FLAGS || profile->lbr == LBR_INFO, msr);
+	msr = find_arch_lbr_msr(lbr, address);
+	return only_if(profile->lbr == LBR_ARCH || msr.kind == NOT_OURS, msr);
 }
 
 static struct msr find_pmu_msr(struct pmu *pmu, u32 address)
@@ -255,7 +325,7 @@ static struct msr find_pmu_msr(struct pmu *pmu, u32 address)
 	case RTIT_CTL ... RTIT_CTL + 1:
 		return plain(profile->pt, &s->pt[2 + address - RTIT_CTL], ~0ULL);
 	default:
-		return (struct msr){ NOT_OURS };
+		return find_lbr_msr(&s->lbr, address);
 	}
 }
 
@@ -317,6 +387,15 @@ static bool write_msr(struct pmu *pmu, const struct msr *msr, u64 value)
 		if (sextract64(value, 0, 48) != value)
 			return false;
 		break;
+	case FLAGGED_ADDRESS:
+		if (sextract64(value, 0, 48) != sextract64(value, 0, 63))
+			return false;
+		break;
+	case LBR_DEPTH:
+		if (!value || value % 8 || !(LBR_ARCH_DEPTHS & BIT(value / 8 - 1)))
+			return false;
+		lbr_set_depth(&pmu->s.lbr, value);
+		return true;
 	case MISCELLANEOUS:
 		value &= ~(MISC_PERFMON | MISC_NO_BTS | MISC_NO_PEBS);
 		break;

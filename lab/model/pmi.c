@@ -65,6 +65,7 @@ void pmi_raise(struct pmu *pmu, u64 causes)
 
 	if (s->debugctl & DEBUGCTL_FREEZE_ON_PMI)
 		freeze_counters(pmu);
+	lbr_freeze(pmu);
 
 	/*
 	 * Linux restarts the counters before it unmasks the entry, and on

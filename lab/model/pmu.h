@@ -33,6 +33,7 @@
 
 #define STATUS_METRICS		BIT_ULL(48)
 #define STATUS_ARCH_THRESHOLD	BIT_ULL(54)
+#define STATUS_LBR_FROZEN	BIT_ULL(58)
 #define STATUS_FROZEN		BIT_ULL(59)
 #define STATUS_DS_THRESHOLD	BIT_ULL(62)
 
@@ -50,12 +51,13 @@
 #define ARCH_GP_VALUES		BIT_ULL(36)
 #define ARCH_FIXED_VALUES	BIT_ULL(37)
 #define ARCH_METRICS		BIT_ULL(38)
+#define ARCH_LBR		MAKE_64BIT_MASK(40, 2)
 #define ARCH_XMM		BIT_ULL(49)
 #define ARCH_GPRS		BIT_ULL(61)
 #define ARCH_MEMORY		BIT_ULL(62)
 #define ARCH_ENABLE		BIT_ULL(63)
 #define ARCH_SNAPSHOT		(ARCH_GP_VALUES | ARCH_FIXED_VALUES | ARCH_METRICS)
-#define ARCH_GROUPS		(ARCH_SNAPSHOT | ARCH_XMM | ARCH_GPRS | ARCH_MEMORY)
+#define ARCH_GROUPS		(ARCH_SNAPSHOT | ARCH_LBR | ARCH_XMM | ARCH_GPRS | ARCH_MEMORY)
 
 /* PEBS_INDEX: offset and threshold are in bytes, once masked. */
 #define ARCH_INDEX_OFFSET	MAKE_64BIT_MASK(4, 23)
@@ -83,6 +85,27 @@ struct counter {
 	/* Worked out by pmu_configure(). */
 	u32 events;
 	bool inverted;
+};
+
+#define LBR_MAX_DEPTH		32
+#define LBR_ARCH_DEPTHS		0xb	/* bit n stands for 8 * (n + 1) entries */
+
+struct lbr_entry {
+	u64 from;
+	u64 to;
+	u64 info;
+};
+
+struct lbr {
+	struct lbr_entry entry[LBR_MAX_DEPTH];
+	u64 top;		/* the newest entry */
+	u64 depth;
+	u64 control;		/* LBR_SELECT, or LBR_CTL in the architectural form */
+
+	bool running;		/* enabled, and not frozen */
+	u64 last_cycle;		/* of the last entry, or of the start */
+	bool interrupted;	/* on the way from @interrupted_ip to a handler */
+	u64 interrupted_ip;
 };
 
 /* The state that reset and INIT clear. */
@@ -131,6 +154,8 @@ struct pmu_state {
 		bool reloads;
 	} late_record;
 	struct retired last_event[NR_COUNTERS];
+
+	struct lbr lbr;
 };
 
 struct pmu {
@@ -146,7 +171,8 @@ struct pmu {
 	unsigned int turn;	/* instructions until another CPU gets to run */
 	u64 total[PMULAB_NR_TOTALS];
 	struct caches *caches;
-	u64 unseen;		/* instructions since the caches last saw one */
+	u64 cycle;		/* runs only while instructions are instrumented */
+	u64 caches_cycle;	/* when the caches last saw an access */
 	u8 direction[4096];
 	u64 target[512];
 };
@@ -244,6 +270,16 @@ u64 fault_random(void);
 unsigned int fault_between(unsigned int low, unsigned int high);
 bool fault_due(enum pmulab_fault fault);
 bool fault_strikes(enum pmulab_fault fault);
+
+/* lbr.c */
+unsigned int lbr_max_depth(void);
+void lbr_set_depth(struct lbr *lbr, unsigned int depth);
+struct lbr_entry *lbr_by_age(struct lbr *lbr, unsigned int age);
+void lbr_configure(struct pmu *pmu);
+void lbr_freeze(struct pmu *pmu);
+void lbr_retire(struct pmu *pmu, u32 events);
+void lbr_leave(struct pmu *pmu, u64 from);
+void lbr_arrive(struct pmu *pmu, u64 to);
 
 /* machine.c */
 struct pmu *machine_pmu(unsigned int cpu);

@@ -34,6 +34,7 @@ enum event {
 	EV_STORE		= BIT(24),
 	EV_STORE_LATENCY	= BIT(25),
 	EV_STORE_STLB_MISS	= BIT(26),
+	EV_LBR			= BIT(27),	/* never happens; wanted while the LBR runs */
 
 	EV_L3_MISS		= EV_RAM | EV_REMOTE_HITM | EV_REMOTE_RAM,
 	EV_L2_MISS		= EV_L3_HIT | EV_HITM | EV_L3_MISS,
@@ -86,11 +87,20 @@ struct core {
 
 #define FORMAT_ARCH	0xf
 
+/* As in PERF_CAPABILITIES. */
+enum lbr_format {
+	LBR_NONE	= 0,
+	LBR_FLAGS	= 4,	/* 16 entries, with flags in FROM */
+	LBR_INFO	= 5,	/* 32 entries, with flags and cycles in INFO */
+	LBR_ARCH	= 0x3f,
+};
+
 struct profile {
 	const char *name;
 	u8 model;		/* in family 6 */
 	u8 version;		/* of perfmon; 0: there is no PMU */
 	u8 format;
+	enum lbr_format lbr;
 	bool baseline;
 	bool retire_latency;
 	bool leaf_23;

@@ -107,49 +107,50 @@ static const struct core darkmont = {
 
 static const struct profile profiles[] = {
 	{
-		.name = "haswell", .model = 0x3c, .version = 3, .format = 2,
+		.name = "haswell", .model = 0x3c, .version = 3, .format = 2, .lbr = LBR_FLAGS,
 		.core = &haswell,
 	}, {
-		.name = "broadwell", .model = 0x3d, .version = 3, .format = 2,
+		.name = "broadwell", .model = 0x3d, .version = 3, .format = 2, .lbr = LBR_FLAGS,
 		.core = &broadwell,
 	}, {
-		.name = "skylake", .model = 0x5e, .version = 4, .format = 3,
+		.name = "skylake", .model = 0x5e, .version = 4, .format = 3, .lbr = LBR_INFO,
 		.pt = true, .core = &skylake,
 	}, {
-		.name = "icelake", .model = 0x6a, .version = 5, .format = 4,
+		.name = "icelake", .model = 0x6a, .version = 5, .format = 4, .lbr = LBR_INFO,
 		.baseline = true, .pt = true, .core = &icelake,
 	}, {
-		.name = "sapphirerapids", .model = 0x8f, .version = 5, .format = 4,
+		.name = "sapphirerapids", .model = 0x8f, .version = 5, .format = 4, .lbr = LBR_ARCH,
 		.baseline = true, .pt = true, .core = &golden_cove,
 	}, {
-		.name = "graniterapids", .model = 0xad, .version = 5, .format = 5,
+		.name = "graniterapids", .model = 0xad, .version = 5, .format = 5, .lbr = LBR_ARCH,
 		.baseline = true, .retire_latency = true, .pt = true,
 		.core = &redwood_cove,
 	}, {
-		.name = "alderlake", .model = 0x97, .version = 5, .format = 4,
+		.name = "alderlake", .model = 0x97, .version = 5, .format = 4, .lbr = LBR_ARCH,
 		.baseline = true, .pt = true,
 		.core = &golden_cove, .atom_core = &gracemont,
 	}, {
-		.name = "meteorlake", .model = 0xaa, .version = 5, .format = 4,
+		.name = "meteorlake", .model = 0xaa, .version = 5, .format = 4, .lbr = LBR_ARCH,
 		.baseline = true, .retire_latency = true, .pt = true, .leaf_23 = true,
 		.core = &redwood_cove, .atom_core = &crestmont,
 	}, {
-		.name = "arrowlake-h", .model = 0xc5, .version = 5, .format = 5,
+		.name = "arrowlake-h", .model = 0xc5, .version = 5, .format = 5, .lbr = LBR_ARCH,
 		.baseline = true, .retire_latency = true, .pt = true, .leaf_23 = true,
 		.core = &lion_cove, .atom_core = &skymont, .tiny_core = &crestmont,
 	}, {
-		.name = "lunarlake", .model = 0xbd, .version = 6, .format = 6,
+		.name = "lunarlake", .model = 0xbd, .version = 6, .format = 6, .lbr = LBR_ARCH,
 		.baseline = true, .retire_latency = true, .pt = true, .leaf_23 = true,
 		.core = &lion_cove, .atom_core = &lunar_skymont,
 	}, {
 		.name = "pantherlake", .model = 0xcc, .version = 6, .format = FORMAT_ARCH,
+		.lbr = LBR_ARCH,
 		.baseline = true, .retire_latency = true, .pt = true, .leaf_23 = true,
 		.core = &cougar_cove, .atom_core = &darkmont,
 	}, {
 		.name = "kvm-guest", .model = 0x6a, .version = 2, .format = 4,
 		.hypervisor = true, .core = &icelake_guest,
 	}, {
-		.name = "unknown-model", .model = 0xfe, .version = 5, .format = 4,
+		.name = "unknown-model", .model = 0xfe, .version = 5, .format = 4, .lbr = LBR_INFO,
 		.baseline = true, .pt = true, .core = &icelake,
 	}, {
 		.name = "no-pebs", .model = 0x5e, .version = 2, .no_pebs = true,

@@ -58,6 +58,20 @@ static void put_xmm(struct pmu *pmu, struct record *record)
 	}
 }
 
+/* The newest first, and zeroes for more than the LBR holds. */
+static void put_branches(struct pmu *pmu, struct record *record, unsigned int entries)
+{
+	for (unsigned int age = 0; age < entries; age++) {
+		struct lbr_entry entry = {};
+
+		if (age < pmu->s.lbr.depth)
+			entry = *lbr_by_age(&pmu->s.lbr, age);
+		put(record, entry.from);
+		put(record, entry.to);
+		put(record, entry.info);
+	}
+}
+
 static void put_snapshot(struct pmu *pmu, struct record *record, u64 counters, bool metrics)
 {
 	put(record, counters);
@@ -167,7 +181,7 @@ static void build_adaptive(struct pmu *pmu, struct record *record, u64 counters,
 	if (groups & GROUP_XMM)
 		put_xmm(pmu, record);
 	if (groups & GROUP_LBR)
-		put_zeroes(record, 3 * (extract64(groups, 24, 8) + 1));
+		put_branches(pmu, record, extract64(groups, 24, 8) + 1);
 	if (groups & (GROUP_COUNTERS | GROUP_METRICS)) {
 		u64 listed = extract64(groups, 32, 16) | extract64(groups, 48, 8) << FIXED;
 
@@ -222,6 +236,15 @@ static void put_arch_groups(struct pmu *pmu, struct record *record, u64 groups,
 		put(record, XSTATE_SSE_MASK);
 		put(record, 0);
 		put_xmm(pmu, record);
+	}
+	if (groups & ARCH_LBR) {
+		unsigned int eights = extract64(groups, 40, 2);
+
+		put(record, 0);
+		put(record, pmu->s.lbr.control);
+		put(record, pmu->s.lbr.depth);
+		put_zeroes(record, 3);	/* the last event record */
+		put_branches(pmu, record, eights < 3 ? 8 * eights : pmu->s.lbr.depth);
 	}
 	if (groups & ARCH_SNAPSHOT)
 		put_snapshot(pmu, record, snapshot_counters(pmu, groups), groups & ARCH_METRICS);

@@ -7,18 +7,16 @@
  */
 
 #include <err.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <asm/perf_regs.h>
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <x86intrin.h>
 
+#include "driver.h"
 #include "loops.h"
 #include "pmulab.h"
 
@@ -26,7 +24,6 @@
 #define SAMPLES		100
 #define ROUNDS		(SAMPLES * (PERIOD + 1) + PERIOD / 2)
 #define MAX_SAMPLES	(8 * SAMPLES)
-#define RING_BYTES	(32 * 4096)
 
 #define LOADS		0x81d0
 #define STORES		0x82d0
@@ -71,7 +68,6 @@ struct sample {
 
 static struct sample samples[MAX_SAMPLES];
 static int nr_samples;
-static unsigned int pmu_type;
 
 static void check(bool passed, const char *name)
 {
@@ -86,32 +82,8 @@ static void check(bool passed, const char *name)
 
 static int open_event(struct perf_event_attr attr, int leader)
 {
-	int fd;
-
-	attr.size = sizeof(attr);
-	attr.type = pmu_type;
-	attr.disabled = leader < 0;
 	attr.exclude_kernel = !attr.exclude_user;
-	fd = syscall(SYS_perf_event_open, &attr, 0, -1, leader, 0);
-	if (fd < 0)
-		err(1, "cannot open event %#llx", attr.config);
-	return fd;
-}
-
-static struct perf_event_mmap_page *map_ring(int fd)
-{
-	void *ring = mmap(NULL, 4096 + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-
-	if (ring == MAP_FAILED)
-		err(1, "cannot map the ring");
-	return ring;
-}
-
-static void run_counted(int fd, void (*loop)(unsigned long), unsigned long rounds)
-{
-	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-	loop(rounds);
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	return open_on_pmu(attr, leader);
 }
 
 static void read_samples(const struct perf_event_mmap_page *ring)
@@ -427,16 +399,6 @@ static void test_counting(void)
 	test_rdpmc();
 }
 
-static void move_to(int cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		err(1, "cannot run on CPU %d", cpu);
-}
-
 /* CPU 0 is on one node, and CPU 1 on the other. */
 static void test_nodes(void)
 {
@@ -447,19 +409,6 @@ static void test_nodes(void)
 		sample_large(miss_loop);
 		check(samples_are(SAMPLES, from_other_node), "the other node's memory is remote");
 	}
-}
-
-static void enter(const char *pmu, int cpu)
-{
-	char path[128];
-	FILE *file;
-
-	move_to(cpu);
-	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", pmu);
-	file = fopen(path, "r");
-	if (!file || fscanf(file, "%u", &pmu_type) != 1)
-		err(1, "%s", path);
-	fclose(file);
 }
 
 int main(int argc, char **argv)

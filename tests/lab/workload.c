@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "loops.h"
+#include "tour.h"
 
 int main(int argc, char **argv)
 {
@@ -15,7 +16,11 @@ int main(int argc, char **argv)
 		load_loop(rounds);
 	else if (rounds > 0 && !strcmp(argv[1], "share"))
 		share_between_two_cpus(rounds);
+	else if (rounds > 0 && !strcmp(argv[1], "tour"))
+		tour_loop(rounds);
+	else if (rounds > 0 && !strcmp(argv[1], "descend"))
+		descend(rounds, 2);
 	else
-		errx(2, "usage: workload load|share ROUNDS");
+		errx(2, "usage: workload load|share|tour|descend ROUNDS");
 	return 0;
 }
