@@ -9,7 +9,8 @@ pebs-y := $(addprefix kmod/, main.o mode.o pebs.o event.o group.o sysfs.o hooks.
 	  $(addprefix kmod/exclusive/, backend.o reserve.o nmi.o schedule.o cpu.o \
 	    counter.o map.o) \
 	  $(addprefix kmod/drain/, drain.o mixed.o deliver.o sample.o raw.o phys.o \
-	    callchain.o count.o rate.o batch.o account.o budget.o timer.o) \
+	    callchain.o branch.o program.o signal.o count.o rate.o batch.o account.o \
+	    budget.o timer.o) \
 	  $(addprefix lib/, index.o walk.o record.o arch.o source.o cpu.o models.o \
 	    events.o event_tables.o assign.o)
 

@@ -42,6 +42,7 @@ enum pebs_hold {
  * @read:	likewise
  * @shares_aux:	one auxiliary counter serves all load-latency events on a CPU
  * @limits_rate: it changes periods as the rate= term demands
+ * @has_extras:	its events may have branch stacks, BPF programs and sigtrap
  *
  * From @hold on, these run with interrupts off. @stop and @read may also come
  * from an NMI, or from inside a drain.
@@ -70,6 +71,7 @@ struct pebs_backend {
 	void		(*read)(struct perf_event *event);
 	bool		shares_aux;
 	bool		limits_rate;
+	bool		has_extras;
 };
 
 extern const struct pebs_backend pebs_shared_backend, pebs_exclusive_backend;

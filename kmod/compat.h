@@ -254,6 +254,27 @@ static inline void pebs_save_callchain(struct perf_sample_data *data,
 #endif
 }
 
+static inline void pebs_save_branches(struct perf_sample_data *data, const struct perf_event *event,
+				      struct perf_branch_stack *stack)
+{
+	data->br_stack = stack;
+	data->sample_flags |= PERF_SAMPLE_BRANCH_STACK;
+#ifdef HAVE_DYN_SIZE
+	data->dyn_size += (1 + branch_sample_hw_index(event)) * sizeof(u64) +
+			  stack->nr * sizeof(*stack->entries);
+#endif
+}
+
+/* A program can come and go at any time. */
+static inline bool pebs_has_program(const struct perf_event *event)
+{
+#ifdef CONFIG_BPF_SYSCALL
+	return READ_ONCE(event->prog);
+#else
+	return false;
+#endif
+}
+
 /* Ask the core to disable an event, from any context. */
 static inline void pebs_disable_later(struct perf_event *event)
 {

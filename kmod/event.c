@@ -18,6 +18,35 @@
 
 #define MIN_PERIOD	100
 
+/* The filters that drain/branch.c can apply, and the flags that it can honour or ignore. */
+#define BRANCH_FILTERS	(PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_ANY |			\
+			 PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |		\
+			 PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND |		\
+			 PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_IND_JUMP |		\
+			 PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_NO_FLAGS |		\
+			 PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_TYPE_SAVE |		\
+			 PERF_SAMPLE_BRANCH_HW_INDEX | PERF_SAMPLE_BRANCH_PRIV_SAVE)
+
+/* Return: why the event needs an interrupt for each record, or NULL. */
+static const char *pebs_why_unbatched(const struct perf_event_attr *attr)
+{
+	u64 fields = attr->sample_type;
+
+	if (attr->sigtrap)
+		return "sigtrap needs one record per interrupt; drop bulk= and batch=";
+	if (fields & PERF_SAMPLE_BRANCH_STACK) {
+		if (pebs_machine.caps.format < PEBS_FORMAT_ADAPTIVE)
+			return "before Ice Lake, branch stacks need one record per interrupt; drop bulk= and batch=";
+		/* The callers are in the branch stack, and the chain need only have the IP. */
+		if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK &&
+		    attr->exclude_kernel)
+			fields &= ~PERF_SAMPLE_CALLCHAIN;
+	}
+	if (fields & PEBS_FIELDS(PEBS_FIELD_NO_BATCH))
+		return "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=";
+	return NULL;
+}
+
 static int pebs_check_terms(const struct perf_event_attr *attr)
 {
 	if (attr->config & ~(PEBS_CONFIG_MASK | PEBS_TERM_GENERIC) ||
@@ -38,18 +67,33 @@ static int pebs_check_terms(const struct perf_event_attr *attr)
 	    !(attr->sample_type & PERF_SAMPLE_RAW))
 		return pebs_refuse(-EINVAL, "bulk=1 and compact=1 need raw samples; add -R");
 	if ((attr->config2 & PEBS_TERM_BULK || FIELD_GET(PEBS_TERM_BATCH, attr->config2) > 1) &&
-	    attr->sample_type & PEBS_FIELDS(PEBS_FIELD_NO_BATCH))
+	    pebs_why_unbatched(attr))
+		return pebs_refuse(-EINVAL, pebs_why_unbatched(attr));
+	return 0;
+}
+
+/* The core has checked the right to the kernel's branches, and has set at least one level. */
+static int pebs_check_branches(const struct perf_event_attr *attr)
+{
+	if (!(attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
+		return 0;
+	if (!pebs_backend->has_extras)
+		return pebs_refuse(-EOPNOTSUPP, "branch stacks are not supported in exclusive mode");
+	if (!pebs_machine.branches)
+		return pebs_refuse(-EOPNOTSUPP, "this machine has no LBR that the module can read");
+	if (attr->branch_sample_type & ~BRANCH_FILTERS)
+		return pebs_refuse(-EOPNOTSUPP,
+				   "branches cannot be filtered by transaction, nor have counters; use the cpu PMU");
+	if (attr->exclude_kernel && attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL)
 		return pebs_refuse(-EINVAL,
-				   "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=");
+				   "an event that excludes the kernel gets none of its branches; drop :u, or k from -j");
 	return 0;
 }
 
 static int pebs_check_features(const struct perf_event_attr *attr)
 {
-	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
-		return pebs_refuse(-EOPNOTSUPP, "branch stacks are not supported; use the cpu PMU");
-	if (attr->sigtrap)
-		return pebs_refuse(-EOPNOTSUPP, "sigtrap is not supported; use the cpu PMU");
+	if (attr->sigtrap && !pebs_backend->has_extras)
+		return pebs_refuse(-EOPNOTSUPP, "sigtrap is not supported in exclusive mode");
 	if (pebs_attr_uses_aux(attr))
 		return pebs_refuse(-EOPNOTSUPP,
 				   "AUX sampling, output and actions are not supported");
@@ -152,7 +196,8 @@ static u32 pebs_choose_batch(const struct perf_event_attr *attr)
 
 	if (attr->freq || (attr->wakeup_events && !attr->watermark))
 		return 1;
-	if (fields & PEBS_FIELDS(PEBS_FIELD_NO_BATCH | PEBS_FIELD_OF_DRAIN))
+	if (pebs_why_unbatched(attr) ||
+	    fields & PEBS_FIELDS(PEBS_FIELD_NO_BATCH | PEBS_FIELD_OF_DRAIN))
 		return 1;
 	/* A record has the user's registers only if it has any, from user mode. */
 	if (fields & PERF_SAMPLE_REGS_USER && (!attr->exclude_kernel || pebs_machine_basic_only()))
@@ -169,7 +214,12 @@ static u32 pebs_choose_groups(const struct pebs_event *pe)
 	unsigned int kind;
 	u32 groups = 0;
 
-	if (fields & PEBS_FIELDS(PEBS_FIELD_MEMORY))
+	if (fields & PERF_SAMPLE_BRANCH_STACK)
+		groups |= PEBS_GROUP_LBR;
+	/* A batched event's chain has only the IP. */
+	if (pe->batch > 1)
+		fields &= ~PERF_SAMPLE_CALLCHAIN;
+	if (fields & PEBS_FIELDS(PEBS_FIELD_MEMORY) || attr->sigtrap)
 		groups |= PEBS_GROUP_MEMORY;
 	if (fields & PEBS_FIELDS(PEBS_FIELD_REGS))
 		groups |= PEBS_GROUP_GPR;
@@ -233,6 +283,7 @@ static int pebs_root_init(struct perf_event *event)
 	if (!pe)
 		return -ENOMEM;
 	pe->root = event;
+	pe->output = event->overflow_handler;
 	event->pmu_private = pe;
 
 	err = pebs_decode(pe);
@@ -249,12 +300,12 @@ static int pebs_root_init(struct perf_event *event)
 	if (err)
 		goto leave_group;
 
-	/*
-	 * The core runs a BPF program in code that a module cannot call, so it
-	 * would be ignored. With a context set, attaching one fails instead.
-	 */
-	if (!event->overflow_handler_context)
+	/* With a context set, the core refuses to attach a BPF program. */
+	if (!pebs_backend->has_extras && !event->overflow_handler_context)
 		event->overflow_handler_context = pe;
+	/* With this, it refuses one that would unwind a stack from a record's registers. */
+	if (is_sampling_event(event) && !event->attr.precise_ip)
+		event->attr.precise_ip = 1;
 	event->destroy = pebs_event_destroy;
 	return 0;
 
@@ -285,6 +336,6 @@ int pebs_event_init(struct perf_event *event)
 	if (pebs_backend->guest_exit && pebs_guests_unguarded())
 		return pebs_refuse(-EBUSY,
 				   "KVM's entry and exit tracepoints could not be attached, so PEBS could corrupt a guest; unload kvm");
-	return pebs_check_terms(attr) ?: pebs_check_features(attr) ?:
+	return pebs_check_branches(attr) ?: pebs_check_features(attr) ?: pebs_check_terms(attr) ?:
 	       pebs_check_privilege(attr) ?: pebs_root_init(event);
 }

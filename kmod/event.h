@@ -12,6 +12,7 @@ struct pebs_rate;
 /**
  * struct pebs_event - a root event decoded; its children share it
  * @root:	the event that the user opened
+ * @output:	its overflow handler, before any BPF program took that place
  * @group_node:	in the table by which groups are checked
  * @backend:	belongs to the back end
  * @rate:	its ceiling, or NULL
@@ -31,6 +32,7 @@ struct pebs_rate;
  */
 struct pebs_event {
 	struct perf_event	*root;
+	perf_overflow_handler_t	output;
 	struct hlist_node	group_node;
 	void			*backend;
 	struct pebs_rate	*rate;
@@ -54,6 +56,11 @@ static inline struct pebs_event *pebs_event_of(const struct perf_event *event)
 static inline bool pebs_has_totals(const struct perf_event *event)
 {
 	return event->attr.sample_period && event->attr.sample_type & PERF_SAMPLE_RAW;
+}
+
+static inline bool pebs_has_branches(const struct perf_event *event)
+{
+	return event->attr.sample_period && event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
 }
 
 static inline bool pebs_event_stopped(const struct perf_event *event)

@@ -45,6 +45,10 @@ static int pebs_group_check(const struct pebs_event *newest, enum pebs_kind kind
 		if (pebs_encodings_clash(enc, &newest->enc[kind]))
 			return pebs_refuse(-EINVAL,
 					   "events in one group must agree on ldlat=, frontend= and offcore_rsp=");
+		if (pebs_has_branches(pe->root) && pebs_has_branches(newest->root) &&
+		    pe->root->attr.branch_sample_type != newest->root->attr.branch_sample_type)
+			return pebs_refuse(-EINVAL,
+					   "events in one group must agree on the branch filter");
 		fits &= pebs_group_try(&schedule, enc->counters &
 				       (is_sampling_event(pe->root) ? samplers : counters));
 		if (enc->needs_aux && !has_aux) {

@@ -6,6 +6,8 @@
 #include "compat.h"
 #include "../lib/cpu.h"
 
+#define PEBS_MAX_BRANCHES	32
+
 /* Counters are numbered by their bit in a status word; we call that a slot. */
 #define pebs_for_each_slot(slot, rest, mask)				\
 	for (u64 rest = (mask); rest && ((slot) = __ffs64(rest), true);	\
@@ -18,12 +20,14 @@
  *		the kind has been online
  * @samplers:	those of them that can write records
  * @max_period:	the longest period that every counter can be given
+ * @branches:	the depth of the LBR; 0 if our events cannot have branch stacks
  */
 struct pebs_machine {
 	struct pebs_caps	caps;
 	u64			counters[PEBS_NR_KINDS];
 	u64			samplers[PEBS_NR_KINDS];
 	u64			max_period;
+	unsigned int		branches;
 };
 
 extern struct pebs_machine pebs_machine;

@@ -13,13 +13,14 @@
 #define PEBS_RECORD_MAX		1536
 
 /*
- * The disposition of a sound record is one of the first five. With several
+ * The disposition of a sound record is one of the first six. With several
  * owners, it is the first in this order that holds for any of them.
  */
 enum pebs_book {
 	PEBS_DELIVERED,
 	PEBS_DROPPED_RING,
 	PEBS_DROPPED_STOPPED,
+	PEBS_FILTERED_BPF,
 	PEBS_FILTERED_KERNEL,
 	PEBS_FILTERED_USER,
 	PEBS_REJECTED_COLLISION,	/* in the order of enum pebs_reason */

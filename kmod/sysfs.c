@@ -163,6 +163,12 @@ static ssize_t adaptive_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(adaptive);
 
+static ssize_t branches_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%u\n", pebs_machine.branches);
+}
+static DEVICE_ATTR_RO(branches);
+
 static ssize_t pmu_name_show(struct device *dev, struct device_attribute *attr,
 			     char *page)
 {
@@ -181,6 +187,7 @@ static struct attribute *pebs_caps_attrs[] = {
 	&dev_attr_max_precise.attr,
 	&dev_attr_pebs_format.attr,
 	&dev_attr_adaptive.attr,
+	&dev_attr_branches.attr,
 	&dev_attr_pmu_name.attr,
 	NULL
 };

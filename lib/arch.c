@@ -31,6 +31,7 @@
 #define LBR_HEADER_SIZE	48
 #define LBR_DEPTH	16
 #define LBR_VARIABLE	3
+#define LBR_ENTRIES	32	/* on every CPU so far */
 
 /* Far more than every group in a fragment of its own; keeps offsets small. */
 #define MAX_RECORD_SIZE	0x10000
@@ -236,10 +237,11 @@ u32 pebs_arch_size(u32 groups)
 {
 	return HEADER_SIZE + BASIC_SIZE + (groups & PEBS_GROUP_MEMORY ? MEMORY_SIZE : 0) +
 	       (groups & PEBS_GROUP_GPR ? GPR_SIZE : 0) +
-	       (groups & PEBS_GROUP_XMM ? XMM_HEADER_SIZE + PEBS_GROUP_XMM_SIZE : 0);
+	       (groups & PEBS_GROUP_XMM ? XMM_HEADER_SIZE + PEBS_GROUP_XMM_SIZE : 0) +
+	       (groups & PEBS_GROUP_LBR ? LBR_HEADER_SIZE + LBR_ENTRIES * PEBS_LBR_SIZE : 0);
 }
 
-/* Return: false if the headers alone do not decide the layout, or are too many. */
+/* Return: false if these words alone do not decide the layout, or are too many. */
 static bool note_headers(struct pebs_arch_shape *shape, const u8 *record)
 {
 	unsigned int i;
@@ -250,7 +252,17 @@ static bool note_headers(struct pebs_arch_shape *shape, const u8 *record)
 		shape->header[i] = at < shape->layout.size ? pebs_load(record + at) : 0;
 		at += shape->header[i] & HEADER_LENGTH;
 	}
-	return at == shape->layout.size && shape->layout.lbr < 0 && shape->layout.counters < 0;
+	if (at != shape->layout.size || shape->layout.counters >= 0)
+		return false;
+	if (shape->layout.lbr < 0)
+		return true;
+
+	i = shape->header[1] ? 2 : 1;
+	if (shape->header[i])
+		return false;
+	shape->offset[i] = shape->layout.lbr - LBR_HEADER_SIZE + LBR_DEPTH;
+	shape->header[i] = pebs_load(record + shape->offset[i]);
+	return shape->header[i];
 }
 
 /* Return: the layout of a sound record, valid until the next call; else NULL. */
@@ -269,6 +281,7 @@ const struct pebs_layout *pebs_arch_lookup(struct pebs_arch_cache *cache,
 
 	if (pebs_layout_arch(&cache->other, record, left))
 		return NULL;
+	cache->met_branches |= cache->other.lbr >= 0;
 	shape.layout = cache->other;
 	if (shape.layout.ip == PEBS_ARCH_IP && note_headers(&shape, record))
 		cache->shapes[cache->victim++ % PEBS_ARCH_SHAPES] = shape;

@@ -102,7 +102,7 @@ struct pebs_snapshot {
 
 /**
  * struct pebs_arch_shape - the layout of architectural records with these headers
- * @header:	the header word of each fragment; 0 after the last
+ * @header:	the header word of each fragment, then the LBR's depth, if any; then 0
  * @offset:	where each is
  * @layout:	the layout; its size is 0 while the entry is unused
  */
@@ -116,11 +116,13 @@ struct pebs_arch_shape {
  * struct pebs_arch_cache - the last few layouts, as the CPU takes turns with them
  * @shapes:	the entries
  * @victim:	the one to replace next
+ * @met_branches: some record so far has had an LBR group
  * @other:	the layout of the last record whose headers do not decide it
  */
 struct pebs_arch_cache {
 	struct pebs_arch_shape	shapes[PEBS_ARCH_SHAPES];
 	unsigned int		victim;
+	bool			met_branches;
 	struct pebs_layout	other;
 };
 

@@ -147,6 +147,21 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
         lambda m: m.shared and 4 <= m.cpu.format < 15,
     "leases instructions_with_weights_have_a_retire_latency":
         lambda m: m.cpu.kinds > 1 and m.cpu.known_from != "6.1",
+    **{f"branches {test}": lambda m: m.shared for test in """
+        each_filter_gives_the_kernels_stacks mispredictions_are_marked far_branches_are_told_apart
+        call_stack_outlasts_task_switches ordinary_user_sees_only_their_own_addresses
+        what_cannot_be_filtered_is_refused""".split()},
+    **{f"branches {test}": lambda m: m.shared and m.cpu.format >= 4 for test in """
+        raw_records_have_only_the_events_own_branches
+        branches_in_records_take_no_interrupt""".split()},
+    **{f"programs {test}": lambda m: m.shared for test in """
+        program_sees_the_record_and_drops_samples program_sees_each_record_of_a_batch
+        link_reaches_children_and_can_be_taken_away stack_helpers_are_right_or_refused
+        sampled_thread_gets_its_trap_and_address no_trap_reaches_the_next_program
+        traps_cannot_be_batched""".split()},
+    "programs exclusive_mode_refuses_them_all": lambda m: not m.shared,
+    "parity.sh branch_stacks": lambda m: m.shared,
+    "parity.sh call_stack_chains": lambda m: m.shared,
     "parity.sh beside_the_kernels_events": lambda m: m.shared and m.cpu.addresses and m.cpu.names,
     "parity.sh registers_and_page_sizes": lambda m: m.cpu.addresses,
     "parity.sh data_sources_and_weights": lambda m: m.cpu.load_latency,

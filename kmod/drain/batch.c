@@ -29,6 +29,8 @@ static u32 pebs_record_cost(const struct pebs_event *pe, u32 stride)
 		return stride;
 	if (root->attr.sample_type & PERF_SAMPLE_RAW)
 		bytes += sizeof(struct pebs_raw_header) + stride;
+	if (root->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+		bytes += PEBS_MAX_BRANCHES * sizeof(struct perf_branch_entry);
 	if (root->attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER))
 		bytes += sizeof(struct pt_regs);
 	return bytes;
@@ -42,6 +44,9 @@ u32 pebs_event_batch(const struct pebs_drain *drain, const struct perf_event *ev
 	size_t ring;
 
 	if (batch == 1 || atomic_read(&event->event_limit))
+		return 1;
+	/* What a program asks of its helpers is of the moment of the drain. */
+	if (unlikely(pebs_has_program(event)) && !pe->batch_given && !pe->bulk)
 		return 1;
 	if (event->attr.freq)
 		batch = min(batch, READ_ONCE(pe->freq_batch));

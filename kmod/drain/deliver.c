@@ -57,11 +57,16 @@ pebs_send(struct pebs_drain *drain, const struct pebs_run *first,
 	struct pebs_raw_totals *totals = out->totals;
 
 	totals->found += nr;
-	totals->delivered += nr;
-	totals->repaired += repaired;
 	if (out->pe->rate)
 		pebs_rate_charge(drain, nr);
 	pebs_sample_fill(drain, last->last, last->side, nr * out->header.period);
+	if (unlikely(pebs_has_program(out->event)) && !pebs_program_passes(drain, last)) {
+		totals->filtered += nr;
+		return PEBS_FILTERED_BPF;
+	}
+
+	totals->delivered += nr;
+	totals->repaired += repaired;
 	if (out->event->attr.sample_type & PERF_SAMPLE_RAW)
 		pebs_raw_attach(drain, first, last);
 	if (likely(pebs_sample_send(drain))) {

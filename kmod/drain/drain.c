@@ -18,6 +18,7 @@ void pebs_drain_init(struct pebs_drain *drain, unsigned int cpu,
 	drain->stats = per_cpu_ptr(pebs_stats, cpu);
 	pebs_budget_init(&drain->budget);
 	pebs_timer_init(drain);
+	pebs_signal_init(&drain->signal);
 }
 
 /* The working memory is large, so it exists only while events do. */
@@ -36,6 +37,7 @@ int pebs_drain_alloc(struct pebs_drain *drain)
 
 void pebs_drain_free(struct pebs_drain *drain)
 {
+	irq_work_sync(&drain->signal.work);
 	kvfree(drain->out);
 	drain->out = NULL;
 }

@@ -93,6 +93,18 @@ struct pebs_timer {
 };
 
 /**
+ * struct pebs_signal - the signal that a CPU is about to send
+ * @work:	sends it
+ * @task:	to this task, which we hold; NULL if there is no signal
+ * @info:	the signal
+ */
+struct pebs_signal {
+	struct irq_work		work;
+	struct task_struct	*task;
+	kernel_siginfo_t	info;
+};
+
+/**
  * struct pebs_drain - one CPU's drain
  * @ops:	the back end
  * @cpu:	the CPU's number
@@ -114,6 +126,7 @@ struct pebs_timer {
  * @budget:	what interrupts and drains have cost
  * @timer:	the CPU's timer
  * @counters:	what is on each of the @sampling counters
+ * @signal:	for attr.sigtrap
  */
 struct pebs_drain {
 	const struct pebs_drain_ops	*ops;
@@ -135,6 +148,7 @@ struct pebs_drain {
 	struct pebs_budget		budget;
 	struct pebs_timer		timer;
 	struct pebs_counter		*counters[PEBS_NR_SLOTS];
+	struct pebs_signal		signal;
 };
 
 /* The records of the counter at @slot are for this sampling event. */

@@ -67,12 +67,15 @@ struct pebs_foreign {
  * @frags:	records, the bitmap of repairs, physical addresses
  * @regs:	the registers of the sample
  * @data:	the sample
+ * @copies:	the layouts of architectural records in @records
  * @runs:	our records
  * @foreign:	the others
  * @records:	a sample's records, if they have to be copied together
  * @repaired:	its bitmap of repairs
  * @phys:	its physical addresses
  * @chain:	its call chain
+ * @branch_stack: its struct perf_branch_stack
+ * @lbr:	the LBR's registers, where records have no branches
  */
 struct pebs_output {
 	struct pebs_walk	walk;
@@ -95,12 +98,15 @@ struct pebs_output {
 	struct perf_raw_frag	frags[3];
 	struct x86_perf_regs	regs;
 	struct perf_sample_data	data;
+	struct pebs_arch_cache	copies;
 	struct pebs_run		runs[PEBS_MAX_RECORDS];
 	struct pebs_foreign	foreign[PEBS_MAX_RECORDS];
 	u64			records[PEBS_BULK_MAX / sizeof(u64)];
 	u64			repaired[PEBS_MAX_RECORDS / 64];
 	u64			phys[PEBS_MAX_RECORDS];
 	u64			chain[1 + PEBS_MAX_CHAIN];
+	u64			branch_stack[2 + 3 * PEBS_MAX_BRANCHES];
+	struct pebs_branch	lbr[PEBS_MAX_BRANCHES];
 };
 
 /* Return: the layout of a record in a run, valid until the next call. */
@@ -139,6 +145,12 @@ static inline bool pebs_must_scrub(const struct pebs_output *out, const struct p
 	return run->side == PEBS_SIDE_KERNEL_DATA && out->event->attr.exclude_kernel;
 }
 
+/* Whether this is the NMI that came straight after the records in hand. */
+static inline bool pebs_record_is_fresh(const struct pebs_drain *drain)
+{
+	return drain->iregs && drain->stats->batch == 1;
+}
+
 /* mixed.c */
 bool pebs_accept_mixed(struct pebs_drain *drain, const struct pebs_record *record);
 
@@ -155,7 +167,19 @@ void pebs_find_phys(struct pebs_drain *drain, const struct pebs_run *run,
 		    const struct pebs_run *last);
 
 /* callchain.c */
-struct perf_callchain_entry *pebs_kernel_callchain(struct pebs_drain *drain, u64 ip);
+void pebs_callchain_attach(struct pebs_drain *drain, enum pebs_side side);
+
+/* branch.c */
+void pebs_branches_attach(struct pebs_drain *drain, const u8 *record,
+			  const struct pebs_layout *layout);
+void pebs_branches_scrub(const struct perf_event *event, struct pebs_branch *branch, u32 nr);
+
+/* program.c */
+bool pebs_program_passes(struct pebs_drain *drain, const struct pebs_run *run);
+
+/* signal.c */
+void pebs_signal_init(struct pebs_signal *signal);
+void pebs_signal_queue(struct pebs_drain *drain);
 
 /* batch.c */
 u32 pebs_bulk_room(const struct pebs_event *pe);

@@ -168,6 +168,35 @@ static void pebs_scrub(struct pebs_drain *drain, u8 *copy, size_t size, struct p
 	out->header.flags |= PEBS_RAW_SCRUBBED;
 }
 
+/* Whether any record of the sample may have branches, which are never passed on as they are. */
+static bool pebs_may_have_branches(const struct pebs_drain *drain)
+{
+	const struct pebs_arch_cache *cache = &drain->out->walk.cache;
+
+	return drain->buffer.arch ? cache->met_branches : drain->out->layout.lbr >= 0;
+}
+
+static noinline void pebs_scrub_branches(struct pebs_drain *drain, u32 size, struct pebs_hole hole)
+{
+	struct pebs_output *out = drain->out;
+	u8 *copy = (u8 *)out->records, *end = copy + size;
+	const struct pebs_layout *layout = &out->layout;
+	/* The branches come after the registers. An architectural copy has a layout of its own. */
+	u32 cut = drain->buffer.arch ? 0 : hole.size;
+
+	for (; copy < end; copy += layout->size - cut) {
+		if (drain->buffer.arch)
+			layout = pebs_arch_lookup(&out->copies, copy, end - copy);
+		if (!layout) {
+			memset(copy, 0, end - copy);
+			return;
+		}
+		if (layout->lbr >= 0)
+			pebs_branches_scrub(out->event, (void *)(copy + layout->lbr - cut),
+					    layout->nr_lbr);
+	}
+}
+
 /*
  * Copy the taken runs together. The buffer's records may have other owners.
  *
@@ -194,6 +223,8 @@ static u32 pebs_gather(struct pebs_drain *drain, const struct pebs_run *run,
 		if (pebs_must_scrub(out, run))
 			pebs_scrub(drain, copy, to - copy, hole);
 	}
+	if (unlikely(pebs_may_have_branches(drain)))
+		pebs_scrub_branches(drain, to - (u8 *)out->records, hole);
 	return to - (u8 *)out->records;
 }
 
@@ -252,7 +283,7 @@ void pebs_raw_attach(struct pebs_drain *drain, const struct pebs_run *first,
 	header->flags = pebs_raw_flags(drain);
 	header->totals = *out->totals;
 	header->records_size = last->offset + last->size - first->offset;
-	if (!pebs_tally(drain, first, last) || hole.size) {
+	if (!pebs_tally(drain, first, last) || hole.size || pebs_may_have_branches(drain)) {
 		header->records_size = pebs_gather(drain, first, last, hole);
 		records = drain->out->records;
 	}

@@ -116,7 +116,7 @@ static void pebs_fill_regs(struct pebs_drain *drain, const u8 *record,
 		pebs_copy_regs(regs, record, layout->regs, true);
 	else if (recorded)
 		pebs_copy_regs(regs, record, layout->regs, false);
-	else if (drain->iregs && !user_mode(drain->iregs) == kernel)
+	else if (pebs_record_is_fresh(drain) && !user_mode(drain->iregs) == kernel)
 		*regs = *drain->iregs;
 	else
 		memset(regs, 0, sizeof(*regs));
@@ -156,15 +156,32 @@ void pebs_sample_fill_rare(struct pebs_drain *drain, const u8 *record,
 
 	if (fields & PERF_SAMPLE_WEIGHT_TYPE)
 		pebs_fill_weight(drain, record, layout);
-	if (fields & PEBS_FIELDS(PEBS_FIELD_RARE) & ~PERF_SAMPLE_WEIGHT_TYPE)
+	if (fields & PEBS_FIELDS(PEBS_FIELD_REGS))
 		pebs_fill_regs(drain, record, layout, side);
 	if (fields & PERF_SAMPLE_TRANSACTION) {
 		data->txn = pebs_transaction(pebs_field(record, layout->tsx), out->regs.regs.ax);
 		data->sample_flags |= PERF_SAMPLE_TRANSACTION;
 	}
-	/* From user mode the core can follow the record's frame pointer itself. */
-	if (fields & PERF_SAMPLE_CALLCHAIN && side == PEBS_SIDE_KERNEL)
-		pebs_save_callchain(data, pebs_kernel_callchain(drain, data->ip));
+	/* From user mode the core can follow a fresh record's frame pointer itself. */
+	if (fields & PERF_SAMPLE_CALLCHAIN && (side == PEBS_SIDE_KERNEL || out->pe->batch > 1))
+		pebs_callchain_attach(drain, side);
+	if (fields & PERF_SAMPLE_BRANCH_STACK)
+		pebs_branches_attach(drain, record, layout);
+}
+
+/* Add what a BPF program may look at to the sample in hand, of the last record of @run. */
+void pebs_sample_complete(struct pebs_drain *drain, const struct pebs_run *run, bool chain)
+{
+	struct pebs_output *out = drain->out;
+	u64 fields = out->event->attr.sample_type;
+
+	if (!(fields & PEBS_FIELDS(PEBS_FIELD_REGS))) {
+		pebs_fill_regs(drain, drain->buffer.data + run->last,
+			       pebs_output_layout(drain, run->last), run->side);
+		pebs_sample_place(out, run->side);
+	}
+	if (chain && fields & ~out->data.sample_flags & PERF_SAMPLE_CALLCHAIN)
+		pebs_callchain_attach(drain, run->side);
 }
 
 /* PERF_EVENT_IOC_REFRESH allows so many samples, and never asks the PMU. */

@@ -11,7 +11,18 @@
 void pebs_sample_begin(struct pebs_drain *drain, unsigned int slot);
 void pebs_sample_fill_rare(struct pebs_drain *drain, const u8 *record,
 			   const struct pebs_layout *layout, enum pebs_side side);
+void pebs_sample_complete(struct pebs_drain *drain, const struct pebs_run *run, bool chain);
 void pebs_sample_count_down(struct pebs_drain *drain, struct perf_event *event);
+
+/* The core takes the sample's IP and its mode from the registers. */
+static __always_inline void pebs_sample_place(struct pebs_output *out, enum pebs_side side)
+{
+	struct pt_regs *regs = &out->regs.regs;
+
+	regs->ip = out->data.ip;
+	regs->cs = side == PEBS_SIDE_KERNEL ? __KERNEL_CS : out->user_cs;
+	regs->flags |= PERF_EFLAGS_EXACT;
+}
 
 /* Make a sample of the record at @offset; raw data apart. */
 static __always_inline void pebs_sample_fill(struct pebs_drain *drain, u32 offset,
@@ -22,7 +33,6 @@ static __always_inline void pebs_sample_fill(struct pebs_drain *drain, u32 offse
 	struct pebs_output *out = drain->out;
 	const struct perf_event_attr *attr = &out->event->attr;
 	struct perf_sample_data *data = &out->data;
-	struct pt_regs *regs = &out->regs.regs;
 
 	perf_sample_data_init(data, 0, period);
 	/* With no field left for it to fill in, the core skips a long list. */
@@ -39,12 +49,10 @@ static __always_inline void pebs_sample_fill(struct pebs_drain *drain, u32 offse
 		data->data_src.val = pebs_data_source(&out->pe->source[drain->caps.kind],
 						      pebs_field(record, layout->source));
 
-	regs->flags = 0;
+	out->regs.regs.flags = 0;
 	if (attr->sample_type & PEBS_FIELDS(PEBS_FIELD_RARE))
 		pebs_sample_fill_rare(drain, record, layout, side);
-	regs->ip = data->ip;
-	regs->cs = side == PEBS_SIDE_KERNEL ? __KERNEL_CS : out->user_cs;
-	regs->flags |= PERF_EFLAGS_EXACT;
+	pebs_sample_place(out, side);
 }
 
 /* Return: false if the sample got into no ring, and has been counted as lost. */
@@ -52,21 +60,22 @@ static __always_inline bool pebs_sample_send(struct pebs_drain *drain)
 {
 	struct pebs_output *out = drain->out;
 	struct perf_event *event = out->event, *root = out->pe->root;
-	perf_overflow_handler_t handler = READ_ONCE(event->overflow_handler);
 	s64 lost = atomic64_read(&root->lost_samples);
 
 	event->pending_kill = POLL_IN;
 	if (unlikely(atomic_read(&event->event_limit)))
 		pebs_sample_count_down(drain, event);
+	if (unlikely(event->attr.sigtrap))
+		pebs_signal_queue(drain);
 
-	handler(event, &out->data, &out->regs.regs);
+	out->pe->output(event, &out->data, &out->regs.regs);
 
 	if (unlikely(root->fasync)) {
 		event->pending_wakeup = 1;
 		irq_work_queue(&event->pending_irq);
 	}
-	/* The core counts a full ring, but not a missing one. */
-	if (unlikely(!READ_ONCE(root->rb)))
+	/* The core counts a full ring, but not a missing one. A signal needs none. */
+	if (unlikely(!READ_ONCE(root->rb)) && !event->attr.sigtrap)
 		atomic64_inc(&root->lost_samples);
 	return atomic64_read(&root->lost_samples) == lost;
 }

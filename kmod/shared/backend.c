@@ -283,4 +283,5 @@ const struct pebs_backend pebs_shared_backend = {
 	.stop		= pebs_shared_stop,
 	.read		= pebs_shared_read,
 	.limits_rate	= true,
+	.has_extras	= true,
 };

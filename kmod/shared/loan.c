@@ -113,6 +113,13 @@ void pebs_loan_left(const struct pebs_host *host, struct pebs_loan *loan)
 {
 	struct hw_perf_event *hw = &loan->lease->hw;
 
+	/*
+	 * If it gets its next turn in the middle of a time slice, the LBR may still have
+	 * another task's branches. The host clears those only for an event that has not run.
+	 */
+	if (has_branch_stack(loan->lease))
+		loan->lease->total_time_running = 0;
+
 	if (!host->threshold.neighbours && hw->target)
 		hw->flags &= ~pebs_batching_flag;
 	else if (pebs_loan_hinders_batching(loan))

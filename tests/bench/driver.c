@@ -22,10 +22,11 @@
 #define PERF_RECORDS	50000
 #define SWITCHES	2000
 #define TRIES		3
-#define RING_SIZE	(8 << 20)
+#define RING_SIZE	(16 << 20)
 
 #define SWITCH_TARGET		1.15
 #define ARCH_BULK_TARGET	0.1
+#define BRANCHES_TARGET		0.15
 
 /* What perf record -d -c asks for. */
 #define FIELDS		(S_IP | S_TID | S_TIME | S_ADDR | PERF_SAMPLE_DATA_SRC)
@@ -40,13 +41,14 @@ static const struct mode {
 	bool		raw;
 	int		against;
 	double		targets[2];	/* in shared mode, and in exclusive mode */
+	bool		branches;
 } modes[] = {
-	[THEIR_BATCHED] = { "in-tree, batched", false, "", false, THEIR_BATCHED, { 0 } },
-	[THEIR_SINGLE] = { "in-tree, unbatched", false, "", true, THEIR_SINGLE, { 0 } },
-	{ "pebs, batched", true, "", false, THEIR_BATCHED, { 0.8, 0.76 } },
-	{ "pebs, batch=1", true, ",batch=1", false, THEIR_SINGLE, { 0.95, 0.735 } },
-	{ "pebs, bulk", true, ",bulk=1", true, THEIR_BATCHED, { 0.06, 0.045 } },
-	{ "pebs, bulk, compact", true, ",bulk=1,compact=1", true, THEIR_BATCHED, { 0.06, 0.045 } },
+	[THEIR_BATCHED] = { "in-tree, batched", false, "", false, THEIR_BATCHED, { 0 }, false },
+	[THEIR_SINGLE] = { "in-tree, unbatched", false, "", true, THEIR_SINGLE, { 0 }, false },
+	{ "pebs, batched", true, "", false, THEIR_BATCHED, { 0.8, 0.76 }, false },
+	{ "pebs, batch=1", true, ",batch=1", false, THEIR_SINGLE, { 0.95, 0.735 }, false },
+	{ "pebs, bulk", true, ",bulk=1", true, THEIR_BATCHED, { 0.06, 0.045 }, false },
+	{ "pebs, bulk, compact", true, ",bulk=1,compact=1", true, THEIR_BATCHED, { 0.06, 0.045 }, false },
 };
 
 struct cost {
@@ -65,14 +67,19 @@ static bool timed(const struct mode *mode)
 static struct event event_for(const struct mode *mode, u64 period)
 {
 	u64 fields = FIELDS | (mode->raw ? S_RAW : 0);
+	struct event event;
 	char terms[64];
 
 	if (!timed(mode))
 		fields &= ~S_TIME;
 	if (!has_addresses())
 		fields &= ~(S_ADDR | PERF_SAMPLE_DATA_SRC);
+	if (mode->branches)
+		fields = S_IP | S_TID | S_TIME | PERF_SAMPLE_BRANCH_STACK | (fields & S_RAW);
 	snprintf(terms, sizeof(terms), LOADS "%s", mode->terms);
-	return event_on_pmu(mode->ours ? "pebs" : native_pmu(), terms, period, fields);
+	event = event_on_pmu(mode->ours ? "pebs" : native_pmu(), terms, period, fields);
+	event.attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
+	return event;
 }
 
 static long long msr_accesses(void)
@@ -268,6 +275,24 @@ static void report_bystanders(const struct cost *alone)
 	event_close(&ours);
 }
 
+/* Return: whether a target is missed. The loop's one branch fills every entry. */
+static bool report_branches(bool judge)
+{
+	struct mode theirs = { .name = "in-tree", .terms = "", .branches = true };
+	struct mode ours = { .name = "pebs", .ours = true, .terms = "", .branches = true };
+	double their_time = best_records(&theirs).time, time = best_records(&ours).time;
+
+	printf("with a branch stack: in-tree %.0f, pebs %.0f, %.3fx", their_time, time,
+	       time / their_time);
+	if (!has_groups())
+		return false;
+	ours.terms = ",bulk=1,compact=1";
+	ours.raw = true;
+	time = best_records(&ours).time;
+	printf("; in bulk %.0f, %.3fx", time, time / their_time);
+	return print_verdict(time / their_time, judge ? BRANCHES_TARGET : 0);
+}
+
 /* Return: the time to enable one of @nr events that a task has. */
 static double time_enabling(const char *pmu, int nr)
 {
@@ -339,8 +364,11 @@ static int compare_modes(const char *self, bool judge)
 	printf("a task switch, batched: %.3fx", switching);
 	missed += print_verdict(switching, judge && !has_arch_pebs() ? SWITCH_TARGET : 0);
 	printf("\n");
-	if (is_shared())
+	if (is_shared()) {
 		report_bystanders(costs);
+		missed += report_branches(judge);
+		printf("\n");
+	}
 	return !!missed;
 }
 

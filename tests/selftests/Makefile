@@ -4,7 +4,8 @@
 # cannot be used outside its tree. They need root and the module loaded.
 
 TEST_GEN_PROGS := sampling events counting fields attribution privilege faults \
-		  rings rate budget lifetime neighbours sharing crowd leases stress
+		  rings rate budget lifetime neighbours sharing crowd leases branches \
+		  programs stress
 TEST_PROGS := parity.sh tools.sh
 TEST_GEN_FILES := workload cpu_has loader first.so second.so
 TEST_FILES := lib.sh settings config
@@ -32,7 +33,9 @@ $(OUTPUT)/%.lib.o: lib/%.c $(headers)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(programs): $(OUTPUT)/%: %.c $(library) $(headers)
-	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(library)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^)
+
+$(OUTPUT)/branches: ../lab/tour.S ../lab/tour.h
 
 $(OUTPUT)/workload: workload.c $(OUTPUT)/work.lib.o $(headers)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $(OUTPUT)/work.lib.o

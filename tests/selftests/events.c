@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What can be opened, what cannot, and how events share the counters. */
 #include <dirent.h>
-#include <sys/syscall.h>
-#include <linux/bpf.h>
 
 #include "lib/event.h"
 #include "lib/machine.h"
@@ -106,15 +104,6 @@ static void check_refusal(struct event event, int err, const char *text)
 
 TEST(refusals_name_their_cause)
 {
-	struct event event = event_of(LOADS, PERIOD, PERF_SAMPLE_BRANCH_STACK);
-
-	event.attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-	check_refusal(event, EOPNOTSUPP, "branch stacks");
-	event = event_of(LOADS, PERIOD, S_IP);
-	event.attr.remove_on_exec = 1;
-	event.attr.sigtrap = 1;
-	check_refusal(event, EOPNOTSUPP, "sigtrap");
-
 	CHECK_REFUSAL(sample_period = 99, EINVAL, "minimum of 100");
 	CHECK_REFUSAL(sample_period = 1ULL << 50, EINVAL, "too long");
 	CHECK_REFUSAL(config |= 1 << 21, EINVAL, "no term");
@@ -181,29 +170,6 @@ TEST_IF(offcore_response_reaches_its_register, has_offcore)
 	CHECK_EQ(pmulab_call(PMULAB_OP_PEEK_MSR, 0x1a6, 0).value, 0x10001);
 	work_misses(10000);
 	CHECK_GE(event_count(&event), 5000);
-}
-
-TEST(bpf_is_refused_rather_than_ignored)
-{
-	static const struct bpf_insn drop_all[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT },
-	};
-	struct event event = event_of(LOADS, PERIOD, S_IP);
-	union bpf_attr attr;
-	int program;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
-	attr.insns = (unsigned long)drop_all;
-	attr.insn_cnt = ARRAY_SIZE(drop_all);
-	attr.license = (unsigned long)"GPL";
-	program = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
-	if (program < 0)
-		skip("cannot load a BPF program: %s", strerror(errno));
-
-	event_open(&event, 0, -1);
-	CHECK_EQ(ioctl(event.fd, PERF_EVENT_IOC_SET_BPF, program), -1);
-	CHECK_EQ(errno, EINVAL);
 }
 
 static void run_mixed(long nr)

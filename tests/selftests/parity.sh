@@ -201,6 +201,24 @@ beside_the_kernels_events()
 	done
 }
 
+# shellcheck disable=SC2016
+branch_stacks()
+{
+	is_shared || skip "only if is_shared()"
+	record_both ip,brstacksym -e PMU/"$loads"/upp -c 2003 -j any,u,save_type \
+		./workload loads 300000 other 100000
+	same_count 1
+	same 2 "branches" '{ for (i = 2; i <= NF; i++) { split($i, f, "/"); print f[1], f[2], f[3], f[7] } }'
+}
+
+call_stack_chains()
+{
+	is_shared || skip "only if is_shared()"
+	record_both ip,sym -e PMU/"$loads"/upp -c 2003 --call-graph lbr ./workload loads 400000
+	same_count 1 work_outer
+	same 1 "call chains" "$chains"
+}
+
 counted_events()
 {
 	local name
@@ -215,7 +233,7 @@ counted_events()
 
 tests=(counts_functions_and_addresses several_events frame_pointer_chains dwarf_chains
 	kernel_chains counted_events registers_and_page_sizes data_sources_and_weights
-	beside_the_kernels_events)
+	beside_the_kernels_events branch_stacks call_stack_chains)
 prepare
 (($#)) || set -- "${tests[@]}"
 run_tests "$@"

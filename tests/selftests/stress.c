@@ -18,6 +18,7 @@
 
 #include "lib/event.h"
 #include "lib/machine.h"
+#include "lib/program.h"
 #include "lib/work.h"
 
 #define NR_WORKERS	3
@@ -27,6 +28,7 @@
 static struct event slots[NR_SLOTS], templates[24];
 static int nr_templates, cgroup;
 static unsigned int our_type;
+static struct program programs[2];
 
 /* Where each slot's event is. A sibling has to be in the same place as its leader. */
 static struct place {
@@ -43,6 +45,9 @@ static struct {
 	long	steps;
 	long	opened;
 	long	refused;
+	long	branches;
+	long	programs;
+	long	traps;
 	long	hotplugs;
 	long	watchdogs;
 	pid_t	workers[NR_WORKERS];
@@ -92,6 +97,24 @@ static void make_templates(bool their_records)
 	templates[nr_templates++].attr.exclude_callchain_kernel = 1;
 }
 
+static void randomise_extras(struct perf_event_attr *attr)
+{
+	static const u64 filters[] = {
+		PERF_SAMPLE_BRANCH_ANY, PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_TYPE_SAVE,
+		PERF_SAMPLE_BRANCH_ANY_CALL, PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_HW_INDEX,
+		PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_USER,
+	};
+
+	attr->branch_sample_type = filters[random() % ARRAY_SIZE(filters)];
+	if (attr->type != our_type || !is_shared())
+		return;
+	if (one_in(5))
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	attr->sigtrap = one_in(6);
+	attr->remove_on_exec |= attr->sigtrap;
+	attr->enable_on_exec &= !attr->sigtrap;
+}
+
 static void randomise(struct perf_event_attr *attr)
 {
 	static const u64 periods[] = { 0, 1, 100, 128, 1024, 5003, 100003, 1ULL << 40 };
@@ -127,6 +150,7 @@ static void randomise(struct perf_event_attr *attr)
 	attr->sample_regs_user = 0xff;
 	attr->sample_regs_intr = one_in(4) ? 3ULL << 32 : 0xff;
 	attr->sample_stack_user = 8 * (random() % 128);
+	randomise_extras(attr);
 }
 
 static struct place random_place(void)
@@ -191,6 +215,9 @@ static void step_open(struct event *event)
 		event_try(&dummy, -1, place->cpu, NULL);
 	count(event_try(event, place->pid, place->cpu, leader) ? &tally->refused : &tally->opened);
 	event_close(&dummy);
+	if (event->fd >= 0 && event->attr.type == our_type && event->attr.sample_period &&
+	    event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+		count(&tally->branches);
 	/*
 	 * Linux lets an event join a leader whose CPU has been offline, but does not part
 	 * them when the leader is closed. It then crashes by itself, with software events too.
@@ -218,7 +245,7 @@ static void step_ioctl(struct event *event)
 {
 	u64 period = random() % 3000;
 
-	switch (random() % 8) {
+	switch (random() % 9) {
 	case 0:
 	case 1:
 		ioctl(event->fd, PERF_EVENT_IOC_ENABLE, one_in(2));
@@ -240,6 +267,10 @@ static void step_ioctl(struct event *event)
 		break;
 	case 6:
 		prctl(one_in(3) ? PR_TASK_PERF_EVENTS_DISABLE : PR_TASK_PERF_EVENTS_ENABLE);
+		break;
+	case 7:
+		if (event->attr.type == our_type && !program_attach(&programs[one_in(3)], event))
+			count(&tally->programs);
 		break;
 	default:
 		fcntl(event->fd, F_SETFL, O_ASYNC);
@@ -316,6 +347,11 @@ static void step_close_all(struct event *event)
 	if (one_in(4))
 		for (int i = 0; i < NR_SLOTS; i++)
 			event_close(&slots[i]);
+}
+
+static void on_trap(int signal)
+{
+	count(&tally->traps);
 }
 
 static void start_sleeper(void)
@@ -448,6 +484,9 @@ TEST(random_use_does_no_harm)
 	write_number(PARANOID, 1);
 	tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);
+	signal(SIGTRAP, on_trap);
+	for (int stack = 0; stack < 2; stack++)
+		programs[stack] = program_load(stack);
 	/* On a debug kernel a round can take minutes. Odd and even rounds differ. */
 	for (; rounds < 2 || now_on(CLOCK_MONOTONIC) < end; rounds++) {
 		alarm(30 * ROUND_S);
@@ -459,6 +498,9 @@ TEST(random_use_does_no_harm)
 	}
 	note("%ld s: %ld steps, %ld opens, %ld refusals, %lld records", seconds, tally->steps,
 	     tally->opened, tally->refused, records);
+	note("%ld events with branch stacks, %ld with programs, which ran %llu times; %ld traps",
+	     tally->branches, tally->programs, programs[0].saw->runs + programs[1].saw->runs,
+	     tally->traps);
 	note("%ld hotplugs, %ld watchdog switches, %lld reloads", tally->hotplugs,
 	     tally->watchdogs, reloads);
 	/* A machine that was too slow to do anything has shown nothing. */

@@ -68,7 +68,8 @@
  * @found:	records; delivered + rejected + filtered + dropped
  * @delivered:	records in the perf ring, those of this sample included
  * @rejected:	records that failed validation; the sum of the last four fields
- * @filtered:	records of a privilege level that the event excludes
+ * @filtered:	records of a privilege level that the event excludes, or that its
+ *		BPF program has not let pass
  * @dropped:	sound records that met a full perf ring or a stopped event
  * @repaired:	how many of the delivered records were repaired
  * @gaps:	losses of unknown size: a full buffer, a broken index or size
@@ -193,6 +194,17 @@ struct pebs_memory_group {
 	__u64	source;
 	__u64	latency;
 	__u64	tsx;
+};
+
+/*
+ * An entry of the LBR group, newest first. The group holds only the branches that
+ * the event's own filter allows, and none unless it has PERF_SAMPLE_BRANCH_STACK.
+ * The entries behind those are zero.
+ */
+struct pebs_branch {
+	__u64	from;
+	__u64	to;
+	__u64	info;		/* as in the LBR_INFO registers */
 };
 
 /*

@@ -233,6 +233,11 @@ static void parse(const struct perf_event_attr *attr, const u64 *at, const u64 *
 	sample->frames = take(&at, sample->nr_frames);
 	if (fields & PERF_SAMPLE_RAW)
 		sample->raw = (const void *)take(&at, (4 + (u32)*at) / 8);
+	if (fields & PERF_SAMPLE_BRANCH_STACK) {
+		sample->nr_branches = *take(&at, 1);
+		take_if(&at, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+		sample->branches = (const void *)take(&at, 3 * sample->nr_branches);
+	}
 	sample->user_regs = take_regs(&at, fields & PERF_SAMPLE_REGS_USER, attr->sample_regs_user);
 	sample->stack_size = take_if(&at, fields & PERF_SAMPLE_STACK_USER);
 	sample->stack = (const u8 *)take(&at, sample->stack_size / 8);
@@ -282,6 +287,7 @@ long event_drain(struct event *event)
 }
 
 #define ARCH_MORE	0x80000000ULL
+#define ARCH_LBR	0x30000000000ULL
 #define ARCH_GPR	0x2000000000000000ULL
 #define ARCH_MEMORY	0x4000000000000000ULL
 #define ARCH_BASIC	0x8000000000000000ULL
@@ -305,6 +311,11 @@ static void read_arch_record(const struct pebs_raw_header *raw, const u64 *at, u
 		if (*at & ARCH_MEMORY)
 			record->addr = *group;
 		record->has_regs |= !!(*at & ARCH_GPR);
+		if (*at & ARCH_LBR) {
+			/* There are 32, and in these tests they are last. */
+			record->nr_branches = 32;
+			record->branches = (const void *)(at + (*at & 0xffff) / 8 - 3 * 32);
+		}
 		if (*at >> 16 && !(*at & ARCH_MORE))
 			return;
 	}
@@ -345,6 +356,9 @@ struct record sample_record(const struct sample *sample, u32 index)
 		record.time = pebs_raw_time(raw, basic->tsc);
 		if (basic->groups & PEBS_GROUP_MEMORY)
 			record.addr = ((const struct pebs_memory_group *)(basic + 1))->addr;
+		if (basic->groups & PEBS_GROUP_LBR)
+			record.nr_branches = (basic->groups >> 24) + 1;
+		record.branches = (const struct pebs_branch *)(at + size) - record.nr_branches;
 	}
 	return record;
 }

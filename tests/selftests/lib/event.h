@@ -45,6 +45,8 @@ struct sample {
 	u64				nr_frames;
 	const u64			*frames;
 	const struct pebs_raw_header	*raw;
+	u64				nr_branches;
+	const struct perf_branch_entry	*branches;
 	const u64			*user_regs, *intr_regs;
 	u64				stack_size;
 	const u8			*stack;
@@ -56,9 +58,11 @@ struct sample {
 
 /* One record of a raw sample, read with nothing but the public header. */
 struct record {
-	u64	status, ip, addr, phys, time;
-	bool	repaired;
-	bool	has_regs;	/* set for architectural records only */
+	u64				status, ip, addr, phys, time;
+	bool				repaired;
+	bool				has_regs;	/* set for architectural records only */
+	u32				nr_branches;
+	const struct pebs_branch	*branches;
 };
 
 /*
