@@ -21,9 +21,9 @@ KERNELS = ["6.1", "6.12", "7.2", "7.3"]
 OLD_WAYS = "lab_slot_set_late=1 lab_switch_skips_pmus=1"
 
 FUNCTION = ["sampling", "events", "counting", "fields", "attribution", "faults", "privilege",
-            "rings"]
+            "rings", "programs"]
 SURVIVAL = ["budget", "lifetime", "neighbours"]
-SHARING = ["sharing", "crowd", "leases", "rate"]
+SHARING = ["sharing", "crowd", "leases", "rate", "branches"]
 # Only a reboot undoes lockdown, so this is the last step of any boot.
 LOCKDOWN = ["PEBS_LOCKDOWN=1", "privilege lockdown_keeps_records_but_not_samples_back"]
 BASIC_PARITY = "parity.sh counts_functions_and_addresses"
@@ -213,12 +213,12 @@ def builds(suites: list[Suite]) -> list[Suite]:
     top = os.getcwd()
     make = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "WERROR=1", "-C"]
     steps = [
-        host("packages", "sh", "-c", "lab/need linux-perf binutils kmod kexec-tools "
+        host("packages", "sh", "-c", "lab/need linux-perf binutils kmod kexec-tools clang "
              "$(grep -v '^#' tools/pebsdump/packages) && mkdir -p build/selftests build/bench"),
         host("pebsdump", *make, "tools/pebsdump"),
         host("selftests", *make, "tests/selftests", f"OUTPUT={top}/build/selftests"),
         host("benchmark", *make, "tests/bench", f"OUTPUT={top}/build/bench"),
-        host("example", *make, "examples", f"OUTPUT={top}/build"),
+        host("example", *make, "examples", f"OUTPUT={top}/build", "all", "bpf"),
         host("libpebs", *make, "tests/pebsdump/library", f"OUTPUT={top}/build"),
     ]
     if any("kselftest" in suite.command for suite in suites):
