@@ -7,6 +7,7 @@ has expected/NAME.tsv for each.
 
 import csv
 import os
+import re
 from pathlib import Path
 
 from harness import TOP, Case, column
@@ -43,6 +44,18 @@ class Public(Case):
     def test_data_source_in_words(self):
         self.assertHas(self.dump(FILES / "perf.data.weight_struct")[0], op="load",
                        level="fill buffer", snoop="none", tlb="hit", latency=225)
+
+    def test_branch_stacks_are_those_of_perf_script(self):
+        path = FILES / "perf.data.raw_callgraph_branch-3.4"
+        theirs = re.findall(r"(0x[1-9a-f]\w*)/(0x\w+)/(.)/",
+                            self.execute("perf", "script", "-f", "-i", path, "-F", "brstack"))
+        self.assertEqual([(entry["from"], entry["to"], "M" if entry["mispredicted"] else "P")
+                          for row in self.dump("-F", "branches", path)
+                          for entry in row["branches"]], theirs)
+        report = self.report("--top=0", path)
+        self.assertEqual(sum(column(report["branches"], "taken")), len(theirs))
+        self.assertEqual(sum(column(report["mispredicted_branches"], "mispredicted")),
+                         sum(flag == "M" for _, _, flag in theirs))
 
     def test_tracepoint_fields(self):
         row = self.dump("--event=sched_switch", FILES / "tracepoints.data")[1]

@@ -9,7 +9,7 @@
 #include "util/diag.h"
 
 const struct command commands[CMD_NR] = {
-	[CMD_RECORD] = { "record", "[latency|misses|sharing|pages] [OPTIONS] [-- COMMAND]",
+	[CMD_RECORD] = { "record", "[latency|misses|sharing|pages|branches] [OPTIONS] [-- COMMAND]",
 			 "Run perf with the events and fields that a question needs",
 			 false, cmd_record },
 	[CMD_TOP] = { "top", "[latency|misses|sharing|pages] [OPTIONS] [-- COMMAND]",

@@ -33,6 +33,7 @@ _pebsdump_value()
 	--raw) _pebsdump_offer "1 2 3 4 5 6 arch" "$word" ;;
 	--input) _pebsdump_offer "auto binary bytes words" "$word" ;;
 	--color=) _pebsdump_offer "auto always never" "$word" ;;
+	--call-graph=) _pebsdump_offer "fp lbr" "$word" ;;
 	--sort) _pebsdump_offer "latency events" "$word" ;;
 	--table) _pebsdump_offer "members functions lines objects shared_lines threads processes" "$word" ;;
 	--format) _pebsdump_offer "perf pprof" "$word" ;;
@@ -79,7 +80,8 @@ _pebsdump()
 		_pebsdump_offer "$(sed -n 's/^  .\{4\}\(--[a-z-]\+=\?\).*/\1/p' <<<"$help")" "$word"
 		[[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null
 	elif [[ $help == *'[latency|'* ]]; then
-		_pebsdump_offer "latency misses sharing pages" "$word"
+		help=latency${help#*'[latency'} help=${help%%]*}
+		_pebsdump_offer "${help//|/ }" "$word"
 	elif [[ $help == *'[FILE]'* || $help == *'OLD NEW'* ]]; then
 		_pebsdump_files -f "$word"
 	fi

@@ -53,6 +53,7 @@ struct option_info {
 	void (*set)(struct parser *parser, const char *text);
 	int which;		/* for setters that serve several options */
 	const char *help;
+	bool letter_is_flag;	/* so that other letters may follow it */
 };
 
 static __noreturn void reject(const struct parser *parser, const char *text,
@@ -411,6 +412,14 @@ static void set_table(struct parser *parser, const char *text)
 
 #define RECORD_FLAG(name)	offsetof(struct record_options, name)
 
+static void set_call_graph(struct parser *parser, const char *text)
+{
+	static const char *const words[] = { "fp", "lbr", NULL };
+
+	parser->options->record.call_graph =
+		CALL_GRAPH_FP + (text ? parse_choice(parser, text, words, "fp or lbr") : 0);
+}
+
 static void set_record_flag(struct parser *parser, const char *text __maybe_unused)
 {
 	*((bool *)&parser->options->record + parser->option->which) = true;
@@ -428,8 +437,8 @@ static const struct option_info table[] = {
 	  "take HZ samples a second from each busy thread" },
 	{ "ldlat", 0, "N", SAMPLERS, set_ldlat, 0,
 	  "sample only loads that take more than N cycles" },
-	{ "call-graph", 'g', NULL, RECORD, set_record_flag, RECORD_FLAG(call_graph),
-	  "record call chains, by frame pointers" },
+	{ "call-graph", 'g', "[HOW]", RECORD, set_call_graph, 0,
+	  "record call chains, by fp (the default) or lbr", .letter_is_flag = true },
 	{ "all-cpus", 'a', NULL, SAMPLERS, set_record_flag, RECORD_FLAG(all_cpus),
 	  "record the whole machine, kernel too" },
 	{ "pid", 'p', "LIST", SAMPLERS, set_pids, 0,
@@ -564,11 +573,13 @@ static void make_getopt_tables(struct option *longs, char *shorts, enum command_
 			continue;
 		*longs++ = (struct option){ table[i].name, argument_kind(&table[i]), NULL,
 					    LONG_BASE + i };
-		if (table[i].letter)
-			*shorts++ = table[i].letter;
-		if (table[i].letter && table[i].argument)
-			*shorts++ = ':';
-		if (table[i].letter && argument_kind(&table[i]) == optional_argument)
+		if (!table[i].letter)
+			continue;
+		*shorts++ = table[i].letter;
+		if (!table[i].argument || table[i].letter_is_flag)
+			continue;
+		*shorts++ = ':';
+		if (argument_kind(&table[i]) == optional_argument)
 			*shorts++ = ':';
 	}
 }

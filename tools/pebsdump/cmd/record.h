@@ -18,6 +18,8 @@
 /* "-F max": whatever the kernel allows. */
 #define FREQUENCY_MAX		U64_MAX
 
+enum call_graph { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_LBR };
+
 /* A number is 0, and a pointer NULL, unless its option was given. */
 struct record_options {
 	const struct mode *mode;
@@ -25,7 +27,8 @@ struct record_options {
 	struct words events;
 	u64 period, frequency, delay_ms, compression, max_size, ldlat;
 	const char *pids, *cgroup;
-	bool all_cpus, call_graph, heap, dry_run;
+	enum call_graph call_graph;
+	bool all_cpus, heap, dry_run;
 	char **command;
 };
 

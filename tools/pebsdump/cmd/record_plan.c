@@ -37,6 +37,11 @@
 /* Records of earlier formats have no time of their own. */
 #define FIRST_TIMED_FORMAT	3
 
+/* Those of earlier ones have no branches, which then take an interrupt each. */
+#define FIRST_LBR_FORMAT	4
+#define MAX_LBR_ENTRIES		32
+#define ARCH_LBR_HEADER_SIZE	48
+
 #define MODE_EVENTS	2
 
 /*
@@ -52,6 +57,7 @@ struct mode {
 	} events[MODE_EVENTS];
 	bool addresses_only;
 	bool compares_threads;
+	bool follows_branches;	/* and not data */
 };
 
 static const struct mode modes[] = {
@@ -61,6 +67,7 @@ static const struct mode modes[] = {
 		       { "precise_stores", NULL, 5098 } }, .compares_threads = true },
 	{ "pages", { { "precise_loads", NULL, 10006 },
 		     { "precise_stores", NULL, 10078 } }, .addresses_only = true },
+	{ "branches", { { "precise_branches", NULL, 100042 } }, .follows_branches = true },
 };
 
 struct planner {
@@ -76,14 +83,16 @@ struct planner {
 
 void record_set_mode(struct record_options *options, const char *name)
 {
+	if (options->call_graph && (!strcmp(name, "fp") || !strcmp(name, "lbr")))
+		die("unexpected argument \"%s\"; write --call-graph=%s", name, name);
 	if (options->mode)
 		die("unexpected argument \"%s\"; a command comes after \"--\"", name);
 	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
 		if (!strcmp(name, modes[i].name))
 			options->mode = &modes[i];
 	if (!options->mode)
-		die("\"%s\" is not latency, misses, sharing or pages; a command comes after \"--\"",
-		    name);
+		die("\"%s\" is not %s; a command comes after \"--\"", name,
+		    "latency, misses, sharing, pages or branches");
 }
 
 static void add_option(struct planner *planner, const char *option, const char *value)
@@ -126,8 +135,33 @@ static bool takes_module_terms(const struct event_choice *choice)
 	return !strcmp(choice->pmu, "pebs") && !choice->modifiers;
 }
 
+/* What the LBR is to keep, if anything.  Exits if the options contradict the mode. */
+static u64 branch_filter(const struct planner *planner)
+{
+	const struct record_options *options = planner->options;
+	bool has_call_stack = options->call_graph == CALL_GRAPH_LBR;
+
+	if (!planner->mode->follows_branches)
+		return has_call_stack ? PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_USER : 0;
+	if (has_call_stack)
+		die("branches and --call-graph=lbr both need the one LBR; use -g");
+	if (options->heap)
+		die("--heap names data, and branches records none");
+	return PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER |
+	       (options->all_cpus ? PERF_SAMPLE_BRANCH_KERNEL : 0);
+}
+
+/* A chain of frame pointers, as the kernel's part always is, has to be taken with its record. */
+static bool stacks_need_interrupts(const struct planner *planner)
+{
+	const struct record_options *options = planner->options;
+
+	return options->call_graph == CALL_GRAPH_FP || (options->call_graph && options->all_cpus) ||
+	       (planner->setup.attr.branch_sample_type && planner->format < FIRST_LBR_FORMAT);
+}
+
 /*
- * A call chain has to be taken with its record, and a stream cannot be expanded.
+ * A stream cannot be expanded.
  * A record with no time gets that of its drain, which is too late to tell whose
  * block it touched, or which threads ran together.
  */
@@ -136,7 +170,7 @@ static bool suits_bulk(const struct planner *planner, bool is_stream)
 	const struct record_options *options = planner->options;
 	const struct event_setup *setup = &planner->setup;
 
-	if (options->call_graph || is_stream || !is_privileged())
+	if (stacks_need_interrupts(planner) || is_stream || !is_privileged())
 		return false;
 	if (planner->format < FIRST_TIMED_FORMAT &&
 	    (options->heap || planner->mode->compares_threads))
@@ -145,6 +179,21 @@ static bool suits_bulk(const struct planner *planner, bool is_stream)
 		if (!takes_module_terms(&setup->choices[i]))
 			return false;
 	return pmu_allows_raw(setup, setup->choices);
+}
+
+static void choose_stacks(struct planner *planner)
+{
+	enum call_graph call_graph = planner->options->call_graph;
+	struct perf_event_attr *attr = &planner->setup.attr;
+
+	if (planner->mode->follows_branches)
+		add_option(planner, "-b", NULL);
+	if (call_graph == CALL_GRAPH_FP)
+		add_option(planner, "-g", NULL);
+	if (call_graph == CALL_GRAPH_LBR)
+		add_option(planner, "--call-graph", "lbr");
+	attr->sample_type |= (call_graph ? PERF_SAMPLE_CALLCHAIN : 0) |
+			     (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0);
 }
 
 static bool gets_phys_addr(const struct planner *planner)
@@ -164,14 +213,16 @@ static void choose_fields(struct planner *planner)
 	struct perf_event_attr *attr = &planner->setup.attr;
 	const struct mode *mode = planner->mode;
 
-	add_option(planner, "-d", NULL);
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			    PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	if (!mode->follows_branches) {
+		add_option(planner, "-d", NULL);
+		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	}
 	if (!options->period) {
 		add_option(planner, "-P", NULL);
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	}
-	if (!mode->addresses_only) {
+	if (!mode->addresses_only && !mode->follows_branches) {
 		add_option(planner, "-W", NULL);
 		attr->sample_type |= PERF_SAMPLE_WEIGHT;
 	}
@@ -189,10 +240,7 @@ static void choose_fields(struct planner *planner)
 		add_option(planner, "--sample-cpu", NULL);
 		attr->sample_type |= PERF_SAMPLE_PHYS_ADDR;
 	}
-	if (options->call_graph) {
-		add_option(planner, "-g", NULL);
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	}
+	choose_stacks(planner);
 	if (options->heap)
 		add_option(planner, "-k", "CLOCK_MONOTONIC");
 }
@@ -206,9 +254,14 @@ static u64 sample_size(const struct planner *planner)
 
 	if (planner->has_registers)
 		words += __builtin_popcountll(PERF_GPRS);
-	/* Two more entries mark the kernel's part and the user's. */
+	/* Two more entries mark the kernel's part and the user's, or are all that bulk has. */
+	if (type & PERF_SAMPLE_CALLCHAIN && !planner->plan->is_bulk)
+		words += read_number(MAX_STACK_PATH, PERF_MAX_STACK_DEPTH);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		words += read_number(MAX_STACK_PATH, PERF_MAX_STACK_DEPTH) + 2;
+		words += 2;
+	/* One more for the index of the top, and two for the memory fields that convert adds. */
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		words += 3 * MAX_LBR_ENTRIES + 3;
 	return 8 * words;
 }
 
@@ -216,9 +269,11 @@ static u64 sample_size(const struct planner *planner)
 static u64 raw_record_size(const struct planner *planner)
 {
 	u32 groups = PEBS_GROUP_MEMORY | (planner->has_registers ? PEBS_GROUP_GPR : 0);
+	u64 branches = planner->setup.attr.branch_sample_type ? MAX_LBR_ENTRIES * PEBS_LBR_SIZE : 0;
 
-	return planner->format == PEBS_FORMAT_ARCH ? pebs_arch_size(groups) :
-						     pebs_adaptive_size(groups);
+	if (planner->format != PEBS_FORMAT_ARCH)
+		return pebs_adaptive_size(groups) + branches;
+	return pebs_arch_size(groups) + (branches ? ARCH_LBR_HEADER_SIZE + branches : 0);
 }
 
 /* At worst, as when tasks switch all the time, each record has a bulk sample to itself. */
@@ -354,7 +409,9 @@ static struct planner planner_new(struct record_plan *plan, const struct record_
 	};
 
 	*plan = (struct record_plan){};
-	planner.has_registers = !planner.mode->addresses_only || options->heap;
+	planner.has_registers = options->heap ||
+				!(planner.mode->addresses_only || planner.mode->follows_branches);
+	planner.setup.attr.branch_sample_type = branch_filter(&planner);
 	return planner;
 }
 
@@ -393,6 +450,8 @@ void plan_live(struct live_request *request, const struct record_options *option
 	struct planner planner = planner_new(&plan, options);
 	struct event_setup *setup = &planner.setup;
 
+	if (planner.mode->follows_branches)
+		die("top shows no branch stacks; use \"pebsdump record branches\"");
 	planner.max_rate = max_rate;
 	if (!are_all_spelt_out(&options->events))
 		pmu_choose(setup);

@@ -43,13 +43,14 @@ const char *const *kernel_pmus(void)
 	return pmu_has(hybrid[0], ".", "type") ? hybrid : single;
 }
 
-static bool kernel_has_pebs(void)
+/* 0 if the kernel's PMU does not say. */
+static long kernel_capability(const char *name)
 {
-	char *path = easprintf(PMU_DIR "%s/caps/max_precise", *kernel_pmus());
-	bool has = read_number(path, 0) >= 2;
+	char *path = easprintf(PMU_DIR "%s/caps/%s", *kernel_pmus(), name);
+	long value = read_number(path, 0);
 
 	free(path);
-	return has;
+	return value;
 }
 
 void pmu_choose(struct event_setup *setup)
@@ -60,10 +61,13 @@ void pmu_choose(struct event_setup *setup)
 			  pebs_probe_text(probe, &setup->caps);
 
 	setup->use_module = pmu_has("pebs", ".", "type");
-	if (setup->use_module)
-		return;
-	if (probe != PEBS_PROBE_NOT_INTEL && kernel_has_pebs()) {
-		pr_notice("the pebs module is not loaded; using the kernel's own PMU");
+	if (setup->use_module ||
+	    (probe != PEBS_PROBE_NOT_INTEL && kernel_capability("max_precise") >= 2)) {
+		/* The module borrows the LBR from the kernel's driver. */
+		if (setup->attr.branch_sample_type && !kernel_capability("branches"))
+			die("cannot record branch stacks: this machine's kernel offers no LBR");
+		if (!setup->use_module)
+			pr_notice("the pebs module is not loaded; using the kernel's own PMU");
 		return;
 	}
 	if (!setup->options->dry_run)
@@ -190,6 +194,7 @@ bool pmu_allows_raw(const struct event_setup *setup, const struct event_choice *
 	int error;
 
 	attr.sample_type = PERF_SAMPLE_RAW;
+	attr.branch_sample_type = 0;
 	attr.sample_period = choice->period;
 	error = open_briefly(setup, attr, choice->pmu, choice->terms);
 	return error != EACCES && error != EPERM;

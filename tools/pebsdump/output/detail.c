@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
-
 #include "debuginfo/registers.h"
 #include "output/detail.h"
 #include "records/chain.h"
 #include "records/trace.h"
 
-void branch_describe(const struct branch *branch, struct tree *tree)
+static void describe_branch(const struct branch *branch, struct tree *tree)
 {
 	tree_open_object(tree, NULL);
 	tree_number(tree, "from", KIND_HEX, branch->from);
 	tree_number(tree, "to", KIND_HEX, branch->to);
 	tree_number(tree, "mispredicted", KIND_BOOL, branch->mispredicted);
+	if (branch_kind(branch->type))
+		tree_name(tree, "kind", branch_kind(branch->type));
 	if (branch->cycles)
 		tree_number(tree, "cycles", KIND_DEC, branch->cycles);
 	if (branch->in_transaction)
@@ -21,32 +21,14 @@ void branch_describe(const struct branch *branch, struct tree *tree)
 	tree_close(tree);
 }
 
-/* A big-endian compiler lays out bit fields from the top of the word. */
-static u64 bit_field(u64 word, unsigned int start, unsigned int width,
-		     bool big_endian)
+static void describe_branches(const struct record *record, struct tree *tree)
 {
-	return word >> (big_endian ? 64 - start - width : start) &
-	       (BIT_ULL(width) - 1);
-}
-
-static void describe_branches(struct cursor c, struct tree *tree)
-{
-	bool big_endian = c.swap != (__BYTE_ORDER == __BIG_ENDIAN);
+	struct branch_stack stack = branch_stack_of(record);
+	struct branch branch;
 
 	tree_open_list(tree, NULL);
-	while (c.left) {
-		u64 from = take64(&c), to = take64(&c), flags = take64(&c);
-		struct branch branch = {
-			.from = from,
-			.to = to,
-			.mispredicted = bit_field(flags, 0, 1, big_endian),
-			.in_transaction = bit_field(flags, 2, 1, big_endian),
-			.abort = bit_field(flags, 3, 1, big_endian),
-			.cycles = bit_field(flags, 4, 16, big_endian),
-		};
-
-		branch_describe(&branch, tree);
-	}
+	while (branch_next(&stack, &branch))
+		describe_branch(&branch, tree);
 	tree_close(tree);
 }
 
@@ -195,8 +177,6 @@ static bool is_from_hardware(const struct record *record, enum field field)
 		return false;
 	if (field == FIELD_REGS)
 		return record->hardware->walk.layout.regs >= 0;
-	if (field == FIELD_BRANCHES)
-		return record->hardware->walk.layout.lbr >= 0;
 	return FIELD_BIT(field) & (F(WARNINGS) | F(XMM) | F(COUNTERS) | F(BYTES));
 }
 
@@ -227,7 +207,7 @@ void record_describe(const struct record *record, enum field field,
 		describe_regs(&sample->user_regs, record->file->is_x86, tree);
 		break;
 	case FIELD_BRANCHES:
-		describe_branches(sample->branches, tree);
+		describe_branches(record, tree);
 		break;
 	case FIELD_INLINED:
 		describe_inlined(record, tree);

@@ -6,14 +6,7 @@
 #include "output/tree.h"
 #include "records/record.h"
 
-struct branch {
-	u64 from, to;
-	u16 cycles;
-	bool mispredicted, in_transaction, abort;
-};
-
 /* detail.c */
-void branch_describe(const struct branch *branch, struct tree *tree);
 void record_describe(const struct record *record, enum field field, struct tree *tree);
 
 /* detail_hardware.c */

@@ -6,11 +6,6 @@
 #define NR_XMM		16
 #define BYTES_LIMIT	(64 * SZ_1K)
 
-#define LBR_MISPREDICTED	BIT_ULL(63)
-#define LBR_IN_TRANSACTION	BIT_ULL(62)
-#define LBR_ABORT		BIT_ULL(61)
-#define LBR_CYCLES		0xffff
-
 static void describe_regs(const struct hardware *hw, struct tree *tree)
 {
 	static const char *const others[] = { [PEBS_REG_FLAGS] = "flags", [PEBS_REG_IP] = "ip" };
@@ -38,26 +33,6 @@ static void describe_xmm(const u8 *regs, struct tree *tree)
 			  pebs_load(regs));
 		value = name_of(text);
 		tree_name(tree, key, &value);
-	}
-	tree_close(tree);
-}
-
-static void describe_branches(const u8 *entry, unsigned int nr,
-			      struct tree *tree)
-{
-	tree_open_list(tree, NULL);
-	for (; nr; nr--, entry += PEBS_LBR_SIZE) {
-		u64 info = pebs_load(entry + 16);
-		struct branch branch = {
-			.from = pebs_load(entry),
-			.to = pebs_load(entry + 8),
-			.cycles = info & LBR_CYCLES,
-			.mispredicted = info & LBR_MISPREDICTED,
-			.in_transaction = info & LBR_IN_TRANSACTION,
-			.abort = info & LBR_ABORT,
-		};
-
-		branch_describe(&branch, tree);
 	}
 	tree_close(tree);
 }
@@ -111,9 +86,6 @@ void hardware_describe(const struct hardware *hw, enum field which,
 		break;
 	case FIELD_XMM:
 		describe_xmm(data + layout->xmm, tree);
-		break;
-	case FIELD_BRANCHES:
-		describe_branches(data + layout->lbr, layout->nr_lbr, tree);
 		break;
 	case FIELD_COUNTERS:
 		describe_counters(hw, tree);

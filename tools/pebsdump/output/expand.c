@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "output/expand.h"
+#include "records/branches.h"
 #include "records/fill.h"
 #include "util/diag.h"
 
@@ -17,6 +18,9 @@
 #define DATA_SRC_UNKNOWN							\
 	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) |	\
 	 PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
+
+/* Far more than any CPU keeps, and few enough for a sample's size to fit its header. */
+#define MAX_BRANCHES	1024
 
 /* In place of a sample type, for an event whose samples stay as they are. */
 #define COPIED		U64_MAX
@@ -49,7 +53,8 @@ static u64 expanded_type(const struct expansion *expansion, const struct event *
 	const struct payload *payload = &expansion->source.reader.payload;
 	u64 type = event->attr.sample_type;
 
-	return (type & (SAMPLE_KEPT | PERF_SAMPLE_TRANSACTION)) | SAMPLE_ADDED |
+	return (type & (SAMPLE_KEPT | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_BRANCH_STACK)) |
+	       SAMPLE_ADDED | (is_call_stack(event) ? PERF_SAMPLE_CALLCHAIN : 0) |
 	       (type & PERF_SAMPLE_WEIGHT ?: PERF_SAMPLE_WEIGHT_STRUCT) |
 	       (payload->header.flags & PEBS_RAW_COMPACT ? 0 : PERF_SAMPLE_REGS_INTR) |
 	       (payload->phys ? PERF_SAMPLE_PHYS_ADDR : 0) | added_identifier(expansion, event);
@@ -140,6 +145,37 @@ static char *put_registers(char *p, const struct record *record)
 	return p;
 }
 
+/* perf reads a call stack from the LBR only in place of the user part of a listed one. */
+static char *put_callchain(char *p, const struct record *record)
+{
+	bool in_kernel = record->context.kernel;
+
+	p = put_word(p, true, in_kernel ? 3 : 2);
+	p = put_word(p, true, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
+	p = put_word(p, true, record_get(record, FIELD_IP));
+	return put_word(p, in_kernel, PERF_CONTEXT_USER);
+}
+
+/* A record does not say where the top of the LBR was, and we know of no counts beside it. */
+static noinline char *put_branches(char *start, const struct record *record)
+{
+	bool has_index = record->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX;
+	char *p = put_word(start + sizeof(u64), has_index, U64_MAX);
+	struct branch_stack stack = branch_stack_of(record);
+	struct branch branch;
+	u64 nr;
+
+	for (nr = 0; nr < MAX_BRANCHES && branch_next(&stack, &branch); nr++) {
+		p = put_word(p, true, branch.from);
+		p = put_word(p, true, branch.to);
+		p = put_word(p, true, branch_flags(&branch));
+	}
+	put_word(start, true, nr);
+	while (record->event->has_branch_counters && nr--)
+		p = put_word(p, true, 0);
+	return p;
+}
+
 static void write_sample(struct expansion *expansion, const struct record *record, u64 type)
 {
 	u64 id = load64(record->sample->rec->data + record->event->sample.id, false);
@@ -156,6 +192,10 @@ static void write_sample(struct expansion *expansion, const struct record *recor
 	p = put_word(p, type & PERF_SAMPLE_STREAM_ID, id);
 	p = put_word(p, type & PERF_SAMPLE_CPU, record_get(record, FIELD_CPU));
 	p = put_word(p, true, record_get(record, FIELD_PERIOD));
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		p = put_callchain(p, record);
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		p = put_branches(p, record);
 	p = put_word(p, true, weight_of(record, type));
 	p = put_word(p, true, record_get(record, FIELD_DATA_SRC) ?: DATA_SRC_UNKNOWN);
 	p = put_word(p, type & PERF_SAMPLE_TRANSACTION, record_get(record, FIELD_TRANSACTION));

@@ -12,10 +12,11 @@
 static const char *const spare_keys[] = {
 	"period", "folded_accesses", "samples", "dso", "pid", "callers", "data_offset",
 	"mean_latency", "size", "min_size", "max_size", "alloc_size", "member_offset",
-	"writer_byte", "other_byte", "percent",
+	"writer_byte", "other_byte", "to_address", "to_file", "to_line", "taken", "mean_cycles",
+	"kind", "percent",
 };
 
-static const char *const path_keys[] = { "dso", "file", "alloc_file", "mapping" };
+static const char *const path_keys[] = { "dso", "file", "to_file", "alloc_file", "mapping" };
 
 static int capped(const struct column *column, int width, int cap)
 {

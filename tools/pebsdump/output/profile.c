@@ -25,12 +25,6 @@ static const struct column level_columns[] = {
 	{}
 };
 
-/* In hundredths of a percent. */
-static u64 share(u64 part, u64 whole)
-{
-	return part >= whole ? 10000 : 10000.0 * part / whole + 0.5;
-}
-
 static void set_tally(struct table *table, const struct profile *profile, const struct row *row)
 {
 	const struct profile_event *event = &profile->events[row->event];
@@ -38,9 +32,10 @@ static void set_tally(struct table *table, const struct profile *profile, const 
 
 	table_set_name(table, "event", event->name);
 	table_set_if(table, "latency_percent", tally->cycles,
-		     share(tally->cycles, event->total.cycles));
+		     tally_share(tally->cycles, event->total.cycles));
 	table_set_nonzero(table, "total_latency", tally->cycles);
-	table_set_if(table, "percent", tally->samples, share(tally->period, event->total.period));
+	table_set_if(table, "percent", tally->samples,
+		     tally_share(tally->period, event->total.period));
 	table_set(table, "samples", tally->samples);
 	table_set(table, "period", tally->period);
 	table_set_if(table, "mean_latency", tally->latency,
@@ -58,7 +53,7 @@ static void set_levels(struct table *table, const struct row *row)
 
 	for (size_t i = 0; i < row->nr_levels; i++) {
 		const struct level_share *part = &row->levels[i];
-		u64 hundredths = share(part->tally.period, row->tally.period);
+		u64 hundredths = tally_share(part->tally.period, row->tally.period);
 
 		table_add_row(&levels);
 		table_set_name(&levels, "level", part->level);

@@ -6,10 +6,18 @@ struct chain chain_start(const struct record *record)
 {
 	struct chain chain = { .record = record, .context = record->context };
 
-	if (!record_has(record, FIELD_CALLCHAIN))
+	if (!record_has(record, FIELD_CALLCHAIN)) {
 		chain.part = CHAIN_ENDED;
-	else if (record->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		return chain;
+	}
+	/* What a bulk sample lists is the IP of its last record. */
+	if (record->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
+	    !(record->hardware && record->hardware->is_bulk))
 		chain.entries = record->sample->callchain;
+	if (unlikely(is_call_stack(record->event))) {
+		chain.calls = branch_stack_of(record);
+		chain.has_call = branch_next(&chain.calls, &chain.call);
+	}
 	return chain;
 }
 
@@ -22,15 +30,6 @@ static const struct place *resolve(struct chain *chain, u64 ip, bool is_return)
 		return &nowhere;
 	chain->has_user_part |= !chain->context.kernel;
 	return resolve_code(chain->record->machine, &chain->context, ip - is_return);
-}
-
-static bool has_lbr_stack(const struct record *record)
-{
-	const struct perf_event_attr *attr = &record->event->attr;
-
-	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
-	       attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK &&
-	       record->sample->branches.left;
 }
 
 static void enter_context(struct chain *chain, u64 context)
@@ -53,7 +52,7 @@ static const struct place *next_listed(struct chain *chain, u64 *ip)
 {
 	bool is_return;
 
-	if (chain->has_user_part && has_lbr_stack(chain->record))
+	if (chain->has_user_part && chain->has_call)
 		return NULL;
 	while (*ip = take64(&chain->entries), *ip >= (u64)PERF_CONTEXT_MAX)
 		enter_context(chain, *ip);
@@ -61,24 +60,32 @@ static const struct place *next_listed(struct chain *chain, u64 *ip)
 		return NULL;
 	is_return = chain->is_return;
 	chain->is_return = true;
+	chain->has_begun = true;
 	return resolve(chain, *ip, is_return);
+}
+
+/* With nothing listed, a call stack in the LBR still needs the sampled instruction on top. */
+static const struct place *sampled_frame(struct chain *chain, u64 *ip)
+{
+	chain->has_begun = true;
+	chain->guest = chain->record->is_guest;
+	chain->context.kernel = chain->record->context.kernel;
+	*ip = record_get(chain->record, FIELD_IP);
+	return resolve(chain, *ip, false);
 }
 
 /* Each entry is a call that has not returned, the latest first. */
 static const struct place *next_branch(struct chain *chain, u64 *ip)
 {
 	const struct record *record = chain->record;
-	struct cursor peek = chain->entries;
-	u64 from = take64(&peek), to = take64(&peek);
 
-	take64(&peek);
-	if (peek.overrun)
+	if (!chain->has_call)
 		return NULL;
 	if (chain->has_user_part) {
-		chain->entries = peek;
-		*ip = from;
+		*ip = chain->call.from;
+		chain->has_call = branch_next(&chain->calls, &chain->call);
 	} else {
-		*ip = record->context.kernel ? to : record_get(record, FIELD_IP);
+		*ip = record->context.kernel ? chain->call.to : record_get(record, FIELD_IP);
 	}
 	return resolve(chain, *ip, false);
 }
@@ -118,10 +125,8 @@ static enum chain_part choose_user_part(struct chain *chain)
 	if (record->is_guest)
 		return CHAIN_ENDED;
 	enter_context(chain, PERF_CONTEXT_USER);
-	if (has_lbr_stack(record)) {
-		chain->entries = sample->branches;
+	if (chain->has_call)
 		return CHAIN_BRANCHES;
-	}
 	if (!chain->has_user_part && can_unwind(record) &&
 	    unwind_start(&chain->unwinder, &sample->user_regs, sample->user_stack))
 		return CHAIN_UNWOUND;
@@ -136,6 +141,8 @@ const struct place *chain_next(struct chain *chain, u64 *ip)
 
 		if (place)
 			return place;
+		if (!chain->has_begun && is_call_stack(chain->record->event))
+			return sampled_frame(chain, ip);
 		chain->part = choose_user_part(chain);
 	}
 	if (chain->part == CHAIN_BRANCHES)

@@ -7,7 +7,7 @@
 #ifndef PEBSDUMP_CHAIN_H
 #define PEBSDUMP_CHAIN_H
 
-#include "records/record.h"
+#include "records/branches.h"
 #include "debuginfo/unwind.h"
 
 enum chain_part {
@@ -21,9 +21,13 @@ struct chain {
 	const struct record *record;
 	enum chain_part part;
 	struct cursor entries;
+	struct branch_stack calls;
+	struct branch call;	/* the next of those, if @has_call */
 	struct context context;
 	bool guest;
 	bool is_return;
+	bool has_call;
+	bool has_begun;
 	bool has_user_part;
 	bool has_deferred;
 	struct unwinder unwinder;

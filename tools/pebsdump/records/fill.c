@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fields that need no names. */
+#include "records/branches.h"
 #include "records/fill.h"
 
 static noinline fields_t fields_of(u32 has)
@@ -56,14 +57,12 @@ static noinline void fill_rare(struct record *record, const struct sample *sampl
 		record_set_nonzero(record, FIELD_CODE_PAGE_SIZE, sample->code_page_size);
 	if (type & PERF_SAMPLE_READ)
 		record->has |= F(COUNTS);
-	if (type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
-	    (type & PERF_SAMPLE_BRANCH_STACK &&
-	     record->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+	if (type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
 		record->has |= F(CALLCHAIN);
 	if (type & PERF_SAMPLE_RAW && record->event->tracepoint)
 		record->has |= F(TRACE);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		record->has |= F(BRANCHES);
+		record->has |= branch_fields(record);
 	if (type & PERF_SAMPLE_REGS_INTR && sample->regs.values.left)
 		record->has |= F(REGS);
 	if (type & PERF_SAMPLE_REGS_USER && sample->user_regs.values.left)

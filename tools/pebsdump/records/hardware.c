@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fields that only a raw record has. */
+#include "records/branches.h"
 #include "records/fill.h"
 
 static const struct name format_names[] = {
@@ -87,7 +88,6 @@ static void fill_layout(struct record *record, const struct hardware *hw)
 	fill_source(record, hw);
 	record->has |= (layout->regs >= 0 ? F(REGS) : 0) |
 		       (layout->xmm >= 0 ? F(XMM) : 0) |
-		       (layout->lbr >= 0 ? F(BRANCHES) : 0) |
 		       (layout->counters >= 0 ? F(COUNTERS) : 0);
 }
 
@@ -102,6 +102,8 @@ void record_fill_hardware(struct record *record, fields_t wanted)
 		record_set_name(record, FIELD_REASON, reason_name(hw->record.reason));
 	if (unlikely(tsx))
 		fill_tsx(record, hw, tsx);
+	if (unlikely(hw->walk.layout.lbr >= 0))
+		record->has |= branch_fields(record);
 	if (wanted & (F(NEXT_IP) | F(HW_SOURCE) | FIELDS(STATUS, SIZE) | FIELDS(REGS, COUNTERS)))
 		fill_layout(record, hw);
 }

@@ -17,6 +17,7 @@
  * @events:	by index; NULL for those that were not sampled
  * @nr_events:	their number
  * @record_takers: the tables that have an add_record(), and then NULL
+ * @taken_fields: a record with none of these is of no use to them
  * @comms:	the names of threads
  * @handoff:	between the two threads
  * @counter:	the other thread's
@@ -27,6 +28,7 @@ struct collector {
 	const struct event **events;
 	size_t nr_events;
 	struct builder *record_takers[NR_TABLES + 1];
+	fields_t taken_fields;
 	struct comm_cache comms;
 	struct handoff handoff;
 	struct counter counter;
@@ -58,8 +60,9 @@ static void add_record(struct consumer *consumer, const struct record *record)
 	if (unlikely(access->subject.event >= c->nr_events))
 		add_events(c, access->subject.event + 1);
 	c->events[access->subject.event] = record->event;
-	for (struct builder **b = c->record_takers; *b; b++)
-		(*b)->type->add_record(*b, record, access);
+	if (record->has & c->taken_fields)
+		for (struct builder **b = c->record_takers; *b; b++)
+			(*b)->type->add_record(*b, record, access);
 	if (unlikely(++c->next == c->end))
 		start_batch(c, handoff_pass(&c->handoff, c->next));
 }
@@ -210,8 +213,10 @@ void profile_read(struct profile *profile, struct reading *reading,
 	};
 	for_each_builder(b, &c->counter) {
 		reading->consumer.fields |= b->type->fields;
-		if (b->type->add_record)
-			*taker++ = b;
+		if (!b->type->add_record)
+			continue;
+		*taker++ = b;
+		c->taken_fields |= b->type->only_with ?: ~(fields_t)0;
 	}
 
 	start_batch(c, handoff_init(&c->handoff, BATCH_SIZE * sizeof(*c->next), count_batch));

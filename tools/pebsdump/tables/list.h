@@ -6,6 +6,8 @@
 TABLE(totals),
 TABLE(functions),
 TABLE(lines),
+TABLE(branches),
+TABLE(mispredicted),
 TABLE(types),
 TABLE(members),
 TABLE(allocations),

@@ -137,6 +137,7 @@ enum table_shape {
  * @describe:	fills the cells of the row that has just been made of an entry
  * @state_size:	of its state
  * @init:	prepares that
+ * @only_with:	if not 0, @add_record has no use for a sample with none of these fields
  * @add_record:	is given each sample on the thread that reads, so it may use names
  * @add_accesses: counts single samples
  * @add_group:	counts samples that have the same subject
@@ -163,6 +164,7 @@ struct table_type {
 
 	size_t state_size;
 	void (*init)(struct builder *b);
+	fields_t only_with;
 	void (*add_record)(struct builder *b, const struct record *record,
 			   const struct access *access);
 	void (*add_accesses)(struct builder *b, const struct access *accesses, size_t nr);

@@ -71,6 +71,12 @@ static inline void tally_subtract(struct tally *rest, const struct tally *part)
 	rest->variance = rest->variance > part->variance ? rest->variance - part->variance : 0;
 }
 
+/* In hundredths of a percent. */
+static inline u64 tally_share(u64 part, u64 whole)
+{
+	return part >= whole ? 10000 : 10000.0 * part / whole + 0.5;
+}
+
 static inline u64 rounded_mean(u64 sum, u64 nr)
 {
 	return nr ? (sum + nr / 2) / nr : 0;
