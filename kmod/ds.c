@@ -22,11 +22,6 @@ static struct pebs_ds_area *pebs_ds_area(const struct pebs_buffer *buffer)
 	return buffer->area;
 }
 
-static s64 pebs_ds_index(struct pebs_buffer *buffer)
-{
-	return READ_ONCE(pebs_ds_area(buffer)->index) - buffer->base;
-}
-
 /* One instruction, so no record can come between the test and the store. */
 static bool pebs_ds_move(struct pebs_buffer *buffer, s64 from, s64 to)
 {
@@ -46,7 +41,6 @@ static void pebs_ds_set_threshold(struct pebs_buffer *buffer, u32 threshold)
 }
 
 static const struct pebs_buffer_ops pebs_ds_ops = {
-	.index		= pebs_ds_index,
 	.move		= pebs_ds_move,
 	.threshold	= pebs_ds_threshold,
 	.set_threshold	= pebs_ds_set_threshold,
@@ -64,6 +58,7 @@ void pebs_ds_create(struct pebs_buffer *buffer, void *area, unsigned long base, 
 	*buffer = (struct pebs_buffer){
 		.ops = &pebs_ds_ops, .area = area, .base = base, .data = data,
 	};
+	buffer->index = &pebs_ds_area(buffer)->index;
 	*pebs_ds_area(buffer) = (struct pebs_ds_area){
 		.base = base, .index = base, .maximum = base,
 	};
@@ -101,7 +96,7 @@ bool pebs_ds_adopt(struct pebs_buffer *buffer)
 	if (limit < SZ_16K || limit > PEBS_BUFFER_BYTES)
 		return false;
 	*buffer = (struct pebs_buffer){
-		.ops = &pebs_ds_ops, .area = area, .base = area->base,
+		.ops = &pebs_ds_ops, .area = area, .index = &area->index, .base = area->base,
 		.data = (u8 *)area->base, .limit = limit, .dirty = limit,
 	};
 	return true;

@@ -47,7 +47,7 @@ bool pebs_buffer_written(const struct pebs_buffer *buffer, u32 offset)
 /* Whether the CPU has written records from @offset on, by now. */
 bool pebs_buffer_beyond(struct pebs_buffer *buffer, u32 offset)
 {
-	s64 index = buffer->ops->index(buffer);
+	s64 index = pebs_buffer_peek(buffer);
 
 	if (!pebs_index_credible(buffer, offset, index))
 		return pebs_buffer_written(buffer, offset);
@@ -111,7 +111,7 @@ void pebs_buffer_spoil_arch(struct pebs_buffer *buffer, u32 from, u32 top)
 
 static void force_index(struct pebs_buffer *buffer, u32 to)
 {
-	while (!buffer->ops->move(buffer, buffer->ops->index(buffer), to))
+	while (!buffer->ops->move(buffer, pebs_buffer_peek(buffer), to))
 		;
 }
 
@@ -161,7 +161,7 @@ static bool try_zero(struct pebs_buffer *buffer, pebs_span_fn take)
 			return true;
 		from = park;
 	}
-	pebs_buffer_drain(buffer, from, buffer->ops->index(buffer), take);
+	pebs_buffer_drain(buffer, from, pebs_buffer_peek(buffer), take);
 	return false;
 }
 

@@ -19,7 +19,7 @@ struct pebs_buffer;
 
 /**
  * struct pebs_buffer_ops - one kind of buffer; all offsets are from its base
- * @index:	where the CPU would write next. This may be any number.
+ * @index:	for pebs_buffer_peek(), unless the index is in memory
  * @move:	change the index, unless it is no longer @from: a record has come
  * @threshold:	the index at which the CPU interrupts
  * @set_threshold: change that; the counters must be stopped
@@ -35,7 +35,8 @@ struct pebs_buffer_ops {
  * struct pebs_buffer - the buffer of one CPU
  * @ops:	its kind
  * @area:	for @ops: the DS area, if that kind has one
- * @base:	for @ops: the address by which the CPU knows the buffer
+ * @index:	the word in memory that has the address of the next record, or NULL
+ * @base:	the address by which the CPU knows the buffer
  * @data:	the buffer itself
  * @limit:	its size
  * @stride:	the size of the records that the CPU has been asked for.
@@ -51,6 +52,7 @@ struct pebs_buffer_ops {
 struct pebs_buffer {
 	const struct pebs_buffer_ops	*ops;
 	void				*area;
+	const u64			*index;
 	unsigned long			base;
 	u8				*data;
 	u32				limit;
@@ -90,6 +92,20 @@ void pebs_buffer_check_kept(struct pebs_buffer *buffer, s64 index);
 void pebs_buffer_keep(struct pebs_buffer *buffer, u32 offset, u32 size, u64 not_theirs);
 bool pebs_buffer_zero(struct pebs_buffer *buffer, pebs_span_fn take);
 
+/* Whether anything may have been written since the buffer was last zeroed. */
+static inline bool pebs_buffer_is_used(const struct pebs_buffer *buffer)
+{
+	return buffer->dirty || pebs_load(buffer->data + buffer->ip);
+}
+
+/* Return: where the CPU would write next. This may be any number. */
+static __always_inline s64 pebs_buffer_peek(struct pebs_buffer *buffer)
+{
+	if (buffer->index)
+		return __atomic_load_n(buffer->index, __ATOMIC_RELAXED) - buffer->base;
+	return buffer->ops->index(buffer);
+}
+
 /* The longer steps of pebs_buffer_drain(). */
 u32 pebs_buffer_find_top(const struct pebs_buffer *buffer, u32 top);
 bool pebs_buffer_zero_irregular(struct pebs_buffer *buffer, u32 start, u32 top);
@@ -99,7 +115,7 @@ void pebs_buffer_reset(struct pebs_buffer *buffer);
 /* Return: the index. Whatever lies between @buffer->kept and there is new. */
 static inline s64 pebs_buffer_index(struct pebs_buffer *buffer)
 {
-	s64 index = buffer->ops->index(buffer);
+	s64 index = pebs_buffer_peek(buffer);
 
 	if (buffer->kept)
 		pebs_buffer_check_kept(buffer, index);
@@ -169,7 +185,7 @@ static __always_inline void pebs_buffer_drain(struct pebs_buffer *buffer, u32 st
 	struct pebs_span span = { .top = start };
 	bool regular = true;
 
-	for (;; index = buffer->ops->index(buffer)) {
+	for (;; index = pebs_buffer_peek(buffer)) {
 		span.from = span.top;
 		span.wild = !pebs_index_credible(buffer, span.from, index);
 		span.top = span.wild ? pebs_buffer_find_top(buffer, span.from) : index;

@@ -32,7 +32,7 @@ s64 pebs_drain_hide(struct pebs_drain *drain)
 	if (!drain->shared)
 		return 0;
 	do {
-		index = buffer->ops->index(buffer);
+		index = pebs_buffer_peek(buffer);
 	} while (index && !buffer->ops->move(buffer, index, 0));
 	return index;
 }
@@ -45,7 +45,7 @@ void pebs_drain_show(struct pebs_drain *drain, s64 index)
 	/* A record that came meanwhile has overwritten another. */
 	while (index && !buffer->ops->move(buffer, from, index)) {
 		pebs_count_gap(drain, PEBS_GAP_INDEX);
-		from = buffer->ops->index(buffer);
+		from = pebs_buffer_peek(buffer);
 	}
 }
 

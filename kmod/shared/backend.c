@@ -51,9 +51,9 @@ static int pebs_shared_add(struct perf_event *event, int flags)
 	pebs_timer_arm(&host->drain);
 
 	/* No old record may turn up under this event. The host gets its own first. */
-	if (buffer->dirty || pebs_load(buffer->data + buffer->ip) || buffer->ops->index(buffer)) {
+	if (pebs_buffer_is_used(buffer) || pebs_buffer_peek(buffer)) {
 		pebs_probe_catch_up(host);
-		if (buffer->ops->index(buffer))
+		if (pebs_buffer_peek(buffer))
 			pebs_host_drain(host);
 		pebs_probe_discard(host);
 	}

@@ -78,7 +78,7 @@ static noinline void pebs_host_stopped(struct pebs_host *host)
 	if (!pebs_host_in_use(host)) {
 		/* All of this is the host's. Note how much there will be to zero. */
 		buffer->kept = 0;
-		buffer->dirty = clamp_t(s64, buffer->ops->index(buffer), buffer->dirty,
+		buffer->dirty = clamp_t(s64, pebs_buffer_peek(buffer), buffer->dirty,
 					buffer->limit);
 		pebs_host_set_state(host, state);
 		return;
@@ -118,12 +118,13 @@ static bool pebs_pause_host(struct pebs_host *host)
  */
 static noinline void pebs_host_starts(struct pebs_host *host, bool started)
 {
-	bool was_in_use = pebs_host_in_use(host), paused = false;
+	struct pebs_buffer *buffer = &host->drain.buffer;
+	bool paused = false;
 
 	pebs_host_set_state(host, PEBS_HOST_BUSY);
 	if (host->pebs_off)
 		host->pebs_on = 0;
-	if (started && pebs_host_samplers(host) && was_in_use)
+	if (started && pebs_host_samplers(host) && pebs_host_in_use(host))
 		paused = pebs_pause_host(host);
 
 	pebs_pair_started(host);
@@ -131,7 +132,8 @@ static noinline void pebs_host_starts(struct pebs_host *host, bool started)
 	 * A lease has come without its event, which would have cleared the buffer. What is
 	 * left there may be of another size, and would pass for new behind a broken index.
 	 */
-	if (unlikely(!was_in_use) && !started && pebs_has_loans(host))
+	if (!started && pebs_has_loans(host) && unlikely(pebs_buffer_is_used(buffer)) &&
+	    !pebs_has_residents())
 		pebs_probe_discard(host);
 	if (!started || paused)
 		pebs_threshold_update(host);
@@ -357,6 +359,33 @@ static int pebs_nmi_first(unsigned int type, struct pt_regs *regs)
 	return PEBS_NMI_HANDLED;
 }
 
+static __always_inline void pebs_nmi_end(struct pebs_host *host)
+{
+	if (host->nmi.disabled) {
+		host->nmi.disabled = false;
+		host->pmu->pmu_enable(host->pmu);
+	}
+	host->nmi.regs = NULL;
+}
+
+/* Undo what pebs_nmi_keep_out() has led to. */
+static noinline void pebs_nmi_end_kept_out(struct pebs_host *host)
+{
+	host->nmi.keeps_out = false;
+	if (host->nmi.hidden) {
+		pebs_drain_show(&host->drain, host->nmi.hidden);
+		host->nmi.hidden = 0;
+		/* An event of the host that does not reload itself waits for that drain. */
+		host->host_drain_due = true;
+		pebs_timer_kick(&host->drain);
+	}
+	pebs_nmi_end(host);
+	if (host->nmi.too_early) {
+		host->nmi.too_early = false;
+		pebs_host_set_state(host, PEBS_HOST_STOPPED);
+	}
+}
+
 static int pebs_nmi_last(unsigned int type, struct pt_regs *regs)
 {
 	struct pebs_host *host = __this_cpu_read(pebs_probed);
@@ -364,23 +393,10 @@ static int pebs_nmi_last(unsigned int type, struct pt_regs *regs)
 	if (!host || !host->nmi.regs)
 		return NMI_DONE;
 
-	host->nmi.keeps_out = false;
-	if (unlikely(host->nmi.hidden)) {
-		pebs_drain_show(&host->drain, host->nmi.hidden);
-		host->nmi.hidden = 0;
-		/* An event of the host that does not reload itself waits for that drain. */
-		host->host_drain_due = true;
-		pebs_timer_kick(&host->drain);
-	}
-	if (host->nmi.disabled) {
-		host->nmi.disabled = false;
-		host->pmu->pmu_enable(host->pmu);
-	}
-	host->nmi.regs = NULL;
-	if (unlikely(host->nmi.too_early)) {
-		host->nmi.too_early = false;
-		pebs_host_set_state(host, PEBS_HOST_STOPPED);
-	}
+	if (unlikely(host->nmi.keeps_out))
+		pebs_nmi_end_kept_out(host);
+	else
+		pebs_nmi_end(host);
 	if (host->nmi.ours) {
 		host->nmi.ours = false;
 		host->drain.stats->books[PEBS_INTERRUPTS]++;
