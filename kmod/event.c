@@ -27,23 +27,23 @@
 			 PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_TYPE_SAVE |		\
 			 PERF_SAMPLE_BRANCH_HW_INDEX | PERF_SAMPLE_BRANCH_PRIV_SAVE)
 
-/* Return: why the event needs an interrupt for each record, or NULL. */
+/* Return: what in the event needs an interrupt for each record, or NULL. */
 static const char *pebs_why_unbatched(const struct perf_event_attr *attr)
 {
 	u64 fields = attr->sample_type;
 
 	if (attr->sigtrap)
-		return "sigtrap needs one record per interrupt; drop bulk= and batch=";
+		return "sigtrap needs";
 	if (fields & PERF_SAMPLE_BRANCH_STACK) {
 		if (pebs_machine.caps.format < PEBS_FORMAT_ADAPTIVE)
-			return "before Ice Lake, branch stacks need one record per interrupt; drop bulk= and batch=";
+			return "before Ice Lake, branch stacks need";
 		/* The callers are in the branch stack, and the chain need only have the IP. */
 		if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK &&
 		    attr->exclude_kernel)
 			fields &= ~PERF_SAMPLE_CALLCHAIN;
 	}
 	if (fields & PEBS_FIELDS(PEBS_FIELD_NO_BATCH))
-		return "call chains, user stacks and read values need one record per interrupt; drop them, or bulk= and batch=";
+		return "call chains, user stacks and read values need";
 	return NULL;
 }
 
@@ -68,7 +68,8 @@ static int pebs_check_terms(const struct perf_event_attr *attr)
 		return pebs_refuse(-EINVAL, "bulk=1 and compact=1 need raw samples; add -R");
 	if ((attr->config2 & PEBS_TERM_BULK || FIELD_GET(PEBS_TERM_BATCH, attr->config2) > 1) &&
 	    pebs_why_unbatched(attr))
-		return pebs_refuse(-EINVAL, pebs_why_unbatched(attr));
+		return pebs_refuse_with(-EINVAL, pebs_why_unbatched(attr),
+					" one record per interrupt; drop that, or bulk= and batch=");
 	return 0;
 }
 
@@ -78,7 +79,8 @@ static int pebs_check_branches(const struct perf_event_attr *attr)
 	if (!(attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
 		return 0;
 	if (!pebs_backend->has_extras)
-		return pebs_refuse(-EOPNOTSUPP, "branch stacks are not supported in exclusive mode");
+		return pebs_refuse(-EOPNOTSUPP,
+				   "branch stacks are not supported in exclusive mode");
 	if (!pebs_machine.branches)
 		return pebs_refuse(-EOPNOTSUPP, "this machine has no LBR that the module can read");
 	if (attr->branch_sample_type & ~BRANCH_FILTERS)

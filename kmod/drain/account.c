@@ -37,6 +37,19 @@ s64 pebs_drain_hide(struct pebs_drain *drain)
 	return index;
 }
 
+/*
+ * The same from an NMI, for a buffer that no drain has seen. To move the index of
+ * architectural PEBS takes away its sign that a record has found no room.
+ */
+s64 pebs_drain_hide_unseen(struct pebs_drain *drain)
+{
+	s64 index = pebs_drain_hide(drain);
+
+	if (drain->buffer.refused && drain->out)
+		pebs_count_gap(drain, PEBS_GAP_FULL);
+	return index;
+}
+
 void pebs_drain_show(struct pebs_drain *drain, s64 index)
 {
 	struct pebs_buffer *buffer = &drain->buffer;

@@ -195,6 +195,7 @@ void pebs_drain_discard(struct pebs_drain *drain);
 
 /* account.c */
 s64 pebs_drain_hide(struct pebs_drain *drain);
+s64 pebs_drain_hide_unseen(struct pebs_drain *drain);
 void pebs_drain_show(struct pebs_drain *drain, s64 index);
 void pebs_account_taken(struct pebs_drain *drain, struct perf_event *event, u64 nr);
 

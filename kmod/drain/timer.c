@@ -75,11 +75,11 @@ void pebs_timer_kick(struct pebs_drain *drain)
 
 static void pebs_timer_kicked(struct irq_work *work)
 {
-	static DEFINE_RATELIMIT_STATE(limit, 60 * HZ, 1);
+	static struct ratelimit_state limit =
+		RATELIMIT_STATE_INIT_FLAGS(limit, 60 * HZ, 1, RATELIMIT_MSG_ON_RELEASE);
 	struct pebs_drain *drain = container_of(work, struct pebs_drain, timer.kick);
 
 	drain->ops->kick(drain);
-	ratelimit_set_flags(&limit, RATELIMIT_MSG_ON_RELEASE);
 	if (drain->budget.throttled && __ratelimit(&limit))
 		pr_info("throttling CPU %u: use a longer period or bulk=1, or raise /sys/module/pebs/parameters/budget\n",
 			drain->cpu);

@@ -71,7 +71,7 @@ static noinline void pebs_host_stopped(struct pebs_host *host)
 	WRITE_ONCE(host->stops, host->stops + 1);
 	if (unlikely(was == PEBS_HOST_BUSY)) {
 		if (host->nmi.keeps_out && !host->nmi.hidden)
-			host->nmi.hidden = pebs_drain_hide(&host->drain);
+			host->nmi.hidden = pebs_drain_hide_unseen(&host->drain);
 		return;
 	}
 	state = host->nmi.regs && was != PEBS_HOST_STOPPED ? PEBS_HOST_IN_NMI : PEBS_HOST_STOPPED;
@@ -104,7 +104,7 @@ static noinline void pebs_host_stopped(struct pebs_host *host)
  */
 static bool pebs_pause_host(struct pebs_host *host)
 {
-	u8 stops = READ_ONCE(host->stops);
+	u32 stops = READ_ONCE(host->stops);
 
 	host->pmu->pmu_disable(host->pmu);
 	return READ_ONCE(host->stops) != stops;
@@ -378,6 +378,12 @@ static noinline void pebs_nmi_end_kept_out(struct pebs_host *host)
 		/* An event of the host that does not reload itself waits for that drain. */
 		host->host_drain_due = true;
 		pebs_timer_kick(&host->drain);
+		/*
+		 * In a storm, such NMIs may follow each other until the buffer is full, and
+		 * do so again whenever the kick restarts the counters. No other would come
+		 * to be charged.
+		 */
+		host->nmi.ours = pebs_host_in_use(host);
 	}
 	pebs_nmi_end(host);
 	if (host->nmi.too_early) {

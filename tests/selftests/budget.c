@@ -77,6 +77,50 @@ TEST(default_budget_lets_a_task_through_a_storm)
 	CHECK_GE(book("throttles"), 1);
 }
 
+static long long nmis_on_first_cpu(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	long long nmis = NO_NUMBER;
+	char line[256];
+
+	CHECK(file);
+	while (fgets(line, sizeof(line), file) && sscanf(line, " NMI: %lld", &nmis) != 1)
+		;
+	fclose(file);
+	CHECK(nmis != NO_NUMBER);
+	return nmis;
+}
+
+/*
+ * With some periods, each NMI is raised by the way out of the one before, and all of
+ * them come while the buffer cannot be drained. They must be charged all the same.
+ */
+TEST(storm_is_charged_whatever_its_period)
+{
+	stop_watchdog();
+	write_number(BUDGET, 10);
+	for (int period = 100; period <= 160; period += 12) {
+		struct event event = storm();
+		long long nmis, refused = model(PMULAB_DROPPED);
+
+		doing("period %d", period);
+		event.attr.sample_period = period;
+		event_open(&event, -1, 0);
+		books_mark();
+		log_mark();
+		nmis = nmis_on_first_cpu();
+		event_enable(&event);
+		while (book("throttles") < 3)
+			turns_in(10 * MS);
+		event_close(&event);
+
+		/* One that was raised during another finds nothing left. */
+		CHECK_GE(book("interrupts"), (nmis_on_first_cpu() - nmis) / 2 - 2);
+		CHECK(book("gaps") || model(PMULAB_DROPPED) == refused);
+		CHECK_LE(log_count("throttling CPU"), 1);
+	}
+}
+
 /* A guest can sample nothing denser than branches, and the way out of an NMI has too few. */
 TEST_IF(no_limit_is_still_no_lockup, has_fixed_events)
 {
