@@ -22,26 +22,37 @@
 #define SLOW_CYCLES	64
 #define PERIOD		1009
 
-static unsigned int read_number(const char *path, const char *format)
+/* Return: the file's first line, until the next call. */
+static const char *read_line(const char *path)
 {
+	static char line[256];
 	FILE *file = fopen(path, "r");
-	unsigned int number;
 
-	if (!file)
+	if (!file || !fgets(line, sizeof(line), file))
 		err(1, "%s", path);
-	if (fscanf(file, format, &number) != 1)
-		errx(1, "%s is not as expected", path);
 	fclose(file);
-	return number;
+	return line;
+}
+
+/* Where the kinds of core differ in an event's code, the module gives it a number. */
+static __u64 config_of(const char *terms)
+{
+	unsigned int generic, event, umask;
+
+	if (sscanf(terms, "generic=%u", &generic) == 1)
+		return (__u64)generic << __builtin_ctzll(PEBS_TERM_GENERIC);
+	if (sscanf(terms, "event=%x,umask=%x", &event, &umask) != 2)
+		errx(1, "unknown terms: %s", terms);
+	return event | umask << 8;
 }
 
 static void attach_to_all_cpus(const struct bpf_program *program)
 {
-	__u64 generic = read_number(PMU "events/precise_load_latency", "generic=%i");
+	__u64 config = config_of(read_line(PMU "events/precise_load_latency"));
 	struct perf_event_attr attr = {
-		.type		= read_number(PMU "type", "%u"),
+		.type		= atoi(read_line(PMU "type")),
 		.size		= sizeof(attr),
-		.config		= generic << __builtin_ctzll(PEBS_TERM_GENERIC),
+		.config		= config,
 		.config1	= SLOW_CYCLES,
 		/* The program asks nothing that depends on the moment, so it can run late. */
 		.config2	= 256 & PEBS_TERM_BATCH,

@@ -330,7 +330,11 @@ TEST_IF(raw_records_have_only_the_events_own_branches, records_have_branches)
 		doing("%s", terms[i]);
 		ours.attr.sample_period = 101;
 		event_start(&ours);
-		kernel_loop(RECORDS * 102);
+		/* Each record's branches reach back to a return from the kernel. */
+		for (int round = 0; round < RECORDS * 5; round++) {
+			kernel_loop(1);
+			work_loads(20);
+		}
 		event_disable(&ours);
 		CHECK_GE(count_raw_branches(&ours), RECORDS * 2);
 		event_close(&ours);

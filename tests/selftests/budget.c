@@ -99,7 +99,7 @@ TEST(storm_is_charged_whatever_its_period)
 {
 	stop_watchdog();
 	write_number(BUDGET, 10);
-	for (int period = 100; period <= 160; period += 12) {
+	for (int period = 128; period <= 178; period += 10) {
 		struct event event = storm();
 		long long nmis, refused = model(PMULAB_DROPPED);
 
