@@ -48,7 +48,8 @@ static const struct mode {
 	{ "pebs, batched", true, "", false, THEIR_BATCHED, { 0.8, 0.76 }, false },
 	{ "pebs, batch=1", true, ",batch=1", false, THEIR_SINGLE, { 0.95, 0.735 }, false },
 	{ "pebs, bulk", true, ",bulk=1", true, THEIR_BATCHED, { 0.06, 0.045 }, false },
-	{ "pebs, bulk, compact", true, ",bulk=1,compact=1", true, THEIR_BATCHED, { 0.06, 0.045 }, false },
+	{ "pebs, bulk, compact", true, ",bulk=1,compact=1", true, THEIR_BATCHED, { 0.06, 0.045 },
+	  false },
 };
 
 struct cost {

@@ -40,7 +40,6 @@
 /* Those of earlier ones have no branches, which then take an interrupt each. */
 #define FIRST_LBR_FORMAT	4
 #define MAX_LBR_ENTRIES		32
-#define ARCH_LBR_HEADER_SIZE	48
 
 #define MODE_EVENTS	2
 
@@ -269,11 +268,11 @@ static u64 sample_size(const struct planner *planner)
 static u64 raw_record_size(const struct planner *planner)
 {
 	u32 groups = PEBS_GROUP_MEMORY | (planner->has_registers ? PEBS_GROUP_GPR : 0);
-	u64 branches = planner->setup.attr.branch_sample_type ? MAX_LBR_ENTRIES * PEBS_LBR_SIZE : 0;
+	bool has_branches = planner->setup.attr.branch_sample_type;
 
-	if (planner->format != PEBS_FORMAT_ARCH)
-		return pebs_adaptive_size(groups) + branches;
-	return pebs_arch_size(groups) + (branches ? ARCH_LBR_HEADER_SIZE + branches : 0);
+	if (planner->format == PEBS_FORMAT_ARCH)
+		return pebs_arch_size(groups | (has_branches ? PEBS_GROUP_LBR : 0));
+	return pebs_adaptive_size(groups) + has_branches * MAX_LBR_ENTRIES * PEBS_LBR_SIZE;
 }
 
 /* At worst, as when tasks switch all the time, each record has a bulk sample to itself. */
