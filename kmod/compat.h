@@ -275,6 +275,19 @@ static inline bool pebs_has_program(const struct perf_event *event)
 #endif
 }
 
+/*
+ * Whether the code that we have interrupted may be handling a software event. Older
+ * kernels keep that to themselves, and the answer is then the caller's @guess.
+ */
+static inline bool pebs_in_software_event(bool guess)
+{
+#ifdef HAVE_TASK_RECURSION	/* new in 6.11 */
+	return memchr_inv(current->perf_recursion, 0, sizeof(current->perf_recursion));
+#else
+	return guess;
+#endif
+}
+
 /* Ask the core to disable an event, from any context. */
 static inline void pebs_disable_later(struct perf_event *event)
 {

@@ -158,7 +158,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
         program_sees_the_record_and_drops_samples program_sees_each_record_of_a_batch
         link_reaches_children_and_can_be_taken_away stack_helpers_are_right_or_refused
         sampled_thread_gets_its_trap_and_address no_trap_reaches_the_next_program
-        traps_cannot_be_batched""".split()},
+        program_never_runs_on_top_of_another traps_cannot_be_batched""".split()},
     "programs exclusive_mode_refuses_them_all": lambda m: not m.shared,
     "parity.sh branch_stacks": lambda m: m.shared,
     "parity.sh call_stack_chains": lambda m: m.shared,

@@ -11,14 +11,24 @@
 
 /*
  * The core runs no program on top of another, or of a system call that works on a
- * map, as they may hold a lock that it needs. Its flag for that is not exported. But
- * both keep their task from migrating, and hold such a lock with interrupts off; and
- * only an NMI gets in then. Our own programs cannot nest, as drains do not.
+ * map. They may hold a lock that it needs, and later kernels give each program just
+ * one stack on a CPU. The core's flag for this is not exported, so we go by the signs:
+ *
+ * - Such a lock is held with interrupts off, and only an NMI gets in then.
+ * - The system calls, and most programs, keep their task from migrating.
+ * - Those of perf events do not. They run for a software event, or from a clock's
+ *   interrupt, or in an NMI, where we have drained before them.
+ *
+ * Our own programs cannot nest, as drains do not.
  */
-static bool pebs_map_may_be_locked(const struct pebs_drain *drain)
+static bool pebs_program_may_nest(const struct pebs_drain *drain)
 {
-	return drain->iregs && !(drain->iregs->flags & X86_EFLAGS_IF) &&
-	       current->migration_disabled;
+	bool irqs_were_off = drain->iregs && !(drain->iregs->flags & X86_EFLAGS_IF);
+
+	/* An NMI counts as one hard interrupt itself. */
+	if (irqs_were_off && (current->migration_disabled || hardirq_count() > HARDIRQ_OFFSET))
+		return true;
+	return pebs_in_software_event(irqs_were_off);
 }
 
 /* Return: whether the sample in hand, which is of the last record of @run, is to go on. */
@@ -34,7 +44,7 @@ bool pebs_program_passes(struct pebs_drain *drain, const struct pebs_run *run)
 	bool passes = true;
 	s64 index;
 
-	if (pebs_map_may_be_locked(drain))
+	if (pebs_program_may_nest(drain))
 		return false;
 
 	rcu_read_lock();

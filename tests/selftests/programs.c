@@ -2,6 +2,7 @@
 /* BPF programs and sigtrap. What holds for the kernel's own PMU is checked on that too. */
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 
 #include "lib/machine.h"
 #include "lib/program.h"
@@ -176,6 +177,57 @@ TEST_IF(stack_helpers_are_right_or_refused, is_shared)
 	event.attr.precise_ip = 0;
 	event_open(&event, 0, -1);
 	CHECK_EQ(program_attach(&program, &event), EPROTO);
+}
+
+static void take_page_faults(int nr)
+{
+	static char page[4096] __attribute__((aligned(4096)));
+
+	while (nr--) {
+		*(volatile char *)page = 1;
+		CHECK(!madvise(page, sizeof(page), MADV_DONTNEED));
+	}
+}
+
+static void check_no_nesting(u64 software_event, u64 period)
+{
+	struct event ours = event_of(LOADS, 5003, S_IP | PERF_SAMPLE_CALLCHAIN), other = ours;
+	struct program program = program_load(true);
+
+	doing("software event %llu", software_event);
+	ours.attr.exclude_kernel = 0;
+	ours.attr.exclude_user = 1;
+	ours.ring_size = 0;
+	other.attr.type = PERF_TYPE_SOFTWARE;
+	other.attr.config = software_event;
+	other.attr.sample_period = period;
+	other.attr.precise_ip = 0;
+	other.attr.exclude_kernel = 0;
+	other.ring_size = 0;
+	event_start(&other);
+	event_open(&ours, 0, -1);
+	CHECK_EQ(program_attach(&program, &other), 0);
+	CHECK_EQ(program_attach(&program, &ours), 0);
+
+	books_mark();
+	event_enable(&ours);
+	for (int i = 0; book("found") < 1000; i++) {
+		CHECK_LE(i, 100000);
+		take_page_faults(100);
+	}
+	event_close(&ours);
+	event_close(&other);
+	CHECK_GE(program.saw->runs, 100);
+	CHECK_EQ(program.saw->nested, 0);
+}
+
+/* Before 6.11 a program that has interrupts on cannot be noticed, nor come to harm. */
+TEST_IF(program_never_runs_on_top_of_another, is_shared)
+{
+	write_number(BUDGET, 50);
+	check_no_nesting(PERF_COUNT_SW_CPU_CLOCK, MS / 2);
+	if (!kernel_before(6, 11))
+		check_no_nesting(PERF_COUNT_SW_PAGE_FAULTS, 1);
 }
 
 static __thread volatile long traps, strays;

@@ -17,6 +17,10 @@
 	INSN(BPF_LDX | BPF_MEM | BPF_DW, 0, 6, offsetof(struct bpf_perf_event_data, field), 0)
 #define TELL(field)								\
 	INSN(BPF_STX | BPF_MEM | BPF_DW, 7, 0, offsetof(struct witness, field), 0)
+#define RECALL(field)								\
+	INSN(BPF_LDX | BPF_MEM | BPF_DW, 0, 7, offsetof(struct witness, field), 0)
+#define ADD_TO(field)								\
+	INSN(BPF_STX | BPF_ATOMIC | BPF_DW, 7, 0, offsetof(struct witness, field), BPF_ADD)
 
 static int bpf(int command, union bpf_attr *attr)
 {
@@ -47,6 +51,8 @@ struct program program_load(bool stack)
 		MOVE(6, 1),
 		INSN(BPF_LD | BPF_IMM | BPF_DW, 7, BPF_PSEUDO_MAP_VALUE, 0, map),
 		INSN(0, 0, 0, 0, 0),
+		RECALL(running), ADD_TO(nested),
+		SET(0, 1), ADD_TO(running), ADD_TO(runs),
 
 		MOVE(2, 7),
 		APPLY(BPF_ADD, 2, offsetof(struct witness, stack)),
@@ -54,8 +60,7 @@ struct program program_load(bool stack)
 		SET(4, BPF_F_USER_STACK),
 		stack ? get_stack : (struct bpf_insn)SET(0, 0),
 
-		SET(0, 1),
-		INSN(BPF_STX | BPF_ATOMIC | BPF_DW, 7, 0, offsetof(struct witness, runs), BPF_ADD),
+		SET(0, -1), ADD_TO(running),
 		FETCH(regs.rip), TELL(ip),
 		FETCH(regs.r8), TELL(r8),
 		FETCH(sample_period), TELL(period),

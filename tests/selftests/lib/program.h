@@ -5,9 +5,9 @@
 
 #include "event.h"
 
-/* Apart from @runs, all is of the last run. */
+/* @nested counts the runs that began on top of another. What follows is of the last run. */
 struct witness {
-	u64	runs;
+	u64	runs, running, nested;
 	u64	ip, r8, addr, period;
 	u64	stack[4];
 };
