@@ -68,6 +68,22 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define unregister_syscore	unregister_syscore_ops
 #endif
 
+/*
+ * An event that does nothing but be in a task's context. Unlike the dummy event, the
+ * task clock takes no memory on each CPU, and patches no code.
+ */
+static inline struct perf_event *pebs_open_placeholder(struct task_struct *task)
+{
+	struct perf_event_attr attr = {
+		.type		= PERF_TYPE_SOFTWARE,
+		.size		= sizeof(attr),
+		.config		= PERF_COUNT_SW_TASK_CLOCK,
+		.disabled	= 1,
+	};
+
+	return perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
+}
+
 #ifdef HAVE_PMU_CONTEXT
 static inline struct perf_cpu_pmu_context *pebs_cpu_context(struct pmu *pmu, unsigned int cpu)
 {
@@ -154,23 +170,15 @@ static inline struct pmu *pebs_scheduling_pmu(const struct perf_event *event)
 /*
  * On 6.1 a task's context points to the PMU that created it for as long as the
  * task lives, and the scheduler follows that pointer. Have a PMU that cannot be
- * unloaded create it. Unlike the dummy event, the task clock takes no memory
- * on each CPU, and patches no code.
+ * unloaded create it.
  */
 static inline int pebs_prepare_task_context(struct task_struct *task)
 {
-	struct perf_event_attr attr = {
-		.type		= PERF_TYPE_SOFTWARE,
-		.size		= sizeof(attr),
-		.config		= PERF_COUNT_SW_TASK_CLOCK,
-		.disabled	= 1,
-	};
-	struct perf_event *clock;
+	struct perf_event *placeholder = pebs_open_placeholder(task);
 
-	clock = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
-	if (IS_ERR(clock))
-		return PTR_ERR(clock);
-	return perf_event_release_kernel(clock);
+	if (IS_ERR(placeholder))
+		return PTR_ERR(placeholder);
+	return perf_event_release_kernel(placeholder);
 }
 #endif /* HAVE_PMU_CONTEXT */
 

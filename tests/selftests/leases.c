@@ -214,6 +214,25 @@ TEST(members_are_inherited_as_their_leader_is)
 	CHECK_GE(event_count(&member), NR_LOADS);
 }
 
+/* With inherit_stat, a switch between parent and child swaps their counts by position. */
+TEST(counts_of_each_task_stay_with_their_events)
+{
+	struct event loads = event_of(LOADS, 0, 0), stores = event_of(STORES, 0, 0);
+	pthread_t thread;
+
+	loads.attr.inherit = 1;
+	loads.attr.inherit_stat = 1;
+	stores.attr.inherit = 1;
+	stores.attr.inherit_stat = 1;
+	event_start(&loads);
+	event_start(&stores);
+	CHECK(!pthread_create(&thread, NULL, work_and_yield, NULL));
+	work_and_yield(NULL);
+	pthread_join(thread, NULL);
+	CHECK_NEAR(event_count(&loads), 2 * NR_LOADS, 20);
+	CHECK_LE(event_count(&stores), NR_LOADS / 20);
+}
+
 static bool shares_xmm(void)
 {
 	return is_shared() && has_groups() && !has_arch_pebs();
