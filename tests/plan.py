@@ -166,9 +166,11 @@ def everything() -> list[Suite]:
              timeout=3600),
         boot("debug", "skylake", "neighbours, old ways",
              ["attribution", "sharing both_drivers_get_their_own_records groups_span_both_drivers",
-              "crowd group_gets_in_as_a_whole period_changes_in_a_crowd",
+              "crowd group_gets_in_as_a_whole period_changes_in_a_crowd "
+              "childs_mixed_group_that_does_not_fit_does_no_harm",
               "budget throttled_counts_stay_true_and_sampling_resumes"],
-             timeout=3600, append=OLD_WAYS),
+             # Not for the stress test, which would trip over this one with no event of ours.
+             timeout=3600, append=f"{OLD_WAYS} lab_child_by_own_pmu=1"),
         boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
              timeout=3600),
         *whole_matrix(),

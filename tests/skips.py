@@ -136,6 +136,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
         pinned_event_without_a_counter_fails_until_enabled_again
         pinned_event_does_not_fail_for_a_crowd_that_it_missed
         event_whose_starving_group_dissolves_runs_again
+        childs_mixed_group_that_does_not_fit_does_no_harm
         task_that_our_thread_waits_for_is_left_to_run""".split()},
     **{f"crowd {test}": lambda m: m.shared and m.cpu.load_latency for test in """
         latency_events_of_both_drivers_take_turns

@@ -22,6 +22,24 @@ static void pebs_shared_enable(struct pmu *pmu)
 		pebs_host_end(host);
 }
 
+/*
+ * Some kernels forget that a group belongs to the host when a child inherits it from
+ * a leader of ours (CVE-2026-31528). Its members are then added with no transaction,
+ * and if one does not fit, the host writes out of bounds as it takes the others off.
+ */
+static bool pebs_leads_misplaced_group(struct perf_event *event)
+{
+	struct perf_event *sibling;
+
+	if (likely(event->group_caps & PERF_EV_CAP_SOFTWARE) ||
+	    pebs_scheduling_pmu(event) != event->pmu)
+		return false;
+	for_each_sibling_event(sibling, event)
+		if (!is_software_event(sibling))
+			return true;
+	return false;
+}
+
 /* An event does not need a counter to be let on. It is its leases that may have to wait. */
 static int pebs_shared_add(struct perf_event *event, int flags)
 {
@@ -30,7 +48,7 @@ static int pebs_shared_add(struct perf_event *event, int flags)
 	struct pebs_buffer *buffer = &host->drain.buffer;
 	bool first = turn->state == PEBS_TURN_FIRST;
 
-	if (unlikely(turn->failed)) {
+	if (unlikely(turn->failed || pebs_leads_misplaced_group(event))) {
 		turn->failed = false;
 		return -EAGAIN;
 	}

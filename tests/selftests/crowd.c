@@ -380,6 +380,44 @@ TEST_IF(pinned_event_without_a_counter_fails_until_enabled_again, is_shared)
 	}
 }
 
+/* Some kernels write out of bounds if they have to take half of such a group off again. */
+TEST_IF(childs_mixed_group_that_does_not_fit_does_no_harm, is_shared)
+{
+	struct event crowd[CROWD], leader = event_of(LOADS, 0, 0), members[2];
+	long long counted;
+	struct times times;
+
+	leader.attr.inherit = 1;
+	leader.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	event_open(&leader, 0, -1);
+	for (int i = 0; i < 2; i++) {
+		members[i] = event_on_pmu(native_pmu(), LOADS, 0, 0);
+		members[i].attr.inherit = 1;
+		members[i].attr.disabled = 0;
+		CHECK_EQ(event_try(&members[i], 0, -1, &leader), 0);
+	}
+	event_enable(&leader);
+	work_loads(LOOP_LOADS);
+	fill_with_pinned(crowd);
+	for (int i = 0; i < CROWD; i++) {
+		pid_t child;
+
+		event_close(&crowd[i]);
+		child = fork();
+		if (!child) {
+			work_loads(LOOP_LOADS);
+			_exit(0);
+		}
+		reap(child);
+	}
+	event_disable(&leader);
+	times = event_times(&leader);
+	CHECK_RANGE(times.running, 1, times.enabled - 1);
+	counted = event_count(&members[0]);
+	CHECK_GE(counted, LOOP_LOADS);
+	CHECK_NEAR(event_count(&members[1]), counted, 10);
+}
+
 /* Its lease is still enabled, and fails unseen. */
 TEST_IF(pinned_event_does_not_fail_for_a_crowd_that_it_missed, is_shared)
 {
