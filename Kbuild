@@ -2,8 +2,8 @@
 
 obj-m := pebs.o
 
-pebs-y := $(addprefix kmod/, main.o mode.o pebs.o event.o group.o sysfs.o hooks.o \
-	    power.o ds.o arch_pebs.o resident.o stats.o log.o machine.o) \
+pebs-y := $(addprefix kmod/, main.o mode.o pebs.o event.o group.o limit.o sysfs.o \
+	    hooks.o power.o ds.o arch_pebs.o resident.o stats.o log.o machine.o) \
 	  $(addprefix kmod/shared/, backend.o reserve.o cpu.o probe.o pair.o \
 	    threshold.o loan.o turn.o wake.o lease.o shape.o host.o) \
 	  $(addprefix kmod/exclusive/, backend.o reserve.o nmi.o schedule.o cpu.o \

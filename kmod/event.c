@@ -267,6 +267,7 @@ static void pebs_event_destroy(struct perf_event *event)
 {
 	struct pebs_event *pe = pebs_event_of(event);
 
+	pebs_limit_exit(pe);
 	pebs_group_leave(pe);
 	pebs_backend->close(pe);
 	pebs_rate_leave(pe);
@@ -286,6 +287,7 @@ static int pebs_root_init(struct perf_event *event)
 		return -ENOMEM;
 	pe->root = event;
 	pe->output = event->overflow_handler;
+	pebs_limit_init(pe);
 	event->pmu_private = pe;
 
 	err = pebs_decode(pe);

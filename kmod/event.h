@@ -3,11 +3,25 @@
 #ifndef PEBS_EVENT_H
 #define PEBS_EVENT_H
 
+#include <linux/workqueue.h>
+
 #include "compat.h"
 #include "fields.h"
 #include "../lib/events.h"
 
 struct pebs_rate;
+
+/**
+ * struct pebs_limit - see limit.c
+ * @reached:	the event is about to be disabled, and must not count meanwhile
+ * @kick:	queues @work
+ * @work:	disables the event
+ */
+struct pebs_limit {
+	bool			reached;
+	struct irq_work		kick;
+	struct work_struct	work;
+};
 
 /**
  * struct pebs_event - a root event decoded; its children share it
@@ -24,11 +38,12 @@ struct pebs_rate;
  * @batch_given: @batch is the user's choice, and not to be fitted to the ring
  * @bulk:	the term of that name
  * @compact:	likewise
+ * @limit:	for a cgroup's event
  * @rcu:	a CPU that runs a lease may still be looking at it
  * @totals:	only for raw samples: one for each CPU that the event can run on
  *
- * Constant once the event is open, except for @freq_batch, which is a hint, and
- * @totals, where each CPU writes only its own.
+ * Constant once the event is open, except for @limit; @freq_batch, which is a hint;
+ * and @totals, where each CPU writes only its own.
  */
 struct pebs_event {
 	struct perf_event	*root;
@@ -44,6 +59,7 @@ struct pebs_event {
 	bool			batch_given;
 	bool			bulk;
 	bool			compact;
+	struct pebs_limit	limit;
 	struct rcu_head		rcu;
 	struct pebs_raw_totals	totals[];
 };

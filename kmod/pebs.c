@@ -8,8 +8,11 @@
 
 static int pebs_pmu_add(struct perf_event *event, int flags)
 {
-	int err = pebs_backend->add(event, flags);
+	int err;
 
+	if (unlikely(READ_ONCE(pebs_event_of(event)->limit.reached)))
+		flags &= ~PERF_EF_START;
+	err = pebs_backend->add(event, flags);
 	if (!err)
 		pebs_resident_add(event);
 	return err;
@@ -21,10 +24,12 @@ static int pebs_pmu_add(struct perf_event *event, int flags)
  */
 static void pebs_pmu_del(struct perf_event *event, int flags)
 {
-	if (!pebs_is_resident(event))
-		return;
-	pebs_resident_del(event);
-	pebs_backend->del(event, flags);
+	if (pebs_is_resident(event)) {
+		pebs_resident_del(event);
+		pebs_backend->del(event, flags);
+	}
+	if (unlikely(event->pending_disable))
+		pebs_limit_take_over(event);
 }
 
 static void pebs_pmu_start(struct perf_event *event, int flags)

@@ -27,6 +27,11 @@ int pebs_event_check_period(struct perf_event *event, u64 period);
 int pebs_group_join(struct pebs_event *pe);
 void pebs_group_leave(struct pebs_event *pe);
 
+/* limit.c */
+void pebs_limit_init(struct pebs_event *pe);
+void pebs_limit_take_over(struct perf_event *event);
+void pebs_limit_exit(struct pebs_event *pe);
+
 /* hooks.c */
 int pebs_hooks_init(void);
 void pebs_hooks_exit(void);

@@ -10,7 +10,7 @@ static void pebs_exclusive_disable(struct pmu *pmu)
 	struct pebs_cpu *cpu = pebs_this_cpu();
 	bool entered = pebs_cpu_enter(cpu);
 
-	cpu->paused = true;
+	cpu->paused = pmu;
 	if (!entered)
 		return;
 	/* The core may be about to give the running events to another task. */
@@ -24,7 +24,7 @@ static void pebs_exclusive_enable(struct pmu *pmu)
 	struct pebs_cpu *cpu = pebs_this_cpu();
 	bool entered = pebs_cpu_enter(cpu);
 
-	cpu->paused = false;
+	cpu->paused = NULL;
 	cpu->full_context = NULL;
 	if (entered)
 		pebs_cpu_leave(cpu);
@@ -91,6 +91,9 @@ static int pebs_try_add(struct pebs_cpu *cpu, struct perf_event *event, int flag
 	if (!err && flags & PERF_EF_START)
 		pebs_start_entered(cpu, event);
 	pebs_cpu_leave(cpu);
+	/* See pebs_cpu_kick(). */
+	if (err && event->group_leader->attr.pinned)
+		pebs_timer_kick(&cpu->drain);
 	return err;
 }
 

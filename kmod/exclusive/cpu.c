@@ -399,10 +399,21 @@ static void pebs_cpu_tick(struct pebs_drain *drain)
 	pebs_cpu_leave(cpu);
 }
 
-/* Throttling has begun. */
+/*
+ * Throttling has begun, or a pinned event has failed. If that was the last event of a
+ * cgroup, at a cgroup switch, the core has forgotten to enable the PMU again. It never
+ * has one disabled on purpose when an interrupt can come.
+ */
 static void pebs_cpu_kick(struct pebs_drain *drain)
 {
-	pebs_cpu_arm_timer(pebs_cpu_of(drain));
+	struct pebs_cpu *cpu = pebs_cpu_of(drain);
+	struct pmu *pmu = cpu->paused;
+
+	if (unlikely(pmu)) {
+		*pebs_pmu_disable_count(pmu) = 0;
+		pmu->pmu_enable(pmu);
+	}
+	pebs_cpu_arm_timer(cpu);
 }
 
 static void pebs_cpu_set_period(struct pebs_drain *drain, unsigned int slot)

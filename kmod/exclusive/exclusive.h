@@ -84,7 +84,6 @@ struct pebs_mapping {
  * @changing:	the buffer has been drained and the set of events has changed
  * @lingering:	a counter has been halted, and its interrupt may still come
  * @drain_due:	an NMI found @busy set and left the drain to its holder
- * @paused:	the perf core has disabled the PMU
  * @holds:	enum pebs_hold
  * @hw:		who has the registers; unless they are returned, @saved is valid
  * @nmi:	how far the NMI in progress has got
@@ -94,6 +93,7 @@ struct pebs_mapping {
  * @global_ctrl: what that register is meant to hold
  * @fixed_ctrl:	likewise
  * @groups:	likewise, for PEBS_DATA_CFG
+ * @paused:	the PMU while the perf core has it disabled, or else NULL
  * @full_context: where a flexible group has found no counter, since pmu_enable()
  * @drain:	its @enabled is PEBS_ENABLE, but for @holds
  * @pmi:	recent interrupts
@@ -109,7 +109,6 @@ struct pebs_cpu {
 	bool			changing;
 	bool			lingering;
 	bool			drain_due;
-	bool			paused;
 	u8			holds;
 	enum pebs_hw_state	hw;
 	enum pebs_nmi_state	nmi;
@@ -119,6 +118,7 @@ struct pebs_cpu {
 	u64			global_ctrl;
 	u64			fixed_ctrl;
 	u32			groups;
+	struct pmu		*paused;
 	struct perf_event_context *full_context;
 	struct pebs_drain	drain;
 	struct pebs_pmi		pmi;

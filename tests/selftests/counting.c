@@ -257,3 +257,90 @@ TEST(refresh_allows_so_many_samples)
 	CHECK_EQ(event_drain(&event), 2);
 	CHECK_EQ(hangups, 3);
 }
+
+/* The samples that use up the limit are still in the buffer when the cgroup leaves the CPU. */
+static void reach_limit_in_a_switch(struct event *event)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		join_cgroup();
+		event_enable(event);
+		work_loads(5 * 10007);
+		CHECK(!ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1));
+		usleep(10000);
+		work_loads(20 * 10007);
+		_exit(0);
+	}
+	reap(child);
+}
+
+static void check_still_counts(const char *pmu)
+{
+	struct event event = event_on_pmu(pmu, LOADS, 0, 0);
+
+	event_start(&event);
+	work_loads(NR);
+	CHECK_NEAR(event_count(&event), NR, 10);
+	event_close(&event);
+}
+
+/* Left to itself, the core would forget to enable the PMU that has the event's group. */
+TEST(cgroup_event_that_ends_in_a_switch_stops_no_counter)
+{
+	int cgroup = make_cgroup();
+
+	for (int round = 0; round < 6; round++) {
+		struct event event = event_of(LOADS ",batch=200", 10007, S_IP);
+		struct event member = event_on_pmu(native_pmu(), LOADS, 0, 0);
+		bool is_mixed = is_shared() && round % 2;
+
+		doing("round %d, with a member of theirs: %d", round, is_mixed);
+		event.cgroup = true;
+		event_open(&event, cgroup, 0);
+		member.cgroup = true;
+		member.attr.disabled = 1;
+		if (is_mixed)
+			CHECK_EQ(event_try(&member, cgroup, 0, &event), 0);
+		for (int turn = 0; turn < 2; turn++) {
+			reach_limit_in_a_switch(&event);
+			/* The timer may have drained the first five before they had a limit. */
+			CHECK_RANGE(event_drain(&event), 1, 6);
+		}
+
+		check_still_counts("pebs");
+		if (is_shared())
+			check_still_counts(native_pmu());
+		if (is_mixed)
+			event_close(&member);
+		event_close(&event);
+	}
+}
+
+/* Likewise. In shared mode such an event cannot fail. */
+TEST_IF(pinned_cgroup_event_that_fails_stops_no_counter, is_exclusive)
+{
+	struct event crowd[16], event = event_of(LOADS, 0, 0);
+	pid_t child;
+	u64 count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(crowd); i++) {
+		crowd[i] = event_of(LOADS, 0, 0);
+		crowd[i].attr.pinned = 1;
+		event_start_timed(&crowd[i], -1, 0);
+	}
+	event.attr.pinned = 1;
+	event.cgroup = true;
+	event_start_timed(&event, make_cgroup(), 0);
+	child = fork();
+	if (!child) {
+		join_cgroup();
+		_exit(0);
+	}
+	reap(child);
+	CHECK_EQ(read(event.fd, &count, sizeof(count)), 0);
+
+	for (size_t i = 0; i < ARRAY_SIZE(crowd); i++)
+		event_close(&crowd[i]);
+	check_still_counts("pebs");
+}

@@ -199,10 +199,10 @@ static void step_open(struct event *event)
 		event->attr.pinned = 0;
 		event->attr.exclusive = 0;
 	}
-	/* If such an event fails, Linux 6.12 by itself never starts that CPU's counters again. */
-	if (place->cgroup && (event->attr.type != our_type || !is_shared()))
+	/* If such a group fails, Linux by itself never starts that CPU's counters again. */
+	if (place->cgroup && event->attr.type != our_type)
 		event->attr.pinned = 0;
-	if (place->cgroup && leader && leader->attr.pinned && event->attr.type != our_type)
+	if (leader && leader->cgroup && leader->attr.pinned && event->attr.type != our_type)
 		leader = NULL;
 	event->cgroup = place->cgroup;
 	place->hotplugs = hotplugs();
@@ -255,7 +255,9 @@ static void step_ioctl(struct event *event)
 		      one_in(2));
 		break;
 	case 3:
-		ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1 + random() % 20);
+		/* Linux by itself can leave the PMU of a cgroup's event off when that ends. */
+		if (!event->cgroup || event->attr.type == our_type)
+			ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1 + random() % 20);
 		break;
 	case 4:
 		/* The kernel's driver has no budget that works under emulation. */

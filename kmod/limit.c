@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Disabling a cgroup's event that has used up its PERF_EVENT_IOC_REFRESH limit just as
+ * it leaves the CPU. The core would do that right after del(). But in a cgroup switch
+ * it cannot bear to lose its last such event: it warns, and never enables that PMU on
+ * this CPU again. So a worker disables the event instead, and until then it stays stopped.
+ *
+ * An event of a cgroup is never inherited, so it is its own root.
+ */
+#include "pebs.h"
+
+static void pebs_limit_disable(struct work_struct *work)
+{
+	struct pebs_event *pe = container_of(work, struct pebs_event, limit.work);
+
+	perf_event_disable(pe->root);
+	WRITE_ONCE(pe->limit.reached, false);
+	/* A new limit that came before that found the event enabled, and did no more. */
+	if (atomic_read(&pe->root->event_limit))
+		perf_event_enable(pe->root);
+}
+
+/* The scheduler's locks were held, so the worker could not be woken at once. */
+static void pebs_limit_queue(struct irq_work *kick)
+{
+	queue_work(system_highpri_wq, &container_of(kick, struct pebs_limit, kick)->work);
+}
+
+void pebs_limit_init(struct pebs_event *pe)
+{
+	pe->limit.kick = IRQ_WORK_INIT_HARD(pebs_limit_queue);
+	INIT_WORK(&pe->limit.work, pebs_limit_disable);
+}
+
+/* From del(), for an event that the core has been asked to disable. */
+void pebs_limit_take_over(struct perf_event *event)
+{
+	struct pebs_limit *limit = &pebs_event_of(event)->limit;
+
+	if (!pebs_is_cgroup_event(event))
+		return;
+	event->pending_disable = 0;
+	WRITE_ONCE(limit->reached, true);
+	irq_work_queue(&limit->kick);
+}
+
+/* The event is on no CPU. When this returns, no worker refers to it. */
+void pebs_limit_exit(struct pebs_event *pe)
+{
+	irq_work_sync(&pe->limit.kick);
+	cancel_work_sync(&pe->limit.work);
+}
