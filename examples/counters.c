@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* counters [TURNS]: two threads count in neighbouring words: false sharing. */
+#define _GNU_SOURCE
 #include <err.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -18,6 +19,21 @@ static void *count_up(void *word)
 	return NULL;
 }
 
+/* The scheduler may leave a short run on one CPU, where the line never moves. */
+static void keep_apart(pthread_t other)
+{
+	cpu_set_t here, elsewhere;
+	int cpu = sched_getcpu();
+
+	if (cpu < 0 || sched_getaffinity(0, sizeof(elsewhere), &elsewhere))
+		return;
+	CPU_ZERO(&here);
+	CPU_SET(cpu, &here);
+	CPU_CLR(cpu, &elsewhere);
+	pthread_setaffinity_np(other, sizeof(elsewhere), &elsewhere);
+	sched_setaffinity(0, sizeof(here), &here);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t other;
@@ -26,6 +42,7 @@ int main(int argc, char **argv)
 		turns = atol(argv[1]);
 	if (pthread_create(&other, NULL, count_up, &thread_counts[1]))
 		errx(1, "cannot start a thread");
+	keep_apart(other);
 	count_up(&thread_counts[0]);
 	pthread_join(other, NULL);
 	printf("%ld\n", thread_counts[0] + thread_counts[1]);
