@@ -87,6 +87,9 @@ static bool evaluate(const struct unwinder *u, const Dwarf_Op *ops, size_t nr, c
 	u64 stack[STACK_DEPTH];
 	size_t depth = 0;
 
+	/* libdw gives an empty expression as NULL. */
+	if (!nr)
+		return false;
 	for (const Dwarf_Op *op = ops; op < ops + nr; op++) {
 		if (depth < STACK_DEPTH && operand(u, op, cfa, &stack[depth]))
 			depth++;
