@@ -80,6 +80,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
     "events umask_extension_reaches_the_counter": lambda m: m.cpu.format >= 6,
     "events offcore_response_reaches_its_register": lambda m: m.cpu.names and m.cpu.addresses,
     "sampling compact_corrects_architectural_headers": lambda m: m.cpu.format == 15,
+    "counting pinned_cgroup_event_that_fails_stops_no_counter": lambda m: not m.shared,
     "faults zero_status_is_repaired_in_the_record": lambda m: m.cpu.format == 2,
     "faults zero_status_of_lone_load_latency_is_repaired": lambda m: m.cpu.format == 2,
     "faults zero_status_is_not_repaired_from_format_3": lambda m: m.cpu.format >= 3,
