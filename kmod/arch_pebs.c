@@ -68,7 +68,8 @@ bool pebs_arch_adopt(struct pebs_buffer *buffer)
 		return false;
 	*buffer = (struct pebs_buffer){
 		.ops = &pebs_arch_ops, .base = base, .data = phys_to_virt(base),
-		.limit = PEBS_BUFFER_BYTES, .dirty = PEBS_BUFFER_BYTES,
+		.limit = PEBS_BUFFER_BYTES, .marked = PEBS_BUFFER_BYTES,
+		.dirty = PEBS_BUFFER_BYTES,
 	};
 	return true;
 }

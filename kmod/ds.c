@@ -97,7 +97,7 @@ bool pebs_ds_adopt(struct pebs_buffer *buffer)
 		return false;
 	*buffer = (struct pebs_buffer){
 		.ops = &pebs_ds_ops, .area = area, .index = &area->index, .base = area->base,
-		.data = (u8 *)area->base, .limit = limit, .dirty = limit,
+		.data = (u8 *)area->base, .limit = limit, .marked = limit, .dirty = limit,
 	};
 	return true;
 }

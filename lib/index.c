@@ -90,6 +90,8 @@ void pebs_buffer_keep(struct pebs_buffer *buffer, u32 offset, u32 size, u64 not_
 	status &= ~not_theirs & (BIT_ULL(PEBS_KEPT_SHIFT) - 1);
 	pebs_store(to + buffer->status, status | PEBS_KEPT_MARK << PEBS_KEPT_SHIFT);
 	buffer->kept += size;
+	if (buffer->kept > buffer->marked)
+		buffer->marked = buffer->kept;
 }
 
 /* The span must hold sound records only. */
@@ -121,6 +123,7 @@ void pebs_buffer_reset(struct pebs_buffer *buffer)
 	force_index(buffer, buffer->limit);
 	memset(buffer->data + buffer->kept, 0, buffer->limit - buffer->kept);
 	buffer->dirty = buffer->kept;
+	buffer->marked = buffer->kept;
 	force_index(buffer, buffer->kept);
 }
 
@@ -157,6 +160,7 @@ static bool try_zero(struct pebs_buffer *buffer, pebs_span_fn take)
 	if (buffer->ops->move(buffer, 0, park)) {
 		memset(buffer->data, 0, buffer->dirty);
 		buffer->dirty = 0;
+		buffer->marked = 0;
 		if (buffer->ops->move(buffer, park, 0))
 			return true;
 		from = park;

@@ -45,6 +45,7 @@ struct pebs_buffer_ops {
  * @status:	where the status is
  * @kept:	the records below this offset are another driver's, and have been
  *		checked. That driver rewinds the index when it has read them.
+ * @marked:	from this offset on, no record has been kept since the buffer was zeroed
  * @dirty:	the buffer is all zeroes from this offset on
  * @arch:	the records are those of architectural PEBS
  * @refused:	set by @ops->index(): the CPU says that a record found no room
@@ -60,6 +61,7 @@ struct pebs_buffer {
 	u32				ip;
 	u32				status;
 	u32				kept;
+	u32				marked;
 	u32				dirty;
 	bool				arch;
 	bool				refused;
@@ -129,9 +131,11 @@ static inline bool pebs_buffer_pending(struct pebs_buffer *buffer)
 	return index != buffer->kept;
 }
 
+/* Garbage can look like the mark, so that counts only where we may have put one. */
 static inline bool pebs_buffer_is_kept(const struct pebs_buffer *buffer, u32 offset)
 {
-	return pebs_load(buffer->data + offset + buffer->status) >> PEBS_KEPT_SHIFT ==
+	return offset < buffer->marked &&
+	       pebs_load(buffer->data + offset + buffer->status) >> PEBS_KEPT_SHIFT ==
 	       PEBS_KEPT_MARK;
 }
 

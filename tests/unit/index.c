@@ -319,6 +319,31 @@ static void other_drivers_rewind_is_noticed(void **state)
 	}
 }
 
+/* A status of garbage can look like the mark, even where a kept record once was. */
+static void false_mark_hides_no_record(void **state)
+{
+	struct machine *m;
+
+	for (int is_wild = 0; is_wild < 2; is_wild++) {
+		for_each_machine(m) {
+			write_record(m, OURS | THEIRS);
+			drain(m);
+			m->index = 0;
+			drain(m);
+			assert_true(pebs_buffer_zero(&m->buffer, take));
+
+			write_record(m, OURS | PEBS_KEPT_MARK << PEBS_KEPT_SHIFT);
+			if (is_wild) {
+				write_records(m, 5);
+				m->index = -1;
+			}
+			drain(m);
+			expect_each_once(m);
+			assert_int_equal(m->wild, is_wild);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -333,6 +358,7 @@ int main(void)
 		cmocka_unit_test(kept_records_are_packed_in_order),
 		cmocka_unit_test(kept_records_outlast_a_broken_index),
 		cmocka_unit_test(other_drivers_rewind_is_noticed),
+		cmocka_unit_test(false_mark_hides_no_record),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
