@@ -3,6 +3,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 
@@ -48,6 +49,18 @@ class Files(Mocked):
             self.assertRegex(self.errors, cause)
             self.assertIn("perf.data is still the earlier recording", self.errors)
             self.assertEqual(self.files(), before, arguments)
+
+    def test_a_failed_start_that_perf_misses_is_still_named(self):
+        self.need_perf()
+        self.write("#!/absent\n", "script").chmod(0o755)
+        self.write(f'#!/bin/sh\nexec env --block-signal=USR1 {shutil.which("perf")} "$@"\n',
+                   "bin/perf").chmod(0o755)
+        self.env["PATH"] = f"{self.dir}/bin:{self.env['PATH']}"
+        self.record("--", "./script", status=126)
+        self.assertIn("./script could not be started", self.errors)
+        self.assertEqual(self.files(), {})
+        self.record("-c", 1000000, "--", "sh", "-c", "exit 255", status=255)
+        self.assertNotIn("could not be started", self.errors)
 
     def test_empty_recordings_do_not_push_out_a_good_one(self):
         self.compile("touch", TOUCH)

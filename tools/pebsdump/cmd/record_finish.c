@@ -17,20 +17,29 @@
 
 /* perf has then said what is wrong, however quiet it was told to be. */
 #define STATUS_PERF_USAGE	129
+/* How perf's child ends if it cannot execute the command. */
+#define STATUS_PERF_CHILD	255
 
 /**
  * struct contents - what perf wrote
  * @is_whole:	it got to the end, where it names the events
+ * @has_exec:	some task has executed a program
  * @samples:	each record of a bulk sample counts as one
  * @summary:	has the losses
  * @kernel_ips:	a key for each address of the kernel's code that has a sample
  */
 struct contents {
 	bool is_whole;
+	bool has_exec;
 	u64 samples;
 	struct summary summary;
 	struct hash kernel_ips;
 };
+
+static bool is_exec(const struct perf_record *rec)
+{
+	return rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC;
+}
 
 static struct contents inspect(const char *path)
 {
@@ -44,8 +53,10 @@ static struct contents inspect(const char *path)
 
 		contents.is_whole = !reader.problems.nr_damaged && reader.events.nr &&
 				    reader.events.list[0]->name_source == NAME_RECORDED;
-		while ((step = reader_next(&reader, -1)) == STEP_RECORD)
+		while ((step = reader_next(&reader, -1)) == STEP_RECORD) {
 			kernel_note_sample(&contents.kernel_ips, &reader.item);
+			contents.has_exec |= is_exec(reader.item.rec);
+		}
 		contents.is_whole &= step == STEP_END;
 	}
 	for (size_t i = 0; i < reader.books.nr_accounts; i++) {
@@ -262,14 +273,28 @@ static int put_in_place(const struct record_options *options, const struct recor
 	return outcome.status;
 }
 
+/*
+ * perf hears of a failed exec by a signal.  If its other thread takes that, perf can
+ * finish the capture first, as if the command had run.
+ */
+static bool perf_missed_failure(const struct record_options *options,
+				const struct contents *contents, int status)
+{
+	return status == STATUS_PERF_CHILD && !contents->has_exec && !contents->samples &&
+	       !options->pids && !options->all_cpus && !options->cgroup;
+}
+
 /* Returns the exit status. */
 int record_finish(const struct record_options *options, const struct record_plan *plan,
 		  struct record_files *files, struct record_outcome outcome)
 {
 	struct contents contents = inspect(files->capture);
-	int status = contents.is_whole ? put_in_place(options, plan, files, &contents, outcome) :
-					 give_up(options, plan, files, &contents, outcome);
+	int status;
 
+	if (contents.is_whole && !perf_missed_failure(options, &contents, outcome.status))
+		status = put_in_place(options, plan, files, &contents, outcome);
+	else
+		status = give_up(options, plan, files, &contents, outcome);
 	hash_free(&contents.kernel_ips);
 	return status;
 }
