@@ -391,7 +391,7 @@ static void be_worker(int number, long long end)
 	exit(0);
 }
 
-static void meddle(long long end)
+static void meddle(long long end, bool may_hotplug)
 {
 	int cpu = nr_cpus() - 1;
 
@@ -401,7 +401,7 @@ static void meddle(long long end)
 		if (is_shared() && one_in(3))
 			tally->watchdogs += !try_write_number(WATCHDOG, one_in(2));
 		usleep(random() % 1000000);
-		if (one_in(2) && !set_online(cpu, false)) {
+		if (one_in(2) && may_hotplug && !set_online(cpu, false)) {
 			usleep(random() % 100000);
 			count(&tally->hotplugs);
 			CHECK_EQ(set_online(cpu, true), 0);
@@ -421,12 +421,36 @@ static bool kernel_cannot_bear(int fault, bool their_records)
 	       fault <= PMULAB_FAULT_GARBAGE;
 }
 
+/*
+ * When a CPU comes back online, the kernel's driver forgets the size of its adaptive
+ * records until their groups next change. It then misreads its own, with no module loaded.
+ */
+static bool kernel_forgets_size(void)
+{
+	return has_sizes() && !has_arch_pebs();
+}
+
+static void remind_kernel_of_size(void)
+{
+	for (int i = 0; i < 2; i++) {
+		struct event event = event_on_pmu(native_pmu(), LOADS, 20011,
+						  i ? PERF_SAMPLE_ADDR : 0);
+
+		/* Only some kinds of core have this PMU. */
+		if (event_try(&event, -1, nr_cpus() - 1, NULL))
+			return;
+		event_enable(&event);
+		event_close(&event);
+	}
+}
+
 /* Return: the records found. */
 static long long run_round(unsigned int seed)
 {
 	long long written = model(PMULAB_RECORDS);
 	long long damage = model(PMULAB_DROPPED) + model(PMULAB_BROKEN);
 	bool their_records = is_shared() && seed % 2 == 0;
+	bool may_hotplug = !(their_records && kernel_forgets_size());
 	pid_t workers[NR_WORKERS];
 	long long end;
 
@@ -439,6 +463,8 @@ static long long run_round(unsigned int seed)
 	write_number(BUDGET, 20);
 	make_templates(their_records);
 	our_type = templates[0].attr.type;
+	if (!may_hotplug)
+		remind_kernel_of_size();
 	books_mark();
 
 	/* Only now, as on a slow machine the steps above can outlast a round. */
@@ -451,7 +477,7 @@ static long long run_round(unsigned int seed)
 		}
 		tally->workers[i] = workers[i];
 	}
-	meddle(end);
+	meddle(end, may_hotplug);
 	for (int i = 0; i < NR_WORKERS; i++)
 		reap(workers[i]);
 	/* Leases are released a little later. */
