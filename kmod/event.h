@@ -14,11 +14,13 @@ struct pebs_rate;
 /**
  * struct pebs_limit - see limit.c
  * @reached:	the event is about to be disabled, and must not count meanwhile
+ * @band:	the POLL_HUP that its owner is to get then, or 0
  * @kick:	queues @work
  * @work:	disables the event
  */
 struct pebs_limit {
 	bool			reached;
+	int			band;
 	struct irq_work		kick;
 	struct work_struct	work;
 };

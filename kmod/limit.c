@@ -7,17 +7,24 @@
  *
  * An event of a cgroup is never inherited, so it is its own root.
  */
+#include <linux/fs.h>
+
 #include "pebs.h"
 
 static void pebs_limit_disable(struct work_struct *work)
 {
 	struct pebs_event *pe = container_of(work, struct pebs_event, limit.work);
+	bool was_enabled = READ_ONCE(pe->root->state) > PERF_EVENT_STATE_OFF;
+	int band = xchg(&pe->limit.band, 0);
 
 	perf_event_disable(pe->root);
 	WRITE_ONCE(pe->limit.reached, false);
 	/* A new limit that came before that found the event enabled, and did no more. */
-	if (atomic_read(&pe->root->event_limit))
+	if (was_enabled && atomic_read(&pe->root->event_limit))
 		perf_event_enable(pe->root);
+	/* Only now, or we would undo what the owner does in answer to the signal. */
+	if (band)
+		kill_fasync(&pe->root->fasync, SIGIO, band);
 }
 
 /* The scheduler's locks were held, so the worker could not be woken at once. */
@@ -40,6 +47,7 @@ void pebs_limit_take_over(struct perf_event *event)
 	if (!pebs_is_cgroup_event(event))
 		return;
 	event->pending_disable = 0;
+	limit->band = xchg(&event->pending_kill, 0);
 	WRITE_ONCE(limit->reached, true);
 	irq_work_queue(&limit->kick);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counts, periods and frequencies, and the ioctls that steer an event. */
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/wait.h>
 
 #include "lib/event.h"
 #include "lib/machine.h"
@@ -213,7 +215,7 @@ static void on_sigio(int signal, siginfo_t *info, void *context)
 
 static void ask_for_signals(const struct event *event)
 {
-	struct sigaction action = { .sa_sigaction = on_sigio, .sa_flags = SA_SIGINFO };
+	struct sigaction action = { .sa_sigaction = on_sigio, .sa_flags = SA_SIGINFO | SA_RESTART };
 
 	CHECK(!sigaction(SIGRTMIN, &action, NULL));
 	CHECK(!fcntl(event->fd, F_SETFL, O_ASYNC) && !fcntl(event->fd, F_SETSIG, SIGRTMIN) &&
@@ -317,7 +319,68 @@ TEST(cgroup_event_that_ends_in_a_switch_stops_no_counter)
 	}
 }
 
-/* Likewise. In shared mode such an event cannot fail. */
+/* Return: an event that has just ended in a switch to this task, which keeps workers waiting. */
+static struct event end_event_ahead_of_worker(void)
+{
+	struct event event = event_of(LOADS ",batch=200", 10007, S_IP);
+	struct sched_param realtime = { .sched_priority = 1 };
+	pid_t child;
+
+	event.cgroup = true;
+	event_open(&event, make_cgroup(), 0);
+	ask_for_signals(&event);
+	CHECK(!sched_setscheduler(0, SCHED_FIFO, &realtime));
+	write_number(FLUSH_MS, 500);
+	child = fork();
+	if (!child) {
+		join_cgroup();
+		event_enable(&event);
+		work_loads(5 * 10007);
+		CHECK(!ioctl(event.fd, PERF_EVENT_IOC_REFRESH, 1));
+		raise(SIGSTOP);
+	}
+	CHECK_EQ(waitpid(child, NULL, WUNTRACED), child);
+	kill(child, SIGKILL);
+	return event;
+}
+
+static long samples_of_cgroup(struct event *event)
+{
+	pid_t child;
+
+	usleep(50000);
+	event_drain(event);
+	child = fork();
+	if (!child) {
+		join_cgroup();
+		work_loads(20 * 10007);
+		_exit(0);
+	}
+	reap(child);
+	return event_drain(event);
+}
+
+TEST(cgroup_event_that_hung_up_can_be_enabled_at_once)
+{
+	struct event event = end_event_ahead_of_worker();
+
+	for (int i = 0; i < 1000 && !hangups; i++)
+		usleep(1000);
+	CHECK_EQ(hangups, 1);
+	event_enable(&event);
+	CHECK_GE(samples_of_cgroup(&event), 20);
+}
+
+TEST(cgroup_event_that_is_disabled_as_it_ends_stays_so)
+{
+	struct event event = end_event_ahead_of_worker();
+
+	CHECK(!ioctl(event.fd, PERF_EVENT_IOC_REFRESH, 10));
+	event_disable(&event);
+	CHECK_EQ(samples_of_cgroup(&event), 0);
+}
+
+/* This would stop the counters too. In shared mode such an event cannot fail. */
 TEST_IF(pinned_cgroup_event_that_fails_stops_no_counter, is_exclusive)
 {
 	struct event crowd[16], event = event_of(LOADS, 0, 0);
