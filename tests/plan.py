@@ -159,6 +159,15 @@ def whole_matrix() -> list[Suite]:
                  mode="exclusive")]
 
 
+def extras() -> list[Suite]:
+    """Branch stacks, programs and traps rest on the kernel's driver, so no pair is left out."""
+    return [boot(kernel, cpu, "extras",
+                 ["branches", "programs", "parity.sh branch_stacks call_stack_chains"])
+            for cpu in ("haswell", "skylake", "icelake", "sapphirerapids", "pantherlake")
+            for kernel in KERNELS
+            if skips.knows(kernel, PROFILES[cpu]) and (kernel, cpu) not in SHARED]
+
+
 def everything() -> list[Suite]:
     return [
         *host_suites("all"),
@@ -174,6 +183,7 @@ def everything() -> list[Suite]:
         boot("6.12", "skylake", "long loops", ["PEBS_LONG=1", "sampling", "events", *SURVIVAL],
              timeout=3600),
         *whole_matrix(),
+        *extras(),
         boot("6.12", "skylake", "tools", ["tools.sh", "example", "kvm"]),
         boot("7.3", "sapphirerapids", "tools", ["tools.sh", "example", "kvm"]),
         *[boot(kernel, cpu, "record", [f"{RECORD} all"])
