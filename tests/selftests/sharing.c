@@ -194,6 +194,42 @@ TEST_IF(ownerless_record_is_counted_but_not_shown, is_shared)
 	CHECK_EQ(event_drain(&ours) + event_drain(&rejects), 0);
 }
 
+/*
+ * Unless it batches, the kernel's driver closes an event without a drain. If the interrupt
+ * has not come by then, the records stay for as long as any of its events keeps the buffer.
+ */
+TEST_IF(records_that_they_left_behind_are_not_delivered, is_shared)
+{
+	struct event keeper = event_on_pmu(native_pmu(), BRANCHES, 0, 0);
+	struct event ours = event_of(LOADS, PERIOD, S_IP | S_ADDR);
+	struct event others = theirs(STORES, BATCHED);
+	long long records = model(PMULAB_RECORDS);
+	long all = 0, left;
+
+	need_lab();
+	event_open(&keeper, 0, -1);
+	others.attr.sample_type |= S_RAW;
+	pmulab_set_fault(PMULAB_FAULT_FULL, 100);
+	event_start(&others);
+	work_stores(3 * THEIR_PERIOD);
+	event_disable(&others);
+	clear_faults();
+	left = model(PMULAB_RECORDS) - records - event_drain(&others);
+	CHECK_GE(left, 1);
+	event_close(&others);
+
+	records = model(PMULAB_RECORDS);
+	books_mark();
+	event_start(&ours);
+	work_loads(NR * PERIOD);
+	event_disable(&ours);
+	CHECK_NEAR(samples_at(&ours, work_loads_ip, &all), NR, 10);
+	CHECK_EQ(all, model(PMULAB_RECORDS) - records);
+	/* They are in our books unless that driver happens to drain first. */
+	CHECK_EQ(book("found") - all, book("rejected_stale"));
+	CHECK_LE(book("rejected_stale"), left);
+}
+
 static bool shares_sized_records(void)
 {
 	return is_shared() && has_sizes();

@@ -444,6 +444,23 @@ static void remind_kernel_of_size(void)
 	}
 }
 
+/*
+ * The kernel's driver can close an event and leave its last records in the buffer, which
+ * the watchdog keeps. We would find them in a round that did not write them; and if that
+ * round's hotplug came first, the driver would misread them by itself.
+ */
+static void clear_out_their_records(void)
+{
+	clear_faults();
+	for (int cpu = 0; cpu < nr_cpus(); cpu++) {
+		struct event event = event_of(LOADS, 1 << 30, S_IP);
+
+		event_open(&event, -1, cpu);
+		event_enable(&event);
+		event_close(&event);
+	}
+}
+
 /* Return: the records found. */
 static long long run_round(unsigned int seed)
 {
@@ -492,6 +509,8 @@ static long long run_round(unsigned int seed)
 		CHECK_EQ(book("found"), model(PMULAB_RECORDS) - written);
 		CHECK(book("gaps") || model(PMULAB_DROPPED) + model(PMULAB_BROKEN) == damage);
 	}
+	if (their_records)
+		clear_out_their_records();
 	return book("found");
 }
 
