@@ -137,11 +137,6 @@ static int find_no_debug_file(struct Dwfl_Module *module __maybe_unused,
 	return -1;
 }
 
-static bool is_endless(const Elf_Data *text)
-{
-	return text && text->d_buf && text->d_size && ((const char *)text->d_buf)[text->d_size - 1];
-}
-
 /* The string table that the dynamic segment points to, or NULL. */
 static Elf_Data *dynamic_strings(Elf *elf)
 {
@@ -167,17 +162,27 @@ static Elf_Data *dynamic_strings(Elf *elf)
 	return NULL;
 }
 
-/* Unlike elf_strptr(), libdwfl does not check that a name ends inside its table. */
-static bool has_endless_name(Elf *elf)
+/* The strings of the best table of symbols that the file has, or NULL. */
+static Elf_Data *symbol_strings(Elf *elf)
 {
 	Elf_Scn *scn = NULL;
+	GElf_Word link = 0;
 	GElf_Shdr shdr;
 
 	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr))
-		if ((shdr.sh_type == SHT_SYMTAB || shdr.sh_type == SHT_DYNSYM) &&
-		    is_endless(elf_getdata(elf_getscn(elf, shdr.sh_link), NULL)))
-			return true;
-	return is_endless(dynamic_strings(elf));
+		if (shdr.sh_type == SHT_SYMTAB || (shdr.sh_type == SHT_DYNSYM && !link))
+			link = shdr.sh_link;
+	return link ? elf_getdata(elf_getscn(elf, link), NULL) : dynamic_strings(elf);
+}
+
+/* Returns NULL unless the string ends inside its table. */
+static const char *string_at(const Elf_Data *strings, size_t offset)
+{
+	const char *text = strings ? strings->d_buf : NULL;
+
+	if (!text || offset >= strings->d_size)
+		return NULL;
+	return memchr(text + offset, 0, strings->d_size - offset) ? text + offset : NULL;
 }
 
 /*
@@ -192,7 +197,8 @@ void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data)
 	};
 	const GElf_Shdr home = { .sh_flags = SHF_ALLOC };
 	struct reading r = { elf, code, data };
-	Elf *from, *checked = NULL;
+	Elf *from, *last = NULL;
+	Elf_Data *strings = NULL;
 	Dwfl_Module *module;
 	void **user_data;
 	GElf_Ehdr ehdr;
@@ -210,16 +216,17 @@ void elffile_hidden_symbols(Elf *elf, struct symtab *code, struct symtab *data)
 	for (int i = 1, nr = dwfl_module_getsymtab(module); i < nr; i++) {
 		GElf_Addr address;
 		GElf_Word section;
+		const char *name;
 		GElf_Sym sym;
-		const char *name = dwfl_module_getsym_info(module, i, &sym, &address, &section,
-							   &from, NULL);
 
-		if (!name)
+		/* Unlike elf_strptr(), this does not check that the name that it returns ends. */
+		if (!dwfl_module_getsym_info(module, i, &sym, &address, &section, &from, NULL))
 			continue;
-		if (from != checked && has_endless_name(from))
-			break;
-		checked = from;
-		if (*name && section != SHN_UNDEF && section < SHN_LORESERVE)
+		if (from != last)
+			strings = symbol_strings(from);
+		last = from;
+		name = string_at(strings, sym.st_name);
+		if (name && *name && section != SHN_UNDEF && section < SHN_LORESERVE)
 			add_symbol(&r, &sym, &home, name);
 	}
 	dwfl_end(dwfl);
