@@ -307,6 +307,20 @@ static inline void pebs_disable_later(struct perf_event *event)
 #endif
 }
 
+/*
+ * Whether the kernel's own driver empties its buffer before it changes the size of
+ * adaptive records, as it does from 6.4 on. No header shows that, so we go by a
+ * member that came later. To doubt it costs only an early drain.
+ */
+static inline bool pebs_host_drains_to_resize(void)
+{
+#ifdef HAVE_PMU_PARENT
+	return true;
+#else
+	return false;
+#endif
+}
+
 static inline bool pebs_attr_uses_aux(const struct perf_event_attr *attr)
 {
 #ifdef HAVE_AUX_ACTION		/* new after 6.1 */

@@ -210,8 +210,8 @@ def soak() -> list[Suite]:
     return [
         stress("debug", "icelake", 1800),
         stress("debug", "skylake", 1800, OLD_WAYS),
-        stress("6.1", "haswell", 600),
-        stress("6.12", "skylake", 600),
+        stress("6.1", "icelake", 600),
+        stress("6.12", "haswell", 600),
         stress("7.2", "sapphirerapids", 600),
         stress("7.3", "pantherlake", 600),
     ]

@@ -114,6 +114,7 @@ RUNS_ONLY_IF: dict[str, Callable[[Machine], bool]] = {
         both_drivers_get_their_own_records their_records_stay_in_order_as_we_come_and_go
         ownerless_record_is_counted_but_not_shown no_record_is_lost_between_the_drivers
         their_event_is_batched_beside_ours records_that_they_left_behind_are_not_delivered
+        their_batch_outlasts_a_change_of_groups
         their_frequency_mode_goes_on watchdog_runs_beside_us groups_span_both_drivers
         group_that_does_not_fit_does_no_harm probe_is_attached_only_while_an_event_exists
         kernel_that_bypasses_the_probe_is_refused batch_is_drained_outside_the_kernels_handler

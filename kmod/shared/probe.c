@@ -245,6 +245,17 @@ static noinline void pebs_host_reconfigured(struct pebs_host *host, u32 msr, u64
 		pebs_threshold_apply(host);
 }
 
+/*
+ * The core may be about to add a lease with other groups, and the host would then read
+ * the records that it has batched so far by the wrong size.
+ */
+static void pebs_forestall_resize(struct pebs_host *host)
+{
+	if (host->drain.caps.baseline && host->state == PEBS_HOST_STOPPED && !host->nmi.regs &&
+	    pebs_buffer_peek(&host->drain.buffer))
+		pebs_host_drain(host);
+}
+
 /* Return: this CPU, if the probe is at work on it. */
 static __always_inline struct pebs_host *pebs_probed_host(void)
 {
@@ -285,6 +296,8 @@ static __always_inline void pebs_other_msr_written(u32 msr, u64 value)
 	 */
 	if (!host->nmi.ours)
 		pebs_probe_catch_up(host);
+	if (!pebs_host_drains_to_resize() && msr == MSR_IA32_PEBS_ENABLE)
+		pebs_forestall_resize(host);
 }
 
 /* This runs at every MSR write on the machine. */

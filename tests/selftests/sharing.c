@@ -123,6 +123,31 @@ TEST_IF(their_records_stay_in_order_as_we_come_and_go, is_shared)
 	CHECK_NEAR(hits, 1000000 / THEIR_PERIOD, 10);
 }
 
+/* An event of the CPU stays on it while a task's lease joins, and changes the record's size. */
+TEST_IF(their_batch_outlasts_a_change_of_groups, is_shared)
+{
+	struct event stores = theirs(STORES, BATCHED), wide = event_of(LOADS, 1 << 30, S_RAW);
+	struct event first = event_of(BRANCHES, 0, 0);
+	long hits = 0;
+
+	/* To open our first event takes a task switch, at which they would drain. */
+	event_open(&first, -1, 0);
+	event_open(&stores, -1, 0);
+	event_enable(&stores);
+	for (int i = 0; i < 10; i++) {
+		work_stores(20 * THEIR_PERIOD);
+		event_start(&wide);
+		work_stores(20 * THEIR_PERIOD);
+		event_close(&wide);
+		event_disable(&stores);
+		event_enable(&stores);
+	}
+	event_disable(&stores);
+	for_each_sample(&stores, sample)
+		hits += work_at(work_stores_ip, sample.ip);
+	CHECK_NEAR(hits, 400, 10);
+}
+
 static bool shares_with_owners(void)
 {
 	return is_shared() && has_tsc();

@@ -430,6 +430,12 @@ static bool kernel_forgets_size(void)
 	return has_sizes() && !has_arch_pebs();
 }
 
+/* 6.1 changes their size with records in the buffer, unless an event of ours exists. */
+static bool kernel_resizes_blindly(void)
+{
+	return has_sizes() && kernel_before(6, 4);
+}
+
 static void remind_kernel_of_size(void)
 {
 	for (int i = 0; i < 2; i++) {
@@ -468,6 +474,7 @@ static long long run_round(unsigned int seed)
 	long long damage = model(PMULAB_DROPPED) + model(PMULAB_BROKEN);
 	bool their_records = is_shared() && seed % 2 == 0;
 	bool may_hotplug = !(their_records && kernel_forgets_size());
+	struct event guard = event_of(LOADS, 0, 0);
 	pid_t workers[NR_WORKERS];
 	long long end;
 
@@ -480,6 +487,8 @@ static long long run_round(unsigned int seed)
 	write_number(BUDGET, 20);
 	make_templates(their_records);
 	our_type = templates[0].attr.type;
+	if (their_records && kernel_resizes_blindly())
+		event_open(&guard, -1, 0);
 	if (!may_hotplug)
 		remind_kernel_of_size();
 	books_mark();
@@ -497,6 +506,7 @@ static long long run_round(unsigned int seed)
 	meddle(end, may_hotplug);
 	for (int i = 0; i < NR_WORKERS; i++)
 		reap(workers[i]);
+	event_close(&guard);
 	/* Leases are released a little later. */
 	usleep(100000);
 
