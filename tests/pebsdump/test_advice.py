@@ -283,12 +283,13 @@ class Model(Placed):
         self.add(1000, RAM, start=self.at["global"])
         self.assertEqual(self.advice(), [])
 
-    def test_a_share_stays_within_a_total_that_has_wrapped(self):
+    def test_a_share_stays_within_a_total_that_damage_would_wrap(self):
         self.start()
         self.add(100, REMOTE_RAM, period=1 << 40)
         self.capture.sample(ip=1, time=9, weight=1,
                             period=(1 << 64) + 1 - (100 * LATENCY[REMOTE_RAM] << 40))
-        self.assertEqual(column(self.advice(), "percent"), [100])
+        report = self.report(self.write(self.capture), status=1)
+        self.assertEqual(column(report["advice"], "percent"), [100])
 
     def test_late_samples_count_when_there_are_too_many_to_keep(self):
         self.start(fields=FIELDS | S.DATA_PAGE_SIZE)

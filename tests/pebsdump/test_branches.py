@@ -118,11 +118,12 @@ class Branches(Case):
                         self.assertAlmostEqual(row["percent"], 100 * weight / weights.total(),
                                                delta=0.006)
 
-    def test_mean_cycles_survive_periods_whose_sum_wraps(self):
+    def test_mean_cycles_survive_periods_whose_sum_would_wrap(self):
         self.capture = Capture(sampled())
         for period in 1 << 63, 1 << 63, 1:
             self.capture.sample(time=1, period=period, branch_stack=stack((1, 2, 7 << 4)))
-        self.assertHas(self.report(self.write(self.capture))["branches"][0], mean_cycles=7)
+        report = self.report(self.write(self.capture), status=1)
+        self.assertHas(report["branches"][0], taken=2, mean_cycles=7)
 
     def test_what_the_cpu_did_not_say_is_not_made_up(self):
         one, two, _ = self.loaded(sampled())

@@ -82,6 +82,21 @@ class Report(Case):
                              [(hex(BASE + n * 4096), batch + extra * (n == 0)) for n in range(6)])
             capture.sample(addr=BASE, period=1, time=1)
 
+    def test_a_sample_that_would_wrap_a_total_is_damage(self):
+        branches = BASIC | S.WEIGHT | S.BRANCH_STACK
+        for period, weight, nr in ((1 << 64) - 1, 0, 0), (1 << 40, 1 << 24, 0), (1 << 62, 0, 4):
+            with self.subTest(period=period, weight=weight, branches=nr):
+                capture = Capture(Event(fields=branches))
+                sound = dict(time=1, period=100, weight=3, branch_stack=[0])
+                capture.sample(**sound)
+                capture.sample(time=1, period=period, weight=weight,
+                               branch_stack=[nr] + [1, 2, 0] * nr)
+                capture.sample(**sound)
+                report = self.report(self.write(capture), status=1)
+                self.assertHas(report["events"][0], samples=2, period=200, total_latency=600)
+                self.assertEqual(report["branches"], [])
+                self.assertRegex(self.errors, "damaged.*samples left out: 1")
+
     def test_latency_percentiles_by_level(self):
         capture = Capture(Event(fields=MEMORY))
         for n in range(1, 201):

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ask each kind for its advice, and rank what they give. */
-#include <math.h>
-
 #include "advice/loads.h"
 #include "advice/survey.h"
 #include "code/member.h"
@@ -83,9 +81,8 @@ struct advice *advice_add(struct adviser *a, const struct tally *concerned)
 	struct advice_list *list = a->list;
 
 	list->list = egrow(list->list, list->nr, &list->room, sizeof(*list->list));
-	/* In a damaged capture the total can wrap, and come out below its parts. */
 	list->list[list->nr] = (struct advice){
-		a->kind->name, a->event, fmin(adviser_weight(a, concerned), a->total)
+		a->kind->name, a->event, adviser_weight(a, concerned)
 	};
 	return &list->list[list->nr++];
 }
@@ -123,9 +120,8 @@ void advice_set_data(struct adviser *a, struct advice *advice, const struct spot
 
 double advice_share(const struct profile *profile, const struct advice *advice)
 {
-	double total = tally_weight(&profile->events[advice->event].total, profile->by_events);
-
-	return total ? advice->weight / total : 0;
+	return advice->weight /
+	       tally_weight(&profile->events[advice->event].total, profile->by_events);
 }
 
 /* By insertion, so that equals stay in the order of their kinds. */

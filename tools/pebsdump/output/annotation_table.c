@@ -108,7 +108,7 @@ static void add_row(struct table *table, const struct profile *profile, const st
 	if (tally->samples) {
 		table_set_tally(table, profile, &row->row);
 		table_set_if(table, "tlb_miss_percent", profile->events[row->row.event].tlb_misses,
-			     tally_share(row->tlb_misses, tally->period ?: 1));
+			     tally_share(row->tlb_misses, tally->period));
 	}
 	table_set_name(table, "file", row->place.file);
 	table_set_nonzero(table, "line", row->place.line);

@@ -58,6 +58,7 @@ struct source {
 	u64 nr_passed;			/* by the filter */
 	struct timeline timeline;
 	u64 nr_loggers;			/* of those, left out as the heap logger's own */
+	u64 nr_too_heavy;		/* left out by the consumer: its sums would wrap */
 
 	struct reader reader;		/* has the books and problems of @bare too */
 	struct bare bare;

@@ -71,6 +71,9 @@ void source_summarize(const struct source *source)
 		pr_notice("the heap logger's own work is left out: %llu of %llu samples, or %.0f%%",
 			  source->nr_loggers, source->nr_passed,
 			  100.0 * source->nr_loggers / source->nr_passed);
+	if (source->nr_too_heavy)
+		pr_notice("periods or latencies are damaged, as they add up to more than 64 bits hold; samples left out: %llu",
+			  source->nr_too_heavy);
 	if (source->reader.nr_copies)
 		pr_notice("%llu samples that perf wrote twice are counted once",
 			  source->reader.nr_copies);
@@ -86,7 +89,7 @@ int source_status(const struct source *source)
 {
 	if (source->failed)
 		return STATUS_FAILED;
-	if (source->reader.problems.nr_damaged ||
+	if (source->reader.problems.nr_damaged || source->nr_too_heavy ||
 	    books_summary(&source->reader.books).rejected)
 		return STATUS_PROBLEMS;
 	return STATUS_SOUND;

@@ -28,8 +28,8 @@ struct end {
 struct branch_entry {
 	struct counted counted;
 	struct end from, to;
-	u64 judged, missed, nr_missed;
-	double timed, cycles;
+	u64 judged, missed, nr_missed, timed;
+	double cycles;
 	u8 type;
 };
 

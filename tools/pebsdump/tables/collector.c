@@ -4,6 +4,7 @@
  * symbols and the debug information.  Another counts them; see counter.h.
  */
 #include "records/access.h"
+#include "records/branches.h"
 #include "tables/access.h"
 #include "tables/collector.h"
 #include "tables/counter.h"
@@ -18,6 +19,7 @@
  * @nr_events:	their number
  * @record_takers: the tables that have an add_record(), and then NULL
  * @taken_fields: a record with none of these is of no use to them
+ * @weight:	of all the samples so far; see fits_totals()
  * @comms:	the names of threads
  * @handoff:	between the two threads
  * @counter:	the other thread's
@@ -29,6 +31,7 @@ struct collector {
 	size_t nr_events;
 	struct builder *record_takers[NR_TABLES + 1];
 	fields_t taken_fields;
+	u64 weight;
 	struct comm_cache comms;
 	struct handoff handoff;
 	struct counter counter;
@@ -47,15 +50,37 @@ static void start_batch(struct collector *c, struct access *batch)
 	c->end = batch + BATCH_SIZE;
 }
 
+/*
+ * The tables add a sample's period once for each cycle of its latency, or for each of
+ * its branches.  No sum of theirs can wrap unless this one would, which takes damage.
+ */
+static bool fits_totals(struct collector *c, const struct record *record,
+			const struct access *access)
+{
+	u64 times = access->latency ?: 1, weight;
+
+	if (unlikely(record_has(record, FIELD_BRANCHES)))
+		times = max_u64(times, branch_stack_of(record).entries.left / PEBS_LBR_SIZE);
+	if (__builtin_mul_overflow(access->period, times, &weight) || weight > U64_MAX - c->weight)
+		return false;
+	c->weight += weight;
+	return true;
+}
+
 static void add_record(struct consumer *consumer, const struct record *record)
 {
-	struct collector *c = container_of(consumer, struct reading, consumer)->collector;
+	struct reading *reading = container_of(consumer, struct reading, consumer);
+	struct collector *c = reading->collector;
 	struct access *access = c->next;
 
 	/* A rejected record belongs to no event: it is in the books, and only there. */
 	if (record_has(record, FIELD_REASON))
 		return;
 	access_fill(access, record, &c->comms);
+	if (unlikely(!fits_totals(c, record, access))) {
+		reading->source.nr_too_heavy++;
+		return;
+	}
 
 	if (unlikely(access->subject.event >= c->nr_events))
 		add_events(c, access->subject.event + 1);

@@ -21,7 +21,7 @@ void levels_add(struct builder *b, struct table_entry *entry, u32 level, const s
 void tlb_describe(struct builder *b, u32 event, u64 misses, u64 period)
 {
 	row_set_if(b, "tlb_miss_percent", b->profile->events[event].tlb_misses,
-		   tally_share(misses, period ?: 1));
+		   tally_share(misses, period));
 }
 
 /* @by_level has a tally for each of the profile's levels. */

@@ -74,6 +74,8 @@ static inline void tally_subtract(struct tally *rest, const struct tally *part)
 /* In hundredths of a percent. */
 static inline u64 tally_share(u64 part, u64 whole)
 {
+	if (!whole)
+		return 0;
 	return part >= whole ? 10000 : 10000.0 * part / whole + 0.5;
 }
 
